@@ -1,0 +1,4 @@
+# {{ stamp }}
+name: inner-os
+version: "{{ version }}"
+description: {{ description | json }}

@@ -1,0 +1,133 @@
+// {{ stamp }}
+// Carries OpenCode's events to the inner-os binary, and its answers back. A throw here would break the user's turn.
+import { execFile } from "node:child_process";
+
+const BINARY = "{{ binary | inside_quotes }}";
+const GATE = Boolean("{{ 'on' if gate else '' }}");
+const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
+const TIMEOUT_MS = 4000;
+const REST_AFTER_HANG_MS = 60_000;
+
+/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny", string>>} Reply */
+/** @typedef {(input: any, output: any) => Promise<unknown>} Hook */
+
+let restUntil = 0;
+
+/** @type {(hook: string, payload: object) => Promise<Reply>} */
+const call = (hook, payload) =>
+  new Promise((resolve, reject) => {
+    if (Date.now() < restUntil) return resolve("{}");
+    const options = { timeout: TIMEOUT_MS, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
+    const child = execFile(BINARY, [hook, "--host", "opencode"], options, (error, stdout) => {
+      if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
+      return error ? reject(error) : resolve(stdout);
+    });
+    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
+  })
+    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, it]) => typeof it === "string")))
+    .catch(() => ({}));
+
+/** @type {(hook: Hook) => Hook} */
+const safely = (hook) => (input, output) => hook(input, output).catch(() => {});
+
+/** @param { { client: any, directory: string } } context */
+async function server({ client, directory }) {
+  /** @type {Map<string, string>} A subagent's session, and the user's session that it works for. */
+  const parents = new Map();
+  /** @type {Map<string, string>} Notes on failed calls. The host does not store them, so they are added each time. */
+  const errorNotes = new Map();
+  /** @type {Set<string>} */
+  const summaries = new Set();
+  /** @type {Promise<unknown>} Bus events are not awaited, so calls queue to keep their order. */
+  let queue = Promise.resolve();
+
+  /** @type {(hook: string, payload: any) => Promise<Reply>} */
+  const ask = (hook, payload) => {
+    const parent = parents.get(payload.input?.sessionID ?? payload.event?.properties.sessionID);
+    const asked = queue.then(async () => {
+      const reply = await call(hook, { ...payload, directory, parent });
+      const body = { message: reply.notice, variant: "warning", duration: 8000 };
+      if (reply.notice) Promise.resolve().then(() => client.tui.showToast({ body })).catch(() => {});
+      return reply;
+    });
+    queue = asked;
+    return asked;
+  };
+
+  /** @type {Record<string, Hook>} */
+  const hooks = {
+    async config(config) {
+      config.command = { ...config.command, "inner-os": { description: "Control the inner voice", template: "$ARGUMENTS" } };
+    },
+    async "experimental.chat.system.transform"(input, output) {
+      const { system } = await ask("system", { input, output: { system: [output.system[0].slice(0, 80)] } });
+      // A project's copy of this file may have added it already.
+      if (system && !output.system[0].includes(system)) output.system[0] += `\n\n${system}`;
+    },
+    async "chat.message"(input, output) {
+      const last = output.parts.at(-1);
+      if (!last || last.ignored) return;
+      const { note } = await ask("prompt", { input, output: { parts: output.parts.filter((/** @type {any} */ it) => !it.synthetic) } });
+      const ids = { id: `${last.id}i`, sessionID: input.sessionID, messageID: output.message.id };
+      if (note) output.parts.push({ ...ids, type: "text", text: note, synthetic: true });
+    },
+    async "tool.execute.after"(input, output) {
+      const { note } = await ask("post-tool", { input, output });
+      if (note && typeof output.output === "string") output.output += `\n\n${note}`;
+      else if (note) output.content.push({ type: "text", text: note });
+    },
+    async "experimental.chat.messages.transform"(_, output) {
+      await queue;
+      for (const part of output.messages.flatMap((/** @type {any} */ message) => message.parts)) {
+        const note = errorNotes.get(part.id);
+        if (note && !part.state.error.endsWith(note)) part.state.error += `\n\n${note}`;
+      }
+    },
+    async "experimental.text.complete"(input, output) {
+      if (!summaries.has(input.messageID)) await ask("message", { input, output });
+    },
+    async event({ event }) {
+      const { info, part } = event.properties;
+      if (event.type === "message.updated" && info.summary === true) summaries.add(info.id);
+      if (event.type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
+      else if (event.type === "session.created") await ask("session-start", { event });
+      if (event.type === "session.compacted") await ask("pre-compact", { event });
+      if (event.type === "session.idle" || event.properties.error?.name === "MessageAbortedError") await ask("stop", { event });
+      if (event.type === "message.part.updated" && part.state?.status === "error") {
+        queue = ask("post-tool-failure", { event }).then(({ note }) => note && errorNotes.set(part.id, note));
+      }
+    },
+    dispose: async () => queue,
+  };
+
+  return {
+    ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, safely(hook)])),
+    // The next two throw on purpose: it is the only way to refuse a tool, or to skip the model.
+    /** @type {Hook} */
+    async "tool.execute.before"(input, output) {
+      const { deny } = GATE ? await ask("pre-tool", { input, output }) : {};
+      if (deny) throw new Error(deny);
+    },
+    /** @type {Hook} */
+    async "command.execute.before"(input) {
+      if (input.command !== "inner-os") return;
+      const { answer = NO_BINARY } = await ask("command", { input });
+      const body = { noReply: true, parts: [{ type: "text", text: answer, ignored: true }] };
+      await client.session.prompt({ path: { id: input.sessionID }, body });
+      throw new Error("answered by inner-os");
+    },
+    tool: {
+      "inner-os": {
+        description: "{{ say('tool_description') | inside_quotes }}",
+        args: { command: { type: "string", description: "{{ say('tool_argument') | inside_quotes }}" } },
+        /** @type {Hook} */
+        async execute(args, { sessionID }) {
+          const { answer = NO_BINARY } = await ask("command", { input: { sessionID, tool: "inner-os", arguments: args?.command } });
+          return answer;
+        },
+      },
+    },
+  };
+}
+
+export default { id: "inner-os", server };

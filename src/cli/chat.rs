@@ -1,0 +1,81 @@
+//! Commands typed in a host's chat, answered through the same parser as the shell's, with no model request.
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+use super::{App, Control};
+use crate::hosts::{Decoded, Typed};
+use crate::machine::Machine;
+use crate::store::state::State;
+
+/// Control the inner voice. Here, on and off apply to this session alone.
+#[derive(Parser)]
+#[command(name = "/inner-os", no_binary_name = true, color = clap::ColorChoice::Never, term_width = 76)]
+struct Chat {
+    #[command(subcommand)]
+    command: Option<Control>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+/// `None` for a prompt that is not wholly a command of ours.
+pub fn answer(machine: &Machine, decoded: &Decoded) -> Option<String> {
+    let parsed = match decoded.command.as_ref()? {
+        Typed::Prompt(_) if decoded.subagent => return None,
+        Typed::Prompt(prompt) => recognise(prompt)?,
+        Typed::Arguments(arguments) => parse(arguments),
+        Typed::ToolArguments(arguments) => match parse(arguments) {
+            Ok(chat) if !is_open_to_the_model(&chat) => {
+                return Some("This tool only shows the status and manages personas.".into());
+            }
+            parsed => parsed,
+        },
+    };
+    let text = match parsed {
+        Ok(chat) => run(machine, decoded, chat),
+        Err(error) => crate::text::printable(&error.to_string()),
+    };
+    Some(anstream::adapter::strip_str(text.trim_end()).to_string())
+}
+
+fn recognise(prompt: &str) -> Option<Result<Chat, clap::Error>> {
+    let line = Some(prompt.trim()).filter(|line| !line.contains('\n'))?;
+    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let is_marked = matches!(name, "/inner-os" | "$inner-os");
+    if !is_marked && (name != "inner-os" || arguments.is_empty()) {
+        return None;
+    }
+    // After a slash, a slip in one word is a command gone wrong. Anything longer may be a sentence.
+    let is_slip = |error: &clap::Error| match error.kind() {
+        ErrorKind::DisplayHelp => true,
+        ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument => is_marked && !arguments.trim().contains(' '),
+        _ => is_marked && arguments.split_whitespace().count() <= 3,
+    };
+    Some(parse(arguments)).filter(|parsed| parsed.as_ref().err().is_none_or(is_slip))
+}
+
+fn parse(arguments: &str) -> Result<Chat, clap::Error> {
+    let plain = || arguments.split_whitespace().map(String::from).collect();
+    // Quotes group words. Without any, a # or a backslash is just text.
+    Chat::try_parse_from(shlex::split(arguments).filter(|_| arguments.contains(['"', '\''])).unwrap_or_else(plain))
+}
+
+fn is_open_to_the_model(chat: &Chat) -> bool {
+    match &chat.command {
+        None => true,
+        Some(Control::Status(one)) => one.session.is_none(),
+        Some(Control::Persona(persona)) => !persona.touches_files(),
+        Some(_) => false,
+    }
+}
+
+fn run(machine: &Machine, decoded: &Decoded, chat: Chat) -> String {
+    let known = decoded.session.as_ref().and_then(|session| State::peek(&machine.store, session)?.project);
+    let project = known.unwrap_or_else(|| machine.project_of(decoded.folder.as_ref().unwrap_or(&machine.cwd)));
+    let app = App { chat: Some(decoded.session.clone()), ..App::new(machine, project, chat.json) };
+    match app.control(chat.command.unwrap_or(Control::Status(super::select::One::default()))) {
+        Ok(output) => output.render(chat.json),
+        Err(error) => crate::text::printable(&format!("error: {error}")),
+    }
+}

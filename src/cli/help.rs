@@ -1,0 +1,58 @@
+//! What describes the command line: help, completions and the manual page.
+
+use clap::{Arg, CommandFactory};
+
+use super::{Cli, Output};
+use crate::error::Result;
+use crate::hook::HOOKS;
+use crate::hosts;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  inner-os install --all           Register with every host found here
+  inner-os persona use reviewer    Change the voice, in running sessions too
+  inner-os journal --follow        Watch every agent think, in a second pane
+  inner-os recap                   What happened in this project's last session
+  inner-os doctor                  Find out why it is quiet
+
+In a host's chat: /inner-os status | on | off | reload | frequency | persona";
+
+pub fn host_names() -> clap::builder::PossibleValuesParser {
+    hosts::ALL.iter().map(|host| host.about().name).collect::<Vec<_>>().into()
+}
+
+/// Hooks never come through this parser. They are listed so that help and completions know them.
+pub fn command() -> clap::Command {
+    let host = Arg::new("host")
+        .long("host")
+        .value_name("NAME")
+        .value_parser(host_names())
+        .default_value(hosts::ALL[0].about().name);
+    let hook = |(_, name, when): (_, &'static str, &str)| {
+        clap::Command::new(name)
+            .about(format!("Hook, JSON on stdin. {when}"))
+            .arg(host.clone().help("The host that calls"))
+    };
+    Cli::command().subcommands(HOOKS.map(hook))
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Output {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "inner-os", &mut script);
+    Output::new(String::from_utf8_lossy(&script), ())
+}
+
+/// One page, with a section for each command that a person runs.
+pub fn man_page() -> Result<Output> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(command()).render(&mut page)?;
+    for command in Cli::command().get_subcommands() {
+        let name = command.get_name();
+        page.extend(format!(".SH \"INNER\\-OS {}\"\n", name.to_uppercase()).bytes());
+        let (man, mut body) = (clap_mangen::Man::new(command.clone().bin_name(format!("inner-os {name}"))), Vec::new());
+        man.render_synopsis_section(&mut body)?;
+        man.render_options_section(&mut body)?;
+        page.extend(String::from_utf8_lossy(&body).replace(".SH ", ".SS ").bytes());
+    }
+    Ok(Output::new(String::from_utf8_lossy(&page), ()))
+}

@@ -1,0 +1,220 @@
+//! The command line: a short file a command.
+
+mod bench;
+pub mod chat;
+mod config;
+mod demo;
+mod doctor;
+mod export;
+mod forget;
+mod help;
+mod install;
+mod journal;
+mod memory;
+mod persona;
+mod plugin;
+mod preview;
+mod recap;
+mod score;
+mod select;
+mod stats;
+mod status;
+mod statusline;
+mod switch;
+mod uninstall;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{FromArgMatches, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::report::terminal::{BAD, WARN, paint};
+use crate::settings::{Frequency, Layers, Settings};
+
+/// A visible inner voice for AI coding agents
+#[derive(Parser)]
+#[command(name = "inner-os", version, after_help = help::EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Install(install::Install),
+    Uninstall(uninstall::Uninstall),
+    Doctor(doctor::Doctor),
+    /// Play a sample session, showing both sides
+    Demo,
+    #[command(flatten)]
+    Control(Control),
+    Journal(journal::Journal),
+    /// Tell the story of a session
+    Recap(select::One),
+    Score(score::Score),
+    /// Sum up many sessions, with the score's trend
+    Stats(select::Filter),
+    Export(export::Export),
+    /// Print one line for a status bar
+    Statusline(select::One),
+    Memory(memory::Memory),
+    Forget(forget::Forget),
+    Bench(bench::Bench),
+    Plugin(plugin::Plugin),
+    /// Print a shell's completions
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+/// The commands that work in a shell and in the chat alike.
+#[derive(Subcommand)]
+enum Control {
+    /// Show the voice, and how a session stands
+    Status(select::One),
+    /// Turn the voice on: everywhere, or for one session
+    On(switch::Scope),
+    /// Turn the voice and the journal off: everywhere, or for one session
+    Off(switch::Scope),
+    /// Send a session the voice again
+    Reload(select::One),
+    /// Show or set how often the model hears from us
+    Frequency {
+        #[arg(ignore_case = true)]
+        level: Option<Frequency>,
+    },
+    Persona(persona::Persona),
+    Config(config::Config),
+    /// Show exactly what the model is sent at the start
+    Preview(preview::Preview),
+}
+
+pub struct App<'a> {
+    machine: &'a Machine,
+    project: PathBuf,
+    layers: Layers,
+    json: bool,
+    /// Set when the command was typed in a host's chat. The host may not say in which session.
+    chat: Option<Option<String>>,
+}
+
+/// What a command reports, for a person and for a program.
+#[derive(Default)]
+pub struct Output {
+    text: String,
+    json: serde_json::Value,
+    failed: bool,
+}
+
+impl Output {
+    fn new(text: impl Into<String>, json: impl Serialize) -> Self {
+        Self { text: text.into(), json: serde_json::to_value(json).unwrap_or_default(), failed: false }
+    }
+
+    fn render(self, json: bool) -> String {
+        let text = if json && !self.json.is_null() { format!("{:#}", self.json) } else { self.text };
+        if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+    }
+}
+
+impl<'a> App<'a> {
+    fn new(machine: &'a Machine, project: PathBuf, json: bool) -> Self {
+        Self { machine, layers: Layers::load(machine, Some(&project)), project, json, chat: None }
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.layers.settings
+    }
+
+    fn control(&self, command: Control) -> Result<Output> {
+        match command {
+            Control::Status(one) => status::run(self, &one),
+            Control::On(scope) => switch::turn(self, &scope, true),
+            Control::Off(scope) => switch::turn(self, &scope, false),
+            Control::Reload(one) => switch::reload(self, &one),
+            Control::Frequency { level: Some(level) } => config::change(self, "frequency", level.name()),
+            Control::Frequency { level: None } => config::get(self, "frequency"),
+            Control::Persona(command) => command.run(self),
+            Control::Config(command) => command.run(self),
+            Control::Preview(command) => command.run(self),
+        }
+    }
+
+    fn run(&self, command: Command) -> Result<Output> {
+        match command {
+            Command::Install(command) => command.run(self),
+            Command::Uninstall(command) => command.run(self),
+            Command::Doctor(command) => command.run(self),
+            Command::Demo => demo::run(self),
+            Command::Control(command) => self.control(command),
+            Command::Journal(command) => command.run(self),
+            Command::Recap(one) => recap::run(self, &one),
+            Command::Score(command) => command.run(self),
+            Command::Stats(filter) => stats::run(self, &filter),
+            Command::Export(command) => command.run(self),
+            Command::Statusline(one) => statusline::run(self.machine, one.session),
+            Command::Memory(command) => command.run(self),
+            Command::Forget(command) => command.run(self),
+            Command::Bench(command) => command.run(self),
+            Command::Plugin(command) => command.run(self),
+            Command::Completions { shell } => Ok(help::completions(shell)),
+            Command::Man => help::man_page(),
+        }
+    }
+}
+
+/// Never exits 2, which hosts read as "block".
+pub fn main(args: Vec<OsString>) -> ExitCode {
+    let cli = match help::command().try_get_matches_from(args).and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        }
+    };
+    let machine = Machine::here();
+    let app = App::new(&machine, machine.project(), cli.json);
+    if !matches!(cli.command, Command::Doctor(_) | Command::Statusline(_)) {
+        app.layers.problems.iter().for_each(|problem| warn(&problem.to_string()));
+    }
+    finish(app.run(cli.command), cli.json)
+}
+
+/// `statusline` alone, without the cost of building the parser.
+pub fn status_line() -> ExitCode {
+    finish(statusline::run(&Machine::here(), None), false)
+}
+
+fn finish(output: Result<Output>, json: bool) -> ExitCode {
+    let printed = output.and_then(|output| {
+        let failed = output.failed;
+        match anstream::stdout().write_all(output.render(json).as_bytes()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(failed),
+        }
+    });
+    match printed {
+        Ok(failed) => ExitCode::from(u8::from(failed)),
+        // Whoever was reading has seen enough.
+        Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ =
+                writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), crate::text::printable(&error.to_string()));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn warn(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(WARN, "note:"), crate::text::printable(message));
+}

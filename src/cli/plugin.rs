@@ -1,0 +1,139 @@
+//! `plugin`
+
+use std::time::Instant;
+
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::{App, Output};
+use crate::error::{Error, Result};
+use crate::event::{Event, Mood};
+use crate::fail;
+use crate::plugins::wire::{EVENTS, Message};
+use crate::plugins::{self, Origin, manifest};
+use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, hang, paint};
+use crate::settings::{NAME_RULE, is_name};
+use crate::store::files;
+use crate::tool::Tool;
+
+/// Write a hook once, for every host
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  inner-os plugin new mine\n  inner-os plugin test mine --event pre-tool --command 'rm -rf build'"
+)]
+pub struct Plugin {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// The installed plugins
+    List,
+    /// Start a plugin of your own
+    New { name: String },
+    /// Run a plugin on a sample of each of its events
+    Test {
+        name: String,
+        /// Only this event
+        #[arg(long, value_parser = EVENTS)]
+        event: Option<String>,
+        /// The command in the sample tool call
+        #[arg(long)]
+        command: Option<String>,
+    },
+}
+
+impl Plugin {
+    pub fn run(self, app: &App) -> Result<Output> {
+        match self.action.unwrap_or(Action::List) {
+            Action::List => Ok(list(app)),
+            Action::New { name } => new(app, &name),
+            Action::Test { name, event, command } => test(app, &name, event, command.as_deref()),
+        }
+    }
+}
+
+fn list(app: &App) -> Output {
+    let (mut text, mut report) = (String::new(), Vec::new());
+    for (name, plugin) in plugins::installed(&app.machine.store) {
+        text += &format!("{}\n", paint(BOLD, &name));
+        text += &match &plugin {
+            Ok(plugin) => hang("  ", "", PLAIN, &plugin.description) + &hang("  ", "", DIM, &plugin.events.join(", ")),
+            Err(error) => hang("  ", "", BAD, &error.to_string()),
+        };
+        let mut entry = plugin.map_or_else(|error| json!({"error": error.to_string()}), |plugin| json!(plugin));
+        entry["name"] = name.into();
+        report.push(entry);
+    }
+    Output::new(
+        if text.is_empty() { "No plugins. `inner-os plugin new NAME` starts one.".into() } else { text },
+        report,
+    )
+}
+
+fn new(app: &App, name: &str) -> Result<Output> {
+    let folder = app.machine.store.plugins().join(name);
+    if !is_name(name) {
+        fail!("'{}' cannot name a plugin: use {NAME_RULE}", crate::text::label(name));
+    }
+    let _lock = app.machine.store.lock_for_edits()?;
+    if folder.exists() {
+        fail!("{} exists already", folder.display());
+    }
+    files::write_atomic(&folder.join("run.sh"), include_str!("../../samples/plugin/run.sh"), 0o700)?;
+    files::write_private(&folder.join(manifest::FILE), include_str!("../../samples/plugin/plugin.toml"))?;
+    let text = format!(
+        "Wrote {}\nTry it with: inner-os plugin test {}",
+        app.machine.show(&folder),
+        shlex::try_quote(name).unwrap_or_default()
+    );
+    Ok(Output::new(text, json!({"name": name, "path": folder})))
+}
+
+fn test(app: &App, name: &str, event: Option<String>, command: Option<&str>) -> Result<Output> {
+    let installed = plugins::installed(&app.machine.store);
+    let unknown = Error::unknown("plugin", name, installed.iter().map(|(known, _)| known.as_str()));
+    let plugin = installed.into_iter().find(|(known, _)| known == name).ok_or(unknown)?.1?;
+    let origin = Origin { host: "sample", session: Some("sample"), project: &app.project, subagent: false };
+    let (mut text, mut report, mut failed) = (String::new(), Vec::new(), false);
+    for name in event.map_or_else(|| plugin.events.clone(), |event| vec![event]) {
+        let event = sample(&name, command);
+        let Some(message) = Message::about(&event).into_iter().find(|message| message.name == name) else {
+            fail!("that command does not fire {name}");
+        };
+        let (input, start) = (message.to_json(&origin), Instant::now());
+        let answer = plugins::run(&plugin, &input, plugins::deadline_for(&[event])).map(|answer| json!(answer));
+        let milliseconds = start.elapsed().as_millis();
+        text += &format!("{} {}\n", paint(BOLD, &name), paint(DIM, format!("({milliseconds} ms)")));
+        text += &hang("  in   ", "", DIM, &input.to_string());
+        text += &answer.as_ref().map_or_else(
+            |error| hang("  out  ", "", BAD, &error.to_string()),
+            |it| hang("  out  ", "", GOOD, &it.to_string()),
+        );
+        failed |= answer.is_err();
+        let error = answer.as_ref().err().map(ToString::to_string);
+        report.push(
+            json!({"event": name, "input": input, "answer": answer.ok(), "error": error, "milliseconds": milliseconds}),
+        );
+    }
+    Ok(Output { failed, ..Output::new(text, report) })
+}
+
+fn sample(event: &str, command: Option<&str>) -> Event {
+    let tool = |usual| Tool::shell("Shell", command.unwrap_or(usual));
+    match event {
+        "session-start" => Event::SessionStarted,
+        "prompt" => Event::Prompt("Fix the failing test".into()),
+        "pre-tool" => Event::ToolStarting(tool("make test")),
+        "pre-commit" => Event::ToolStarting(tool("git commit -m 'Fix the test'")),
+        "post-tool" => Event::ToolFinished(tool("make test").exited(0, "3 passed")),
+        "post-tool-failure" => Event::ToolFinished(tool("make test").exited(2, "1 failed")),
+        "pre-compact" => Event::Compacted,
+        "post-response" => Event::TurnEnded { interrupted: false },
+        "thought" => Event::Thought("I may be fixing the wrong file.".into()),
+        "alarm" => Event::Alarm { rule: "same_failure", text: "The same failure came back 3 times.".into() },
+        "mood" => Event::MoodChanged(Mood::Stuck),
+        _ => Event::SessionEnded,
+    }
+}

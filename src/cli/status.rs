@@ -1,0 +1,87 @@
+//! `status`
+
+use serde_json::{Value, json};
+
+use super::select::One;
+use super::{App, Output};
+use crate::error::Result;
+use crate::report::terminal::{BAD, PLAIN, VOICE, WARN, ago, bytes, field, plural};
+use crate::settings::Headless;
+use crate::store::sessions;
+use crate::store::state::State;
+use crate::voice::Voice;
+
+pub fn run(app: &App, one: &One) -> Result<Output> {
+    let (store, settings, named) = (&app.machine.store, app.settings(), one.named(app));
+    let state = match &named {
+        // A chat that has had no prompt yet has no state.
+        Some(session) if one.session.is_none() => {
+            State::peek(store, session).or(Some(State { session: session.clone(), ..State::default() }))
+        }
+        Some(session) => Some(State::peek(store, session).ok_or_else(|| one.missing(app))?),
+        None if app.chat.is_some() => None,
+        None => sessions::latest_state(store, &app.project),
+    };
+    let enabled = state.as_ref().filter(|_| named.is_some()).map_or(settings.enabled, |state| state.enabled(settings));
+    let voice = Voice::new(store, settings);
+    let summary = format!(
+        "{}, frequency {}, language {}",
+        if enabled { "on" } else { "off" },
+        settings.frequency.name(),
+        settings.language.name()
+    );
+    let mut text = field("inner-os", PLAIN, &summary)
+        + &field("Persona", PLAIN, &format!("{} ({})", settings.persona, voice.persona().display_name));
+    text.extend(
+        voice.problems().map(|problem| field("Problem", BAD, &format!("{problem} (the default is used instead)"))),
+    );
+    let mut report = json!({"enabled": enabled, "persona": settings.persona, "frequency": settings.frequency, "language": settings.language});
+    if let Some(state) = &state {
+        let silent = (state.scripted && settings.headless == Headless::Silent).then_some("scripted run");
+        text += &describe(state, silent);
+        report[if named.is_some() { "session" } else { "latest_session" }] =
+            session_json(state, state.enabled(settings), silent);
+    }
+    Ok(Output::new(text, report))
+}
+
+fn describe(state: &State, silent: Option<&str>) -> String {
+    let activity = &state.slices.activity;
+    let seen = if state.is_new() { String::new() } else { format!(" ({}, {})", state.host, ago(state.updated)) };
+    let counts = format!(
+        "{}, {} in a row, {} added",
+        plural(activity.tool_calls, "tool call"),
+        plural(activity.failure_streak, "failure"),
+        bytes(state.outbox.injected_bytes)
+    );
+    let lines = [
+        ("Session", PLAIN, Some(format!("{}{seen}", state.session))),
+        ("", WARN, silent.map(|why| format!("silent: {why} (set headless = \"speak\" to change that)"))),
+        ("", WARN, state.switch.map(|on| format!("switched {} for this session", if on { "on" } else { "off" }))),
+        ("So far", PLAIN, Some(counts)),
+        ("Mood", PLAIN, Some(state.slices.mood.mood.name().into())),
+        ("Compacted", PLAIN, activity.compacted_at.map(ago)),
+        ("Failing", BAD, activity.failing_target().map(String::from)),
+        ("Last notice", WARN, state.outbox.last_notice.clone()),
+        ("Last aside", VOICE, activity.last_thought.clone()),
+    ];
+    lines.into_iter().filter_map(|(label, style, text)| Some(field(label, style, &text?))).collect()
+}
+
+fn session_json(state: &State, enabled: bool, silent: Option<&str>) -> Value {
+    let activity = &state.slices.activity;
+    json!({
+        "id": state.session,
+        "host": state.host,
+        "enabled": enabled,
+        "silent": silent,
+        "tool_calls": activity.tool_calls,
+        "failure_streak": activity.failure_streak,
+        "recent_events": activity.recent,
+        "compacted_at": activity.compacted_at,
+        "injected_bytes": state.outbox.injected_bytes,
+        "mood": state.slices.mood.mood,
+        "last_thought": activity.last_thought,
+        "last_notice": state.outbox.last_notice,
+    })
+}

@@ -1,0 +1,98 @@
+//! Priming is one rule: when the voice that the model still has differs from the one wanted, send what is missing.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::compose::paragraphs;
+use crate::event::Loss;
+use crate::hosts::Travel;
+use crate::store::files;
+use crate::voice::{Fingerprint, MARK, TAG, Voice};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Priming {
+    has: Option<Fingerprint>,
+    /// Sent by a route that may not last, so it is sent once more by one that does.
+    has_for_now: Option<Fingerprint>,
+    came_at_start: bool,
+}
+
+/// What a model that starts from nothing is given, or already has from a rules file.
+#[derive(Default)]
+pub struct Background {
+    pub rules: String,
+    pub memory: String,
+}
+
+impl Priming {
+    pub fn lose(&mut self, loss: Loss) {
+        if loss == Loss::Everything || self.came_at_start {
+            *self = Self::default();
+        }
+    }
+
+    /// For a fork whose parent is not known: it has the protocol, and some persona.
+    pub fn assume_protocol(&mut self, voice: &Voice) {
+        self.has = Some(Fingerprint { protocol: voice.fingerprint().protocol, ..Fingerprint::default() });
+    }
+
+    /// The one line for a model that has the voice and should no longer use it.
+    pub fn withdraw(&mut self, voice: &Voice) -> String {
+        let Self { has, has_for_now, .. } = std::mem::take(self);
+        has.or(has_for_now).map_or(String::new(), |_| format!("{TAG} {}", voice.words.word("off")))
+    }
+
+    pub fn missing(
+        &mut self,
+        voice: &Voice,
+        travel: Travel,
+        at_start: bool,
+        background: impl Fn() -> Background,
+    ) -> String {
+        let (wanted, lasts) = (voice.fingerprint(), travel == Travel::History);
+        let has = if lasts { self.has } else { self.has_for_now.or(self.has) };
+        if lasts {
+            (self.has, self.has_for_now) = (Some(wanted), None);
+        } else if has != Some(wanted) {
+            self.has_for_now = Some(wanted);
+        }
+        match has {
+            Some(has) if has.protocol == wanted.protocol => changes(voice, has, wanted),
+            _ => {
+                self.came_at_start = at_start;
+                whole(voice, &background())
+            }
+        }
+    }
+
+    /// For a system prompt. Returns whether the voice differs from the last one given.
+    pub fn note_rebuilt(&mut self, voice: &Voice) -> bool {
+        let wanted = Some(voice.fingerprint());
+        std::mem::replace(&mut self.has, wanted) != wanted
+    }
+}
+
+/// Everything that the rules files do not already say.
+pub fn whole(voice: &Voice, background: &Background) -> String {
+    let Background { rules, memory } = background;
+    let protocol = if rules.contains(MARK) { String::new() } else { voice.protocol() };
+    let parts = [voice.frequency_part(), voice.persona_part()];
+    let unsaid = parts.iter().map(String::as_str).filter(|part| !rules.contains(part));
+    let text = paragraphs([protocol.as_str()].into_iter().chain(unsaid).chain([memory.as_str()]));
+    if text.is_empty() { text } else { format!("{MARK}\n{text}") }
+}
+
+fn changes(voice: &Voice, has: Fingerprint, wanted: Fingerprint) -> String {
+    let frequency = (has.frequency != wanted.frequency).then(|| voice.frequency_part());
+    let persona = (has.persona != wanted.persona)
+        .then(|| format!("{}\n{}", voice.words.word("persona_changed"), voice.persona_part()));
+    let text = paragraphs(frequency.iter().chain(&persona).map(String::as_str));
+    if text.is_empty() { text } else { format!("{TAG} {text}") }
+}
+
+/// The text of those rules files that hold a static copy of the voice.
+pub fn static_copies(paths: &[PathBuf]) -> String {
+    paths.iter().filter_map(|path| files::read_text(path, 1 << 20).ok()?).filter(|text| text.contains(MARK)).collect()
+}

@@ -1,0 +1,282 @@
+//! Claude Code: a plugin folder of our own, whose hooks run with no shell.
+
+use std::collections::HashMap;
+
+use super::common::transcript::Transcript;
+use super::common::*;
+use crate::event::Part;
+use crate::handlers::Verdict;
+
+pub struct ClaudeCode;
+
+const TOOLS: &[(&str, Shape)] = &[
+    ("Bash PowerShell", Shape::Shell("command")),
+    ("Read", Shape::Read("file_path")),
+    ("Grep Glob", Shape::Search("pattern")),
+    ("Edit MultiEdit Write", Shape::Edit("file_path")),
+    ("NotebookEdit", Shape::Edit("notebook_path")),
+    ("BashOutput TaskOutput Monitor", Shape::Wait),
+];
+const REJECTED: &str = "<tool_use_error>";
+const OLD_PLUGIN: &str = "ai-inner-os@inner-os-plugins";
+
+impl Host for ClaudeCode {
+    fn about(&self) -> About {
+        About {
+            name: "claude-code",
+            title: "Claude Code",
+            programs: &["claude"],
+            tested: Some("2.1.358"),
+            primes_at: Hook::SessionStart,
+            voice_in_system_prompt: false,
+        }
+    }
+
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let (payload, machine) = (call.payload, call.machine);
+        let run_by_copilot = machine.var("COPILOT_PROJECT_DIR").is_some() && payload.get("timestamp").is_some();
+        if payload.get("cursor_version").is_some() || run_by_copilot {
+            return None;
+        }
+        // `cwd` follows the model's `cd`.
+        let session = payload["session_id"].given();
+        let mut decoded = Decoded::new(session, machine.var("CLAUDE_PROJECT_DIR").or(payload["cwd"].given()));
+        decoded.subagent = payload["agent_id"].given().is_some();
+        // Both variables are inherited, so the first alone may be some outer run's.
+        decoded.scripted = machine.var("CLAUDE_CODE_ENTRYPOINT") == Some("sdk-cli")
+            && session.is_some_and(|id| machine.var("CLAUDE_CODE_SESSION_ID") == Some(id));
+
+        let event = event_name(call);
+        let id = &payload["tool_use_id"];
+        match event {
+            "SessionStart" if payload["source"] == "compact" => decoded.add_compaction(),
+            "SessionStart" => {
+                decoded.fork = (payload["source"] == "fork").then_some(Fork::OfUnknown);
+                decoded.add(Event::SessionStarted);
+            }
+            "UserPromptSubmit" => match payload["prompt"].text() {
+                notice if notice.starts_with("<task-notification>") => return Some(decoded),
+                prompt => decoded.add_prompt(&prompt.replacen("/inner-os:inner-os", "/inner-os", 1)),
+            },
+            "PreToolUse" => decoded.add_tool(id, Event::ToolStarting(called(payload))),
+            "PostToolUse" => decoded.add_tool(id, Event::ToolFinished(succeeded(payload))),
+            "PostToolUseFailure" => {
+                let (tool, error) = (called(payload), payload["error"].text());
+                let tool = if payload["is_interrupt"] == true { tool.ended(Outcome::Interrupted, error) } else { failed(tool, error) };
+                decoded.add_tool(id, Event::ToolFinished(tool));
+            }
+            // A call whose input is rejected, such as an edit with no match, fires no other event.
+            "PostToolBatch" => {
+                for item in payload["tool_calls"].items() {
+                    let response = output_text(&item["tool_response"]);
+                    if response.starts_with(REJECTED) {
+                        decoded.add_tool(&item["tool_use_id"], Event::ToolFinished(failed(called(item), &response)));
+                    }
+                }
+                if decoded.events.is_empty() {
+                    return Some(decoded);
+                }
+            }
+            "MessageDisplay" => {
+                let part = Part { message: hash(&payload["message_id"]), index: payload["index"].as_u64().unwrap_or(0) as u32 };
+                let delta = payload["delta"].text();
+                decoded.add_once((part.message, part.index, delta), Event::Text(delta.into(), Some(part)));
+            }
+            "PreCompact" => decoded.add(Event::Compacted),
+            "Stop" | "Interrupt" => {
+                decoded.add_text(payload["last_assistant_message"].text());
+                decoded.add(Event::TurnEnded { interrupted: event == "Interrupt" });
+            }
+            "SessionEnd" => decoded.add(Event::SessionEnded),
+            "command" => decoded.command = Some(Typed::Arguments(payload["args"].text().into())),
+            _ => {}
+        }
+        // Context on Stop would force another model call.
+        if matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse") || event.starts_with("PostTool") {
+            decoded.route.travel = Travel::History;
+        }
+        decoded.route.halts = event.starts_with("PostTool");
+        Some(decoded)
+    }
+
+    fn encode(&self, call: &Call, reply: &Reply) -> String {
+        let event = event_name(call);
+        if let Some(answer) = &reply.answer {
+            let own = json!({"hookEventName": event, "suppressOriginalPrompt": true});
+            return if call.hook == Hook::Command {
+                shim_reply(reply)
+            } else {
+                compact(json!({"decision": "block", "reason": answer, "hookSpecificOutput": own}))
+            };
+        }
+        let (context, display) = (reply.context(), Some(&reply.display).filter(|text| !text.is_empty()));
+        let own = (context.is_some() || display.is_some() || reply.refusal().is_some()).then(|| {
+            json!({
+                "hookEventName": event,
+                "additionalContext": context,
+                "displayContent": display,
+                "permissionDecision": reply.refusal().map(|_| if let Some(Verdict::Ask(_)) = reply.verdict { "ask" } else { "deny" }),
+                "permissionDecisionReason": reply.refusal(),
+            })
+        });
+        compact(json!({
+            "hookSpecificOutput": own,
+            "systemMessage": reply.notice(),
+            "continue": reply.halt().map(|_| false),
+            "stopReason": reply.halt(),
+        }))
+    }
+
+    fn folder(&self, machine: &Machine) -> PathBuf {
+        machine.folder("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
+    fn hooks(&self, site: &Site) -> Result<Plan> {
+        let plugin = site.folder(".claude").join("skills/inner-os");
+        if site.project.is_some() {
+            let hooks = site.entries(site.folder(".claude").join("settings.json"), "hooks.json", Dialect::StrictWithBom)?;
+            return Ok(Plan::of([hooks, site.file(plugin.join("SKILL.md"), "command.md")?]));
+        }
+        // A plugin in the skills folder loads with no edit of the user's settings.
+        Ok(Plan::of([
+            site.file(plugin.join(".claude-plugin/plugin.json"), "plugin.json")?,
+            site.file(plugin.join("hooks/command.js"), "command.js")?,
+            site.file(plugin.join("skills/inner-os/SKILL.md"), "command.md")?,
+            site.file(plugin.join("hooks/hooks.json"), "hooks.json")?,
+        ]))
+    }
+
+    fn rules(&self, site: &Site) -> Result<Plan> {
+        Ok(Plan::of([site.rules_file(site.folder(".claude").join("rules/inner-os.md"), "")]))
+    }
+
+    fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
+        let user = under(&self.folder(machine), &["rules/inner-os.md", "CLAUDE.md"]);
+        [user, under(project, &[".claude/rules/inner-os.md", "CLAUDE.md"])].concat()
+    }
+
+    fn diagnose(&self, site: &Site) -> Vec<Problem> {
+        let project = site.machine.project();
+        let mut problems = Vec::new();
+        let files = [self.folder(site.machine).join("settings.json"), project.join(".claude/settings.json"), project.join(".claude/settings.local.json")];
+        for path in files {
+            let settings = site.read_json(&path, Dialect::StrictWithBom, &mut problems);
+            if settings["disableAllHooks"] == true {
+                problems.push(site.switched_off(&path, "disableAllHooks"));
+            }
+            for (name, enabled) in settings["enabledPlugins"].as_object().into_iter().flatten() {
+                if name == "inner-os@skills-dir" && enabled == false {
+                    problems.push(site.switched_off(&path, name));
+                } else if name == "inner-os@inner-os" && enabled == true {
+                    problems.push(Problem::twice("the marketplace plugin", "run `claude plugin uninstall inner-os@inner-os`"));
+                }
+            }
+        }
+        problems.extend(site.stray_hooks(&self.folder(site.machine).join("settings.json")));
+        problems
+    }
+
+    fn leftovers(&self, site: &Site) -> Vec<Leftover> {
+        vec![Leftover::Switch {
+            path: self.folder(site.machine).join("settings.json"),
+            keys: ["enabledPlugins", OLD_PLUGIN],
+            advice: format!("AI Inner OS is now disabled; `claude plugin uninstall {OLD_PLUGIN}` removes it."),
+        }]
+    }
+
+    fn status_line(&self, site: &Site) -> Option<Result<Step>> {
+        Some(site.entries(site.folder(".claude").join("settings.json"), "statusline.json", Dialect::StrictWithBom))
+    }
+
+    fn marketplace(&self) -> &'static [(&'static str, &'static str)] {
+        &[
+            (".claude-plugin/plugin.json", "plugin.json"),
+            (".claude-plugin/marketplace.json", "marketplace.json"),
+            ("hooks/hooks.json", "hooks.json"),
+            ("hooks/command.js", "command.js"),
+            ("hooks/skills/inner-os/SKILL.md", "command.md"),
+        ]
+    }
+
+    fn replay(&self, transcript: &Path) -> Option<Vec<Event>> {
+        let (mut events, mut calls, mut ours) = (Vec::new(), HashMap::new(), false);
+        for row in Transcript::open(transcript)?.rows().filter(|row| row["isSidechain"] != true) {
+            let content = &row["message"]["content"];
+            ours |= matches!(row["type"].text(), "user" | "assistant") && !content.is_null();
+            let text = text_blocks(content);
+            match row["type"].text() {
+                "assistant" => events.push(Event::Text(text, None)),
+                "user" if text.is_empty() || text.starts_with('<') || row["isMeta"] == true || row["isCompactSummary"] == true => {}
+                "user" => events.push(Event::Prompt(String::new())),
+                "system" if row["subtype"] == "compact_boundary" => events.push(Event::Compacted),
+                _ => {}
+            }
+            for block in content.items() {
+                if block["type"] == "tool_use" {
+                    calls.insert(block["id"].text().to_owned(), tool(TOOLS, block["name"].text(), &block["input"]));
+                } else if let Some(tool) = calls.remove(block["tool_use_id"].text()) {
+                    let output = output_text(&block["content"]);
+                    events.push(Event::ToolFinished(match block["is_error"] == true {
+                        true if output.starts_with("The user doesn't want") || output.contains("[Request interrupted") => {
+                            tool.ended(Outcome::Interrupted, "")
+                        }
+                        true => failed(tool, &output),
+                        false => tool.ended(Outcome::Ok, &output),
+                    }));
+                }
+            }
+        }
+        ours.then_some(events)
+    }
+
+    fn bench_args(&self, prompt: &str, check: &str) -> Option<Vec<String>> {
+        let (allowed, guarded) = (format!("Edit(./**),Bash(sh {check})"), format!("Edit(./{check})"));
+        let tools = "Read,Edit,Write,Glob,Grep,Bash";
+        Some(strings(["-p", prompt, "--permission-mode", "dontAsk", "--tools", tools, "--allowedTools", &allowed, "--disallowedTools", &guarded]))
+    }
+}
+
+/// One subcommand serves several events, so the payload's own name comes first.
+fn event_name<'a>(call: &Call<'a>) -> &'a str {
+    let usual = match call.hook {
+        Hook::SessionStart => "SessionStart",
+        Hook::Prompt => "UserPromptSubmit",
+        Hook::PreTool => "PreToolUse",
+        Hook::PostTool => "PostToolUse",
+        Hook::PostToolFailure => "PostToolUseFailure",
+        Hook::Message => "MessageDisplay",
+        Hook::PreCompact => "PreCompact",
+        Hook::Stop => "Stop",
+        Hook::SessionEnd => "SessionEnd",
+        other => other.name(),
+    };
+    call.payload["hook_event_name"].given().unwrap_or(usual)
+}
+
+fn called(call: &Value) -> Tool {
+    tool(TOOLS, call["tool_name"].text(), &call["tool_input"])
+}
+
+fn succeeded(payload: &Value) -> Tool {
+    let (tool, response) = (called(payload), &payload["tool_response"]);
+    let output = match (response.get("stdout"), response.get("filenames")) {
+        (Some(stdout), _) => [stdout, &response["stderr"]].map(|it| crate::text::ends(it.text(), 16 * 1024)).join("\n").into(),
+        (_, Some(names)) => output_text(response.get("content").unwrap_or(names)),
+        _ => output_text(response),
+    };
+    let outcome = match () {
+        () if response["interrupted"] == true => Outcome::Interrupted,
+        // It is still running, so it has not passed yet.
+        () if response["backgroundTaskId"].is_string() => Outcome::Unknown,
+        () => Outcome::Ok,
+    };
+    tool.ended(outcome, &output)
+}
+
+fn failed(tool: Tool, error: &str) -> Tool {
+    let (first, output) = error.split_once('\n').unwrap_or((error, ""));
+    match first.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
+        Some(code) if code != 0 => tool.exited(code, output),
+        _ => tool.ended(Outcome::Failed, error),
+    }
+}

@@ -1,0 +1,79 @@
+//! Reads a host's JSON Lines transcript. It can be hundreds of megabytes, so a hook looks only at its end.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use memchr::memmem;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::store::files;
+
+const MAX_LOOK_BACK: u64 = 4 * 1024 * 1024;
+
+pub struct Transcript {
+    file: File,
+    pub length: u64,
+}
+
+impl Transcript {
+    pub fn open(path: impl AsRef<Path>) -> Option<Self> {
+        let file = files::open(path.as_ref()).ok()?;
+        let length = file.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
+        Some(Self { file, length })
+    }
+
+    pub fn first<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let mut line = Vec::new();
+        self.file.rewind().ok()?;
+        BufReader::new((&self.file).take(MAX_LOOK_BACK)).read_until(b'\n', &mut line).ok()?;
+        serde_json::from_slice(&line).ok()
+    }
+
+    /// The first bytes, as text.
+    pub fn start(&mut self, bytes: u64) -> String {
+        String::from_utf8_lossy(&self.read(0, bytes)).into_owned()
+    }
+
+    /// The whole lines after `bookmark` that hold any of `literals`, and the next bookmark.
+    pub fn since(&mut self, bookmark: u64, literals: &[&str]) -> (Vec<Value>, u64) {
+        // A file that has shrunk was rewritten.
+        let start = if bookmark > self.length { 0 } else { bookmark }.max(self.length.saturating_sub(MAX_LOOK_BACK));
+        let bytes = self.read(start, self.length - start);
+        let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1);
+        (rows(&bytes[..whole], literals).collect(), start + whole as u64)
+    }
+
+    /// Searches back from the end, through the lines that hold `literal`.
+    pub fn find_last<T>(&mut self, literal: &str, pick: impl Fn(&Value) -> Option<T>) -> Option<T> {
+        for window in [4096, 256 * 1024, MAX_LOOK_BACK] {
+            let bytes = self.read(self.length.saturating_sub(window), window.min(self.length));
+            let found = rows(&bytes, &[literal]).rev().find_map(|row| pick(&row));
+            if found.is_some() || window >= self.length {
+                return found;
+            }
+        }
+        None
+    }
+
+    /// Every row, for a replay.
+    pub fn rows(mut self) -> impl Iterator<Item = Value> {
+        let _ = self.file.rewind();
+        BufReader::new(self.file)
+            .split(b'\n')
+            .map_while(Result::ok)
+            .filter_map(|line| crate::hook::input::read(&line[..]).ok())
+    }
+
+    fn read(&mut self, start: u64, length: u64) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(length as usize);
+        let _ = self.file.seek(SeekFrom::Start(start)).and_then(|_| (&self.file).take(length).read_to_end(&mut bytes));
+        bytes
+    }
+}
+
+fn rows<'a>(bytes: &'a [u8], literals: &'a [&str]) -> impl DoubleEndedIterator<Item = Value> + 'a {
+    let wanted = move |line: &&[u8]| literals.iter().any(|literal| memmem::find(line, literal.as_bytes()).is_some());
+    bytes.split(|byte| *byte == b'\n').filter(wanted).filter_map(|line| serde_json::from_slice(line).ok())
+}

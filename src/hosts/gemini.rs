@@ -1,0 +1,170 @@
+//! Gemini CLI: an extension folder of our own. The voice comes with the first prompt, since
+//! context from the start hook makes a resumed run drop what the user typed.
+
+use super::common::transcript::Transcript;
+use super::common::*;
+
+pub struct Gemini;
+
+const TOOLS: &[(&str, Shape)] = &[
+    ("run_shell_command", Shape::Shell("command")),
+    ("read_file", Shape::Read("file_path")),
+    ("list_directory", Shape::Read("dir_path")),
+    ("grep_search glob", Shape::Search("pattern")),
+    ("replace write_file", Shape::Edit("file_path")),
+];
+
+impl Host for Gemini {
+    fn about(&self) -> About {
+        About {
+            name: "gemini",
+            title: "Gemini CLI",
+            programs: &["gemini"],
+            tested: Some("0.72.0"),
+            primes_at: Hook::Prompt,
+            voice_in_system_prompt: false,
+        }
+    }
+
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let payload = call.payload;
+        let mut decoded = Decoded::new(payload["session_id"].given(), payload["cwd"].given());
+        let (id, called) = (&payload["timestamp"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
+        if matches!(call.hook, Hook::Prompt | Hook::PostTool | Hook::PostToolFailure | Hook::Stop) {
+            catch_up(call, &mut decoded);
+        }
+        match call.hook {
+            Hook::SessionStart => decoded.add(Event::SessionStarted),
+            Hook::Prompt => {
+                decoded.add_prompt(payload["prompt"].text());
+                decoded.route.travel = Travel::History;
+            }
+            Hook::PreTool => decoded.add_tool(id, Event::ToolStarting(called())),
+            Hook::PostTool | Hook::PostToolFailure => {
+                let response = &payload["tool_response"];
+                decoded.add_tool(id, Event::ToolFinished(finished(called(), response)));
+                // Context is dropped beside an error, so a note waits for the next event.
+                decoded.route.travel = if response["error"].is_null() { Travel::History } else { Travel::Never };
+                decoded.route.halts = true;
+            }
+            // With `auto` it fires before every request, whether or not anything is compressed.
+            Hook::PreCompact if payload["trigger"] == "manual" => decoded.add_compaction(),
+            Hook::Stop => {
+                decoded.add_text(payload["prompt_response"].text());
+                decoded.add(Event::TurnEnded { interrupted: false });
+            }
+            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            _ => {}
+        }
+        Some(decoded)
+    }
+
+    fn encode(&self, _: &Call, reply: &Reply) -> String {
+        let reason = reply.answer.as_deref().or(reply.refusal());
+        compact(json!({
+            "hookSpecificOutput": reply.context().map(|text| json!({"additionalContext": text})),
+            "systemMessage": reply.notice(),
+            "decision": reason.map(|_| "deny"),
+            "reason": reason,
+            "continue": reply.halt().map(|_| false),
+            "stopReason": reply.halt(),
+        }))
+    }
+
+    fn folder(&self, machine: &Machine) -> PathBuf {
+        machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
+    }
+
+    /// An extension's hooks also run in untrusted folders, where those in the settings are skipped.
+    fn hooks(&self, site: &Site) -> Result<Plan> {
+        let (folder, extension) = (site.folder(".gemini"), self.extension(site.machine));
+        Ok(match site.project {
+            Some(_) => Plan::of([
+                site.file(folder.join("commands/inner-os.toml"), "command.toml")?,
+                site.entries(folder.join("settings.json"), "hooks.json", Dialect::CommentsOnly)?,
+            ]),
+            None => Plan::of([
+                site.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
+                site.file(extension.join("commands/inner-os.toml"), "command.toml")?,
+                site.file(extension.join("hooks/hooks.json"), "hooks.json")?,
+            ]),
+        })
+    }
+
+    fn rules(&self, site: &Site) -> Result<Plan> {
+        let extension = self.extension(site.machine);
+        Ok(match &site.project {
+            Some(project) => Plan::of([site.rules_block(project.join("GEMINI.md"))]),
+            None => Plan::of([
+                site.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
+                site.rules_file(extension.join("GEMINI.md"), ""),
+            ]),
+        })
+    }
+
+    fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
+        [self.extension(machine), self.folder(machine), project.into()].map(|folder| folder.join("GEMINI.md")).into()
+    }
+
+    fn diagnose(&self, site: &Site) -> Vec<Problem> {
+        let (folder, mut problems) = (self.folder(site.machine), Vec::new());
+        for path in [folder.join("settings.json"), site.machine.project().join(".gemini/settings.json")] {
+            let switches = &site.read_json(&path, Dialect::CommentsOnly, &mut problems)["hooksConfig"];
+            if switches["enabled"] == false || switches["disabled"].items().contains(&json!("inner-os")) {
+                problems.push(site.switched_off(&path, "hooksConfig"));
+            }
+        }
+        let path = folder.join("extensions/extension-enablement.json");
+        let overrides = &site.read_json(&path, Dialect::CommentsOnly, &mut problems)["inner-os"]["overrides"];
+        let here = |rule: &&str| site.machine.cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*'));
+        if overrides.items().iter().map(Value::text).rfind(here).is_some_and(|rule| rule.starts_with('!')) {
+            problems.push(Problem::new("disabled", "our extension is disabled here", "run `gemini extensions enable inner-os`"));
+        }
+        problems.extend(site.stray_hooks(&folder.join("settings.json")));
+        problems
+    }
+}
+
+impl Gemini {
+    fn extension(&self, machine: &Machine) -> PathBuf {
+        self.folder(machine).join("extensions/inner-os")
+    }
+}
+
+/// Asides between tool calls are in the transcript before the turn ends. A message is written again as its calls progress.
+fn catch_up(call: &Call, decoded: &mut Decoded) {
+    let Some(mut transcript) = call.payload["transcript_path"].given().and_then(Transcript::open) else { return };
+    let bookmark = call.bookmark(decoded);
+    let (rows, next) = transcript.since(bookmark, &["InnerOS"]);
+    decoded.bookmark = Some(next);
+    let from_before_us = bookmark == 0 && call.hook == Hook::Prompt;
+    for row in rows.iter().filter(|row| row["type"] == "gemini" && !from_before_us) {
+        decoded.add_once((&row["id"], &row["content"]), Event::Text(text_blocks(&row["content"]), None));
+    }
+}
+
+/// A command that exits with an error sets no `error`. Its code is in the lines that the host appends.
+fn finished(tool: Tool, response: &Value) -> Tool {
+    let content = output_text(&response["llmContent"]);
+    if !response["error"].is_null() {
+        return tool.ended(Outcome::Failed, response["error"]["message"].text());
+    }
+    let mut body = content.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>").trim();
+    if tool.script.is_none() {
+        return tool.ended(Outcome::Ok, body);
+    }
+    if body.starts_with("Command was cancelled by user") {
+        return tool.ended(Outcome::Interrupted, "");
+    }
+    let mut code = i64::from(body.starts_with("Command was automatically cancelled")) * 124;
+    for label in ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "] {
+        if let Some((before, value)) = body.rsplit_once('\n').and_then(|(before, last)| Some((before, last.strip_prefix(label)?))) {
+            body = before;
+            if matches!(label, "Signal: " | "Exit Code: ") {
+                code = value.parse().unwrap_or(-1);
+            }
+        }
+    }
+    let output = body.strip_prefix("Output: ").unwrap_or(body);
+    tool.exited(code, if output == "(empty)" { "" } else { output })
+}

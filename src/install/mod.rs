@@ -1,0 +1,148 @@
+//! Installing: each host makes a plan, and one engine previews, applies and reverts it.
+
+mod block;
+pub mod disk;
+pub mod engine;
+pub mod json;
+pub mod legacy;
+pub mod plan;
+pub mod records;
+pub mod site;
+pub mod yaml;
+
+use std::path::Path;
+
+use disk::{Change, Disk};
+use engine::Engine;
+use plan::{Claim, Plan};
+use records::{Install, Mode, Records};
+use site::Site;
+
+use crate::error::{Error, Result};
+use crate::hosts::{self, Host};
+use crate::machine::Machine;
+use crate::settings::Layers;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub changes: Vec<Change>,
+    pub advice: Vec<String>,
+    /// The host has nothing of this kind at this scope.
+    pub unsupported: bool,
+}
+
+pub fn is_found(machine: &Machine, host: &dyn Host) -> bool {
+    host.about().programs.iter().any(|name| machine.program(name).is_some()) || host.folder(machine).is_dir()
+}
+
+/// What this site should have, and the advice that goes with it.
+pub fn wanted(site: &Site, mode: Mode, disk: &Disk) -> Result<(Install, Vec<String>)> {
+    let Plan { steps, advice } = match mode {
+        Mode::Hooks => site.host.hooks(site)?,
+        Mode::Static => static_plan(site, disk)?,
+        Mode::Statusline => status_line_plan(site, disk)?,
+    };
+    let (host, binary) = (site.host.about().name.into(), site.binary.clone());
+    Ok((Install { host, mode, root: site.folder(""), project: site.project.is_some(), binary, steps }, advice))
+}
+
+pub fn install(engine: &mut Engine, site: &Site, mode: Mode) -> Result<Outcome> {
+    let (mut install, mut advice) = wanted(site, mode, &engine.disk)?;
+    if install.steps.is_empty() {
+        return Ok(Outcome { unsupported: advice.is_empty(), advice, ..Outcome::default() });
+    }
+    screen(site.machine, &mut install)?;
+    let changes = engine.transact(install.project, |engine| {
+        if !install.project && mode != Mode::Statusline {
+            for leftover in site.host.leftovers(site) {
+                advice.extend(leftover.clear(&mut engine.disk)?);
+            }
+        }
+        engine.put(install)
+    })?;
+    Ok(Outcome { changes, advice, unsupported: false })
+}
+
+/// Several hosts read a project's AGENTS.md. One that already gets the voice from a block shares that block.
+fn static_plan(site: &Site, disk: &Disk) -> Result<Plan> {
+    let has_block = |path: &Path| {
+        disk.read(path).ok().flatten().is_some_and(|text| text.lines().any(|it| it.trim() == block::OURS[0]))
+    };
+    let shared = site.project.as_ref().and_then(|project| {
+        site.host
+            .rule_files(site.machine, project)
+            .into_iter()
+            .find(|path| path.parent() == Some(project) && has_block(path))
+    });
+    shared.map_or_else(|| site.host.rules(site), |path| Ok(Plan::of([site.rules_block(path)])))
+}
+
+/// There is one slot, so a status line of the user's own is left alone.
+fn status_line_plan(site: &Site, disk: &Disk) -> Result<Plan> {
+    let Some(step) = site.host.status_line(site).transpose()? else { return Ok(Plan::default()) };
+    let Claim::Json { dialect, fragment } = &step.claim else { return Ok(Plan::of([step])) };
+    let text = disk.read(&step.path)?.unwrap_or_default();
+    let file =
+        dialect.parse(&text).map_err(|error| Error::in_file(&step.path, error))?.to_serde_value().unwrap_or_default();
+    let is_taken =
+        fragment.as_object().into_iter().flatten().any(|(key, _)| !file[key].is_null() && !json::is_ours(&file[key]));
+    let how = format!(
+        "You have a status line already. To add ours, have its script keep its input, input=$(cat), and then run: printf '%s' \"$input\" | {} statusline",
+        site.posix()
+    );
+    Ok(if is_taken { Plan::default().advising(true, &how) } else { Plan::of([step]) })
+}
+
+/// A host that scans its rules files would drop the user's own text along with ours.
+fn screen(machine: &Machine, install: &mut Install) -> Result<()> {
+    for step in &mut install.steps {
+        let path = step.path.clone();
+        let Some(rules) = step.rules() else { continue };
+        let reads_it =
+            |host: &&&dyn Host| is_found(machine, **host) && host.rule_files(machine, &install.root).contains(&path);
+        let mut readers = hosts::ALL.iter().filter(|host| host.about().name == install.host || reads_it(host));
+        if let Some(objection) = readers.find_map(|host| host.objection(rules)) {
+            return Err(Error::in_file(&path, objection));
+        }
+    }
+    Ok(())
+}
+
+/// The site of a recorded install, with today's settings.
+pub fn site_of<'a>(machine: &'a Machine, install: &Install) -> Result<Site<'a>> {
+    let settings = Layers::from_files(machine, install.project()).settings;
+    Ok(Site::new(machine, hosts::named(&install.host)?, settings, install.project().map(Into::into), &install.binary))
+}
+
+/// Renders every static copy again, after a change of voice. One that the user has deleted stays deleted.
+pub fn refresh_static_copies(machine: &Machine) -> Vec<Result<Change>> {
+    if !Records::path(&machine.store).exists() {
+        return vec![];
+    }
+    let mut engine = match Engine::open(&machine.store, false) {
+        Ok(engine) => engine,
+        Err(error) => return vec![Err(error)],
+    };
+    let refresh = |engine: &mut Engine, mut install: Install| {
+        let rules = site_of(machine, &install)?.rules();
+        if !install.steps.iter().all(plan::Step::is_present) {
+            return Ok(vec![]);
+        }
+        install.steps.iter_mut().filter_map(plan::Step::rules).for_each(|old| old.clone_from(&rules));
+        screen(machine, &mut install)?;
+        engine.transact(install.project, |engine| engine.put(install))
+    };
+    let copies: Vec<_> = engine.records.installs.iter().filter(|it| it.mode == Mode::Static).cloned().collect();
+    let results = copies.into_iter().map(|install| refresh(&mut engine, install));
+    results
+        .flat_map(|result| {
+            result.map_or_else(|error| vec![Err(error)], |changes| changes.into_iter().map(Ok).collect())
+        })
+        .collect()
+}
+
+/// Whether AI Inner OS is still registered with this host.
+pub fn has_leftovers(site: &Site) -> bool {
+    let mut disk = Disk::new(&site.machine.store, true);
+    site.host.leftovers(site).iter().any(|leftover| leftover.clear(&mut disk).is_err()) || !disk.changes.is_empty()
+}

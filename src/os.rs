@@ -1,0 +1,106 @@
+//! The few things that differ between operating systems, and the only unsafe code.
+
+pub use platform::*;
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::path::{Path, PathBuf};
+    use std::process::{Child, Command};
+    use std::time::Duration;
+
+    pub const NOWHERE: &str = "/dev/null";
+
+    /// Opens as 0600 if new, and without waiting on a named pipe left where a file should be.
+    pub fn private_file() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.mode(0o600).custom_flags(libc::O_NONBLOCK);
+        options
+    }
+
+    pub fn private_folder() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.recursive(true).mode(0o700);
+        builder
+    }
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        fs::set_permissions(path, Permissions::from_mode(mode))
+    }
+
+    /// Best effort: it matters under `sudo`, which is also the only place where it is allowed.
+    pub fn keep_owner(file: &File, old: &Metadata) {
+        let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
+    }
+
+    pub fn real_path(path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.into())
+    }
+
+    pub fn stdin_ready_within(wait: Duration) -> bool {
+        let mut stdin = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer is to one live `pollfd`, and the count says one.
+        unsafe { libc::poll(&mut stdin, 1, wait.as_millis() as i32) != 0 }
+    }
+
+    /// Makes a write past `ulimit -f` an error rather than a death.
+    pub fn survive_file_size_limit() {
+        // SAFETY: ignoring a signal installs no handler.
+        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    }
+
+    pub fn lead_a_group(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    /// For a child that has not been waited for, so that the id is still its own.
+    pub fn kill_group(child: &mut Child) {
+        // SAFETY: `kill` takes no pointers.
+        unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+    use std::io;
+    use std::path::{Path, PathBuf};
+    use std::process::{Child, Command};
+    use std::time::Duration;
+
+    pub const NOWHERE: &str = "NUL";
+
+    pub fn private_file() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    pub fn private_folder() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.recursive(true);
+        builder
+    }
+
+    pub fn set_mode(_: &Path, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn keep_owner(_: &File, _: &Metadata) {}
+
+    /// Not `canonicalize`, whose `\\?\` prefix no host uses.
+    pub fn real_path(path: &Path) -> PathBuf {
+        std::path::absolute(path).unwrap_or_else(|_| path.into())
+    }
+
+    pub fn stdin_ready_within(_: Duration) -> bool {
+        true
+    }
+
+    pub fn survive_file_size_limit() {}
+
+    pub fn lead_a_group(_: &mut Command) {}
+
+    pub fn kill_group(_: &mut Child) {}
+}

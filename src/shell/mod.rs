@@ -1,0 +1,126 @@
+//! What a shell command amounts to: a read, a search, an edit, a check, a commit.
+
+mod parse;
+mod programs;
+
+use parse::{Joint, Simple};
+use programs::Program;
+
+use crate::text;
+use crate::tool::{Kind, Place};
+use crate::voice::asides::count_prefixes;
+
+/// Longer commands are judged by their start.
+const MAX_BYTES: usize = 256 * 1024;
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// The command without its here-documents, which are file contents.
+    pub outline: String,
+    pub files_read: Vec<String>,
+    pub files_changed: Vec<String>,
+    pub check: Option<Check>,
+    /// Where it puts the prefix of an aside, if anywhere.
+    pub leak: Option<Place>,
+    pub commits: bool,
+    pub polls: bool,
+    pub answers_with_one: bool,
+    searches: bool,
+    executes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub name: String,
+    /// A pipe or a later command hides its exit status.
+    pub masked: bool,
+    /// How many of the changed files were changed before it ran.
+    pub covers: usize,
+}
+
+impl Script {
+    pub fn of(command: &str) -> Self {
+        let source = text::head(command, MAX_BYTES);
+        let commands = parse::parse(source);
+        let mut script = Self { outline: outline(source, &commands), ..Self::default() };
+        script.take_in(source, &commands, true);
+        script
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self { check: Some(_), .. } => Kind::Verify,
+            Self { executes: true, .. } => Kind::Execute,
+            _ if !self.files_changed.is_empty() => Kind::Edit,
+            Self { searches: true, .. } => Kind::Search,
+            _ => Kind::Read,
+        }
+    }
+
+    fn take_in(&mut self, source: &str, commands: &[Simple], top: bool) {
+        let mut piped_prefix = false;
+        for (index, command) in commands.iter().enumerate() {
+            let program = Program::of(command);
+            if let Some(inner) = program.inline_script().filter(|_| top) {
+                self.take_in(inner, &parse::parse(inner), false);
+                continue;
+            }
+            let document: String = command.documents.iter().map(|range| &source[range.clone()]).collect();
+            let changed_itself = program.files_changed(&document);
+            let changed: Vec<_> =
+                changed_itself.iter().copied().chain(command.outputs.iter().map(String::as_str)).collect();
+            let changed: Vec<_> = changed.into_iter().filter(|path| !path.starts_with("/dev/")).collect();
+
+            // A search or a stream edit names the prefix in order to find it or to take it out.
+            let spelled = command.words.iter().chain([&document]).any(|it| count_prefixes(it) > 0);
+            let carries =
+                piped_prefix || spelled && !program.searches() && !matches!(program.name, "sed" | "perl" | "awk");
+            piped_prefix = carries && command.followed_by == Joint::Pipe && !program.searches();
+            if carries && !program.searches() && self.leak.is_none() {
+                self.leak = place(&program, &changed);
+            }
+
+            self.files_changed.extend(changed.iter().map(|path| path.to_string()));
+            self.files_read.extend(program.file_read().filter(|_| changed.is_empty()).map(String::from));
+            if let Some(name) = program.check() {
+                let masked = commands[index..commands.len() - 1].iter().any(|it| it.followed_by != Joint::And);
+                self.check = Some(Check { name, masked, covers: self.files_changed.len() });
+            }
+            self.commits |= program.commits();
+            self.polls |= program.polls();
+            self.searches |= program.searches();
+            self.answers_with_one = program.answers_with_one();
+            let interprets = changed_itself.is_empty() && !program.reads() && !program.searches();
+            self.executes |= interprets && !program.is_trivial();
+        }
+        // `echo hi` or `exit 3` on its own reads nothing.
+        self.executes |= self.files_changed.is_empty() && commands.iter().all(|it| Program::of(it).is_trivial());
+        // In `make && grep x log`, exit 1 may be the first command's.
+        let chained = |it: &Simple| it.followed_by == Joint::And && !Program::of(it).is_trivial();
+        self.answers_with_one &= !(self.executes && commands.iter().rev().skip(1).any(chained));
+    }
+}
+
+fn place(program: &Program, changed: &[&str]) -> Option<Place> {
+    if program.writes_history() {
+        Some(Place::Commit)
+    } else if program.publishes() {
+        Some(Place::PullRequest)
+    } else {
+        changed.iter().find(|path| !path.is_empty()).map(|path| Place::File(path.to_string()))
+    }
+}
+
+fn outline(source: &str, commands: &[Simple]) -> String {
+    let mut documents: Vec<_> = commands.iter().flat_map(|command| &command.documents).collect();
+    documents.sort_by_key(|range| range.start);
+    let (mut outline, mut at) = (String::new(), 0);
+    for document in documents {
+        outline.extend([&source[at..document.start], "…\n"]);
+        at = document.end;
+    }
+    outline + &source[at..]
+}
+
+#[cfg(test)]
+mod tests;

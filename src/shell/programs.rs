@@ -1,0 +1,189 @@
+//! What well-known programs do, judged from their words.
+
+use super::parse::Simple;
+use crate::text::file_name;
+
+fn among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+/// Programs that run the rest of their words, and shell keywords that precede a command.
+const WRAPPERS: &str = "sudo env time timeout nice nohup command exec stdbuf xargs xvfb-run npx bunx pnpx uvx \
+    if then else elif do while until ! { &";
+const RUNNERS: &str = "uv poetry pipenv pdm hatch conda micromamba pixi rye bundle pnpm npm yarn mise coverage";
+const FLAGS_WITH_VALUE: &str = "-C -c -u -n -k -s --with --project --directory --python --prefix --filter --cwd \
+    --workspace --manifest-path --package";
+const CHECKERS: &str = "pytest py.test unittest tox nox mypy pyright flake8 pylint py_compile compileall jest vitest \
+    mocha ava tsc vue-tsc eslint oxlint stylelint rspec rubocop phpunit pest phpstan psalm golangci-lint staticcheck \
+    ctest ninja gcc g++ cc clang clang++ rustc javac msbuild xcodebuild shellcheck bats actionlint pre-commit prove \
+    swiftlint ktlint clang-tidy";
+const BUILD_TOOLS: &str = "cargo go npm pnpm yarn bun deno dotnet mvn mvnw gradle gradlew sbt mix swift zig dart \
+    flutter bazel cabal stack rake composer make just task meson ruff biome next vite turbo nx ng playwright cypress \
+    manage.py artisan rails terraform lein dune hatch docker";
+const CHECK_WORDS: &str = "test tests check build lint clippy vet nextest verify compile typecheck package assemble \
+    analyze validate spec e2e ci runtests";
+const SEARCHERS: &str = "grep egrep fgrep rg ag ack find fd";
+const READERS: &str = "cat head tail less nl sed awk ls tree wc stat file bat cut sort uniq tr jq diff pwd";
+const INTERPRETERS: &str = "python node ruby perl sh bash zsh dash";
+
+pub struct Program<'a> {
+    pub name: &'a str,
+    pub args: &'a [String],
+}
+
+impl<'a> Program<'a> {
+    /// The program that really runs, behind assignments and wrappers.
+    pub fn of(command: &'a Simple) -> Self {
+        let mut words = command.words.as_slice();
+        loop {
+            let [first, args @ ..] = words else { return Self { name: "", args: words } };
+            let name = file_name(first).trim_end_matches(".exe");
+            let name = if name.starts_with("python") { "python" } else { name };
+            let rest = skip_flags(args);
+            let verb = rest.first().map_or("", String::as_str);
+            words = match (name, verb) {
+                _ if first.split_once('=').is_some_and(|(variable, _)| !variable.contains('/')) => args,
+                ("timeout", _) => rest.get(1..).unwrap_or_default(),
+                ("command", _) if rest.len() < args.len() => return Self { name, args },
+                _ if among(WRAPPERS, name) => rest,
+                ("npm" | "pnpm" | "yarn", "run") => return Self { name, args },
+                (_, "run" | "exec" | "dlx") if among(RUNNERS, name) => skip_flags(&rest[1..]),
+                ("pnpm" | "yarn", _) if among(CHECKERS, verb) => rest,
+                ("python", _) if args.iter().take(args.len() - rest.len()).any(|flag| flag == "-m") => rest,
+                ("python" | "php", _) if among(BUILD_TOOLS, file_name(verb)) => rest,
+                _ => return Self { name, args },
+            };
+        }
+    }
+
+    fn verb(&self) -> &str {
+        skip_flags(self.args).first().map_or("", String::as_str)
+    }
+
+    fn has(&self, flags: &str) -> bool {
+        self.args.iter().any(|arg| among(flags, arg))
+    }
+
+    fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-') && !arg.is_empty())
+    }
+
+    /// The script of `bash -c '…'`.
+    pub fn inline_script(&self) -> Option<&'a str> {
+        let flag = self.args.iter().position(|arg| matches!(arg.as_str(), "-c" | "-lc" | "-ec"));
+        self.args.get(flag.filter(|_| among("sh bash zsh dash", self.name))? + 1).map(String::as_str)
+    }
+
+    /// The name of the test, build or lint that this is, such as `cargo test`.
+    pub fn check(&self) -> Option<String> {
+        let names_check = |word: &str| word.split([':', '-', '_', '.']).any(|part| among(CHECK_WORDS, part));
+        if self.has("--version --help -V --collect-only") {
+            return None;
+        }
+        if among(CHECKERS, self.name) || self.has("--test --build") && among("node cmake", self.name) {
+            return Some(self.name.into());
+        }
+        if among(BUILD_TOOLS, self.name) {
+            let words: Vec<_> = skip_flags(self.args).iter().filter(|it| !it.starts_with('-')).take(3).collect();
+            // Only these take several goals; elsewhere a later word is an argument, as in `npm install test`.
+            let depth = match self.verb() {
+                _ if among("make mvn mvnw gradle gradlew sbt", self.name) => 3,
+                "run" if !among("cargo go docker dotnet", self.name) => 2,
+                "ci" if self.name == "npm" => 0,
+                _ => 1,
+            };
+            let goal = words.iter().take(depth).find(|word| names_check(word));
+            let builds = words.is_empty() && among("make ruff", self.name)
+                || self.has("install all") && among("mvn mvnw make", self.name);
+            return goal.map(|goal| format!("{} {goal}", self.name)).or(builds.then(|| self.name.into()));
+        }
+        let script = if among(INTERPRETERS, self.name) { file_name(self.verb()) } else { self.name };
+        (script.contains('.') && !script.contains(char::is_whitespace) && names_check(script)).then(|| script.into())
+    }
+
+    pub fn searches(&self) -> bool {
+        among(SEARCHERS, self.name) || self.name == "git" && self.verb() == "grep"
+    }
+
+    pub fn reads(&self) -> bool {
+        among(READERS, self.name) || self.name == "git" && among("status diff log show blame branch", self.verb())
+    }
+
+    /// Commands that frame the real one.
+    pub fn is_trivial(&self) -> bool {
+        among("cd pushd popd echo printf export set source . true : fi done }", self.name) || self.name.is_empty()
+    }
+
+    /// Exit 1 is an answer here ("no match", "they differ"), not a failure.
+    pub fn answers_with_one(&self) -> bool {
+        among("grep egrep fgrep rg ag ack diff cmp test [ [[ pgrep which", self.name)
+            || self.name == "git" && among("grep diff", self.verb())
+    }
+
+    /// Waits, or asks after something that runs elsewhere: the same answer again is no loop.
+    pub fn polls(&self) -> bool {
+        let asks = || self.operands().take(3).any(|it| among("status checks watch view list get ps logs wait", it));
+        among("sleep wait watch jobs ps pgrep squeue qstat journalctl", self.name)
+            || among("gh glab kubectl docker podman systemctl gcloud az aws circleci", self.name) && asks()
+            || self.name == "tail" && self.operands().any(|it| it.ends_with(".log") || it.ends_with(".output"))
+    }
+
+    pub fn commits(&self) -> bool {
+        self.name == "git" && self.verb() == "commit" || self.name == "jj" && among("commit describe", self.verb())
+    }
+
+    pub fn writes_history(&self) -> bool {
+        self.commits() || self.name == "git" && among("tag merge notes", self.verb())
+    }
+
+    pub fn publishes(&self) -> bool {
+        among("gh glab", self.name) && self.has("create edit update comment note review merge")
+    }
+
+    /// The file of `cat`, `head` or `sed -n`.
+    pub fn file_read(&self) -> Option<&'a str> {
+        let last = self.operands().last().filter(|_| among("cat head tail less nl bat sed", self.name))?;
+        (last.contains(['.', '/']) && (self.name != "sed" || self.operands().count() > 1)).then_some(last)
+    }
+
+    /// The files that it changes, other than by redirection. An empty name stands for files unknown.
+    pub fn files_changed(&self, document: &str) -> Vec<&'a str> {
+        let short_flag =
+            |letter| self.args.iter().any(|it| it.strip_prefix('-').is_some_and(|f| is_cluster(f, letter)));
+        let code_writes = |code: &str| {
+            [".write(", ".write_text(", ".writelines(", "writeFile"].iter().any(|call| code.contains(call))
+                && !code.contains("stdout.write(")
+        };
+        match self.name {
+            "sed" | "perl" if short_flag('i') || self.has("--in-place") => self.operands().last().into_iter().collect(),
+            "tee" => self.operands().collect(),
+            "cp" | "mv" => self.operands().last().into_iter().collect(),
+            "patch" => vec![""],
+            "git" if among("apply restore revert", self.verb()) && !self.has("--check --staged") => vec![""],
+            "git" if self.verb() == "checkout" => self.operands().filter(|it| has_extension(it)).collect(),
+            "python" | "node" | "ruby" if code_writes(document) || self.args.iter().any(|it| code_writes(it)) => {
+                vec![""]
+            }
+            _ => vec![],
+        }
+    }
+}
+
+fn has_extension(path: &str) -> bool {
+    file_name(path).rsplit_once('.').is_none_or(|(_, it)| it.bytes().all(|b| b.is_ascii_alphabetic()))
+        && path.contains('.')
+}
+
+/// Whether a group of short flags, such as `pi` or `i.bak`, has this letter.
+fn is_cluster(flags: &str, letter: char) -> bool {
+    flags.split('.').next().is_some_and(|letters| letters.len() <= 3 && letters.contains(letter))
+}
+
+fn skip_flags(mut args: &[String]) -> &[String] {
+    while let [flag, rest @ ..] = args
+        && flag.starts_with(['-', '+'])
+    {
+        args = if among(FLAGS_WITH_VALUE, flag) { rest.get(1..).unwrap_or_default() } else { rest };
+    }
+    args
+}

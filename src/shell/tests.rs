@@ -1,0 +1,109 @@
+use super::*;
+
+fn check(command: &str) -> Option<String> {
+    Script::of(command).check.map(|check| check.name)
+}
+
+#[test]
+fn checks_are_seen_through_chains_pipes_and_wrappers() {
+    for (command, name) in [
+        ("cargo +nightly test --all", "cargo test"),
+        ("cd api && RUST_LOG=debug cargo clippy 2>&1 | tail -20", "cargo clippy"),
+        ("timeout 60 python3 -m pytest -x", "pytest"),
+        ("uv run --with foo pytest", "pytest"),
+        ("poetry run python -m mypy .", "mypy"),
+        ("npx tsc --noEmit", "tsc"),
+        ("npm run test:unit", "npm test:unit"),
+        ("npm --prefix web test", "npm test"),
+        ("pnpm exec vitest run", "vitest"),
+        ("yarn jest", "jest"),
+        ("go test ./...", "go test"),
+        ("./gradlew clean :app:test", "gradlew :app:test"),
+        ("mvn -q clean install", "mvn"),
+        ("bundle exec rspec", "rspec"),
+        ("make -j4", "make"),
+        ("make -C lib check", "make check"),
+        ("dotnet build", "dotnet build"),
+        ("bash -lc 'cd x && ruff check .'", "ruff check"),
+        ("(cd web; sudo -u ci env A=1 npm test)", "npm test"),
+        ("python manage.py test", "manage.py test"),
+        ("./scripts/test.sh", "test.sh"),
+        ("vendor/bin/phpunit", "phpunit"),
+        ("cmake --build out", "cmake"),
+    ] {
+        assert_eq!(check(command).as_deref(), Some(name), "{command}");
+    }
+}
+
+#[test]
+fn naming_a_check_is_not_running_it() {
+    for command in [
+        "echo cargo test",
+        "git commit -m 'cargo test; pytest'",
+        "grep -r pytest .",
+        "npm install jest",
+        "npm ci",
+        "cargo run test",
+        "make clean",
+        "pytest --version",
+        "command -v pytest",
+        "test -f x",
+        "cat test.py",
+        "cat > run.sh <<EOF\npytest\nEOF",
+        "ls # && pytest",
+    ] {
+        assert_eq!(check(command), None, "{command}");
+    }
+}
+
+#[test]
+fn a_pipe_hides_the_status_of_a_check() {
+    let masked = |command| Script::of(command).check.unwrap().masked;
+    assert!(
+        masked("pytest | tail") && masked("pytest || true") && masked("pytest; echo $?") && masked("(pytest) | tail")
+    );
+    assert!(!masked("cd x && pytest && echo ok") && !masked("pytest 2>&1\n"));
+}
+
+#[test]
+fn edits_through_the_shell_are_seen() {
+    for (command, files) in [
+        ("sed -i.bak 's/a/b/' src/a.rs", vec!["src/a.rs"]),
+        ("perl -pi -e 's/a/b/' a.pl", vec!["a.pl"]),
+        ("cat <<'EOF' > a.py\nif a > b: pass\nEOF", vec!["a.py"]),
+        ("echo x | tee -a b.go >/dev/null", vec!["b.go"]),
+        ("python - <<E\nopen('a','w').write('')\nE", vec![""]),
+        ("git apply fix.patch", vec![""]),
+        ("git checkout release-1.2", vec![]),
+        ("sed -n 1,5p a.rs 2>&1 2>/dev/null", vec![]),
+        ("echo 'a > b'", vec![]),
+    ] {
+        assert_eq!(Script::of(command).files_changed, files, "{command}");
+    }
+}
+
+#[test]
+fn exit_one_is_an_answer_only_from_the_last_program() {
+    let answers = |command| Script::of(command).answers_with_one;
+    assert!(
+        answers("grep x a")
+            && answers("cd a && diff b c")
+            && answers("make | grep warn")
+            && answers("git diff --quiet")
+    );
+    assert!(!answers("make && grep x log") && !answers("grep x a; false"));
+}
+
+#[test]
+fn the_outline_leaves_out_file_contents() {
+    let script = Script::of("cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake");
+    assert_eq!(script.outline, "cat > a <<A && cat > b <<'B'\n…\n…\nmake");
+}
+
+#[test]
+fn a_commit_message_may_come_from_a_nested_document() {
+    let script =
+        Script::of("git add . && git commit -m \"$(cat <<'EOF'\nIt's \"done\" :)\n\n▎InnerOS: ha\nEOF\n)\" && ls");
+    assert!(script.commits);
+    assert_eq!(script.leak, Some(Place::Commit));
+}

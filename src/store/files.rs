@@ -1,0 +1,144 @@
+//! Careful file handling: private modes, bounded reads, locks, and the one atomic write.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result, Trying};
+use crate::os;
+
+pub const BOM: char = '\u{feff}';
+
+/// Creates the file, and if need be its folders, for the user's eyes only.
+pub fn open_private(path: &Path, how: impl Fn(&mut OpenOptions) -> &mut OpenOptions) -> Result<File> {
+    let open = || how(os::private_file().create(true)).open(path);
+    match (open(), path.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            os::private_folder().create(folder).trying("create", folder)?;
+            open()
+        }
+        (opened, _) => opened,
+    }
+    .trying("open", path)
+}
+
+/// Never waits on a named pipe.
+pub fn open(path: &Path) -> io::Result<File> {
+    os::private_file().read(true).open(path)
+}
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// The file exactly as it is, or `None` if there is none.
+pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
+    let file = match open(path) {
+        Err(error) if is_missing(&error) => return Ok(None),
+        opened => opened.trying("read", path)?,
+    };
+    let mut bytes = Vec::with_capacity(512);
+    file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).trying("read", path)?;
+    if bytes.len() > max_bytes {
+        return Err(Error::in_file(path, format!("too large: the limit is {max_bytes} bytes")));
+    }
+    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) || bytes.contains(&0) {
+        return Err(Error::in_file(path, "it is UTF-16 or not text: save it as UTF-8"));
+    }
+    String::from_utf8(bytes).map(Some).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+        Error::in_file(path, format!("line {line} is not UTF-8: save the file as UTF-8"))
+    })
+}
+
+/// A file that a person saved, whichever editor they used.
+pub fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>> {
+    Ok(read_exact(path, max_bytes)?.map(|text| plain_lines(&text)))
+}
+
+pub fn plain_lines(text: &str) -> String {
+    let text = text.trim_start_matches(BOM);
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
+}
+
+/// Lets `edit` work without a BOM or CRLF, and puts them back.
+pub fn edit_text(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Result<String> {
+    let body = text.trim_start_matches(BOM);
+    let bom = &text[..text.len() - body.len()];
+    // Mixed line ends are left as they are.
+    let crlf = body.contains("\r\n") && body.matches("\r\n").count() == body.matches('\n').count();
+    let edited = if crlf { edit(&body.replace("\r\n", "\n"))?.replace('\n', "\r\n") } else { edit(body)? };
+    Ok(format!("{bom}{edited}"))
+}
+
+/// Replaces the file in one step. A link is followed and an existing mode is kept; a new file gets `mode`.
+/// The caller holds the lock for edits, which is why one temp name will do, and why a kill leaves no pile of them.
+pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
+    let path = follow_links(path);
+    let folder = path.parent().unwrap_or(Path::new("."));
+    os::private_folder().create(folder).trying("create", folder)?;
+    let write = || {
+        const TEMP: &str = ".inner-os.tmp";
+        let _ = fs::remove_file(folder.join(TEMP));
+        let mut temp = tempfile::Builder::new().prefix(TEMP).rand_bytes(0).tempfile_in(folder)?;
+        temp.write_all(text.as_bytes())?;
+        match fs::metadata(&path) {
+            Ok(old) => {
+                os::keep_owner(temp.as_file(), &old);
+                temp.as_file().set_permissions(old.permissions())?;
+            }
+            Err(_) => os::set_mode(temp.path(), mode)?,
+        }
+        temp.as_file().sync_all()?;
+        temp.persist(&path).map(drop).map_err(|failure| failure.error)
+    };
+    write().trying("write", &path)
+}
+
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
+    write_atomic(path, text, 0o600)
+}
+
+/// Unlike `canonicalize`, this also works when the last link leads to a file not yet written.
+pub fn follow_links(path: &Path) -> PathBuf {
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if is_missing(&error) => Ok(()),
+        removed => removed.trying("remove", path),
+    }
+}
+
+/// The entries of a folder, in order; none if it cannot be read.
+pub fn list(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths
+}
+
+pub fn list_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    list(folder).into_iter().filter(|path| path.extension().is_some_and(|it| it == extension)).collect()
+}
+
+/// Held until dropped, or until the process dies.
+pub struct Lock(#[expect(dead_code, reason = "closing the file is what unlocks it")] File);
+
+pub fn lock(path: &Path, patience: Duration) -> Result<Lock> {
+    let file = open_private(path, |how| how.write(true))?;
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Lock(file)),
+            Err(TryLockError::Error(error)) => return Err(error).trying("lock", path),
+            Err(TryLockError::WouldBlock) if start.elapsed() >= patience => {
+                return Err(Error::in_file(path, "another inner-os holds this lock"));
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
+        }
+    }
+}

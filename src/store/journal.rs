@@ -1,0 +1,26 @@
+//! Appending to JSON Lines files: a session's journal, and the history of the bench.
+
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::files;
+use crate::error::{Error, Result, Trying};
+
+/// One write, so that records from hooks that gave up on the lock still do not interleave.
+pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
+    if records.is_empty() {
+        return Ok(());
+    }
+    let mut file = files::open_private(path, |how| how.read(true).append(true))?;
+    let mut last = [b'\n'];
+    let _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
+    // A torn line must not take the next record with it.
+    let mut lines = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
+    for record in records {
+        serde_json::to_writer(&mut lines, record).map_err(|error| Error::in_file(path, error))?;
+        lines.push(b'\n');
+    }
+    file.write_all(&lines).trying("write", path)
+}

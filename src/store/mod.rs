@@ -1,0 +1,87 @@
+//! Everything that we keep, under one folder.
+
+pub mod files;
+pub mod journal;
+pub mod log;
+pub mod memory;
+pub mod reader;
+pub mod record;
+pub mod sessions;
+pub mod slots;
+pub mod state;
+
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub root: PathBuf,
+}
+
+impl Store {
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    pub fn personas(&self) -> PathBuf {
+        self.root.join("personas")
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.root.join("plugins")
+    }
+
+    pub fn states(&self) -> PathBuf {
+        self.root.join("state")
+    }
+
+    pub fn journals(&self) -> PathBuf {
+        self.root.join("journal")
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.root.join("backups")
+    }
+
+    pub fn state(&self, session: &str) -> PathBuf {
+        self.states().join(file_stem(session) + ".state")
+    }
+
+    pub fn journal(&self, session: &str) -> PathBuf {
+        self.journals().join(file_stem(session) + ".jsonl")
+    }
+
+    /// Holds the id of the project's latest session.
+    pub fn latest(&self, project: &Path) -> PathBuf {
+        self.states().join(file_stem(&project.to_string_lossy()) + ".latest")
+    }
+
+    pub fn memory(&self, project: &Path) -> PathBuf {
+        self.root.join("memory").join(file_stem(&project.to_string_lossy()) + ".json")
+    }
+
+    /// Taken around every edit of a file that is not a session's.
+    pub fn lock_for_edits(&self) -> crate::error::Result<files::Lock> {
+        files::lock(&self.root.join("edit.lock"), std::time::Duration::from_secs(30))
+    }
+}
+
+/// A plain id names its own file. Any other is hashed, so that two never meet, even where case is ignored.
+fn file_stem(id: &str) -> String {
+    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' || byte == b'_';
+    // Five or more, as Windows reserves `nul` and `com1`.
+    if (5..=64).contains(&id.len()) && id.bytes().all(plain) {
+        id.into()
+    } else {
+        format!("+{}", &sha256(id.as_bytes())[..32])
+    }
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,104 @@
+//! Streams records out of journals, skipping what it cannot read.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::files;
+use super::record::Record;
+
+/// A record, and its line as written, which may have fields that we do not know.
+pub struct Line {
+    pub record: Record,
+    pub raw: String,
+}
+
+/// It keeps no file open, so thousands can be merged; and after its last line it can be asked again, for a live view.
+pub struct Reader {
+    path: PathBuf,
+    offset: u64,
+    chunk: usize,
+    buffer: Vec<u8>,
+    used: usize,
+}
+
+impl Reader {
+    pub fn new(path: &Path) -> Self {
+        Self::with_chunk(path, 64 * 1024)
+    }
+
+    pub fn with_chunk(path: &Path, chunk: usize) -> Self {
+        Self { path: path.into(), offset: 0, chunk, buffer: Vec::new(), used: 0 }
+    }
+
+    pub fn starting_at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Returns whether there was anything new.
+    fn refill(&mut self) -> bool {
+        self.buffer.drain(..std::mem::take(&mut self.used));
+        let Ok(mut file) = files::open(&self.path) else { return false };
+        self.buffer.reserve_exact(self.chunk);
+        let read = file
+            .seek(SeekFrom::Start(self.offset))
+            .and_then(|_| file.take(self.chunk as u64).read_to_end(&mut self.buffer));
+        let count = read.unwrap_or(0);
+        self.offset += count as u64;
+        if count == 0 {
+            self.buffer.shrink_to_fit();
+        }
+        count > 0
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Line;
+
+    fn next(&mut self) -> Option<Line> {
+        loop {
+            let Some(length) = memchr::memchr(b'\n', &self.buffer[self.used..]) else {
+                if self.refill() {
+                    continue;
+                }
+                // A last line may be whole but for its newline.
+                return parse(&self.buffer).inspect(|_| self.buffer.clear());
+            };
+            let line = &self.buffer[self.used..self.used + length];
+            self.used += length + 1;
+            if let Some(line) = parse(line) {
+                return Some(line);
+            }
+        }
+    }
+}
+
+fn parse(bytes: &[u8]) -> Option<Line> {
+    let raw = str::from_utf8(bytes).ok()?.trim_start_matches(files::BOM).trim();
+    Some(Line { record: serde_json::from_str(raw).ok()?, raw: raw.into() })
+}
+
+pub fn records(path: &Path) -> impl Iterator<Item = Record> + use<> {
+    Reader::new(path).map(|line| line.record)
+}
+
+/// The lines of all these journals, oldest first, each journal keeping its own order.
+pub fn merged(paths: &[PathBuf]) -> impl Iterator<Item = Line> + use<> {
+    // The buffers share 16 MB however many journals there are.
+    let chunk = (16 * 1024 * 1024 / paths.len().max(1)).clamp(1024, 64 * 1024);
+    let mut readers: Vec<_> = paths.iter().map(|path| Reader::with_chunk(path, chunk)).collect();
+    let mut heads: Vec<_> = readers.iter_mut().map(Iterator::next).collect();
+    let place = |index: usize, head: &Option<Line>| Some(Reverse((head.as_ref()?.record.time, index)));
+    let mut order: BinaryHeap<_> = heads.iter().enumerate().filter_map(|(index, head)| place(index, head)).collect();
+    std::iter::from_fn(move || {
+        let Reverse((_, index)) = order.pop()?;
+        let line = std::mem::replace(&mut heads[index], readers[index].next());
+        order.extend(place(index, &heads[index]));
+        line
+    })
+}

@@ -1,0 +1,84 @@
+//! A small file that survives a kill at any moment without a rename, which would double the cost of a hook.
+//! It has two slots, each with a checksum. A write goes to the older one, so the newer is never at risk.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+const SLOT_BYTES: usize = 64 * 1024;
+const MAGIC: &str = "inner-os-state 1 ";
+/// The magic, then the sequence number, the length and the CRC-32 in hexadecimal.
+const HEADER_BYTES: usize = MAGIC.len() + 16 + 1 + 8 + 1 + 8 + 1;
+
+struct Header {
+    sequence: u64,
+    length: usize,
+    checksum: u32,
+}
+
+/// The newest whole snapshot, and its sequence number.
+pub fn read(file: &mut File) -> Option<(u64, Vec<u8>)> {
+    let mut headers: Vec<_> = (0..2).filter_map(|slot| header(file, slot)).collect();
+    headers.sort_by_key(|header| std::cmp::Reverse(header.sequence));
+    headers.into_iter().find_map(|header| {
+        let mut body = vec![0; header.length];
+        read_at(file, offset(header.sequence) + HEADER_BYTES as u64, &mut body)?;
+        (checksum(header.sequence, &body) == header.checksum).then_some((header.sequence, body))
+    })
+}
+
+/// `sequence` is one more than that of the snapshot read, or 0 if there was none.
+pub fn write(file: &mut File, sequence: u64, body: &[u8]) -> io::Result<()> {
+    if HEADER_BYTES + body.len() >= SLOT_BYTES {
+        return Err(io::Error::other("the state has outgrown its slot"));
+    }
+    let header = format!("{MAGIC}{sequence:016x} {:08x} {:08x}\n", body.len(), checksum(sequence, body));
+    file.seek(SeekFrom::Start(offset(sequence)))?;
+    file.write_all(&[header.as_bytes(), body, b"\n"].concat())
+}
+
+/// It covers the sequence number, or a torn header could promote the old body beneath it.
+fn checksum(sequence: u64, body: &[u8]) -> u32 {
+    let mut crc = crc32fast::Hasher::new();
+    crc.update(&sequence.to_le_bytes());
+    crc.update(body);
+    crc.finalize()
+}
+
+fn offset(sequence: u64) -> u64 {
+    sequence % 2 * SLOT_BYTES as u64
+}
+
+fn header(file: &mut File, slot: u64) -> Option<Header> {
+    let mut bytes = [0; HEADER_BYTES];
+    read_at(file, offset(slot), &mut bytes)?;
+    let fields = str::from_utf8(&bytes).ok()?.strip_prefix(MAGIC)?;
+    let mut numbers = fields.split_ascii_whitespace().map(|field| u64::from_str_radix(field, 16).ok());
+    let header =
+        Header { sequence: numbers.next()??, length: numbers.next()?? as usize, checksum: numbers.next()?? as u32 };
+    (header.length < SLOT_BYTES).then_some(header)
+}
+
+fn read_at(file: &mut File, offset: u64, into: &mut [u8]) -> Option<()> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(into)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_torn_at_any_byte_leaves_the_snapshot_before_it() {
+        let mut whole = tempfile::tempfile().unwrap();
+        write(&mut whole, 2, b"third, and longer").unwrap();
+        let mut new = vec![0; HEADER_BYTES + 17];
+        read_at(&mut whole, 0, &mut new).unwrap();
+        for written in 0..new.len() {
+            let mut file = tempfile::tempfile().unwrap();
+            write(&mut file, 0, b"first").unwrap();
+            write(&mut file, 1, b"second").unwrap();
+            file.rewind().unwrap();
+            file.write_all(&new[..written]).unwrap();
+            assert_eq!(read(&mut file), Some((1, b"second".to_vec())), "after {written} bytes");
+        }
+    }
+}

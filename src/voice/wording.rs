@@ -1,0 +1,74 @@
+//! The sentences in `protocol/notes.toml`. They are parsed on first use, as most hooks say nothing.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::OnceLock;
+
+use super::assets;
+use crate::error::{Error, Result};
+use crate::settings::{Language, file::syntax_error};
+use crate::store::Store;
+
+type Sentences = BTreeMap<String, String>;
+
+pub struct Wording {
+    store: Store,
+    language: Language,
+    sentences: OnceLock<Sentences>,
+}
+
+impl Wording {
+    pub fn new(store: &Store, language: Language) -> Self {
+        Self { store: store.clone(), language, sentences: OnceLock::new() }
+    }
+
+    /// Values are filled in once and never read again, so a `{name}` inside one stays text.
+    pub fn say(&self, key: &str, values: &[(&str, &dyn Display)]) -> String {
+        let sentences = self.sentences.get_or_init(|| {
+            let built_in = assets::built_in(&self.file_names()[0]).and_then(|asset| parse(&asset.text).ok());
+            built_in.into_iter().chain(self.users()).flatten().collect()
+        });
+        debug_assert!(sentences.contains_key(key), "no sentence for {key}");
+        let mut pieces = sentences.get(key).map_or("", String::as_str).split('{');
+        let mut sentence = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let known = |(name, rest)| Some((values.iter().find(|(it, _)| *it == name)?.1, rest));
+            sentence += &match piece.split_once('}').and_then(known) {
+                Some((value, rest)) => format!("{value}{rest}"),
+                None => format!("{{{piece}"),
+            };
+        }
+        sentence
+    }
+
+    pub fn word(&self, key: &str) -> String {
+        self.say(key, &[])
+    }
+
+    pub fn list(&self, items: impl IntoIterator<Item = String>) -> String {
+        items.into_iter().collect::<Vec<_>>().join(&self.word("separator"))
+    }
+
+    /// The sentences that the user has replaced.
+    pub fn users(&self) -> Result<Sentences> {
+        let Some(asset) = assets::find(&self.store, &self.file_names(), 32 * 1024)? else {
+            return Ok(Sentences::new());
+        };
+        let Some(path) = asset.path else { return Ok(Sentences::new()) };
+        parse(&asset.text).map_err(|error| -> Error { syntax_error(&path, &asset.text, &error) })
+    }
+
+    fn file_names(&self) -> Vec<String> {
+        assets::localised("protocol/notes", "toml", self.language)
+    }
+}
+
+fn parse(text: &str) -> Result<Sentences, toml_edit::TomlError> {
+    let document = toml_edit::Document::parse(text)?;
+    Ok(document.iter().filter_map(|(key, item)| Some((key.into(), item.as_str()?.into()))).collect())
+}
+
+/// A tool's or a user's text as data: in quotes that it cannot close.
+pub fn quote(text: &str, max_bytes: usize) -> String {
+    format!("\"{}\"", crate::text::shorten(&text.replace('"', "'"), max_bytes))
+}
