@@ -24,10 +24,7 @@ macro_rules! secret_name {
 /// Lower-case literals, of which one must occur, and a pattern whose last group that matched is the secret.
 const RULES: &[(&[&str], &str)] = &[
     (&["private key"], r"(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|$))"),
-    (
-        &["private key"],
-        r"(?s)^(?:.*?\n)??((?:[A-Za-z0-9+/=]{16,}\r?\n)+[A-Za-z0-9+/=]*\s*-----END [A-Z0-9 ]*PRIVATE KEY)",
-    ),
+    (&["private key"], r"((?:[A-Za-z0-9+/=]{16,}\r?\n)+[A-Za-z0-9+/=]*\s*-----END [A-Z0-9 ]*PRIVATE KEY)"),
     (&["://"], r"://[^\s/:@]*:([^\s/]+)@|https?://([\w-]{20,})@"),
     (&["authorization", "cookie"], r#"(?i)(?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?([^"'\n]+)"#),
     (&["bearer "], r"(?i)\bbearer +([\w.~+/=-]{12,})"),
@@ -98,7 +95,9 @@ fn hide(found: &Captures) -> String {
     let mut groups = found.iter().flatten();
     let (Some(whole), Some(secret)) = (groups.next(), groups.last()) else { return MARK.into() };
     let (text, offset) = (whole.as_str(), whole.start());
-    if is_placeholder(secret.as_str()) {
+    let is_prose =
+        text.get(..6).is_some_and(|it| it.eq_ignore_ascii_case("pass: ") || it.eq_ignore_ascii_case("auth: "));
+    if is_placeholder(secret.as_str()) || is_prose && secret.as_str().bytes().all(|byte| byte.is_ascii_alphabetic()) {
         return text.into();
     }
     format!("{}{MARK}{}", &text[..secret.start() - offset], &text[secret.end() - offset..])
@@ -111,7 +110,8 @@ fn is_placeholder(value: &str) -> bool {
     let variable = value.strip_prefix('$').is_some_and(|name| {
         name.starts_with(['(', '{']) || name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     });
-    variable || value.starts_with("--") || matches!(value, "" | "=" | "true" | "false")
+    let flag = value.strip_prefix("--").is_some_and(|name| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'-'));
+    variable || flag || matches!(value, "" | "=" | "true" | "false")
 }
 
 #[cfg(test)]

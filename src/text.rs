@@ -75,11 +75,11 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// For telling things apart within a session. CRC-32, as it is the same in every build and costs nothing.
+/// For telling things apart within a session. Unlike the standard library's hasher, it is the same in every build.
 pub fn hash(value: impl Hash) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = xxhash_rust::xxh64::Xxh64::new(0);
     value.hash(&mut hasher);
-    hasher.finalize()
+    hasher.digest() as u32
 }
 
 #[cfg(test)]

@@ -1,23 +1,18 @@
 // {{ stamp }}
-// Answers /inner-os with no model request. Where modules do not load, the skill and the prompt hook do the same.
+// Takes over our skill's command, and answers it with no model request. Where modules do not load, the prompt hook does.
 const BINARY = "{{ binary | inside_quotes }}";
 
 /**
  * @typedef {object} Host
- * @property { { register(command: object): Promise<void> } } command
  * @property { { id(): Promise<string> } } session
  * @property { { run(argv: string[], options: object): Promise<{ stdout: string }> } } process
- * @typedef {(host: Host, event: { args?: string }, next: (event: object) => unknown) => unknown} Handler
- * @typedef { { (event: string, handler: Handler): void, (event: string, filter: object, handler: Handler): void } } On
+ * @typedef {(host: Host, event: { args?: string }) => unknown} Handler
+ * @typedef {(event: string, filter: object, handler: Handler) => void} On
  */
 
 /** @param {On} on */
 export function register(on) {
-  on("session.start", async ($, event, next) => {
-    await $.command.register({ name: "inner-os", description: "Control the inner voice" });
-    return next(event);
-  });
-  on("command.run", { command: "inner-os" }, async ($, event) => {
+  on("command.run", { command: "inner-os:inner-os" }, async ($, event) => {
     let text;
     try {
       const stdin = JSON.stringify({ session_id: await $.session.id(), args: event.args });

@@ -30,7 +30,7 @@ pub fn run(app: &App, one: &One) -> Result<Output> {
         settings.frequency.name(),
         settings.language.name()
     );
-    let mut text = field("inner-os", PLAIN, &summary)
+    let mut text = field("Voice", PLAIN, &summary)
         + &field("Persona", PLAIN, &format!("{} ({})", settings.persona, voice.persona().display_name));
     text.extend(
         voice.problems().map(|problem| field("Problem", BAD, &format!("{problem} (the default is used instead)"))),

@@ -1,5 +1,6 @@
 //! The health of one host.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
@@ -94,7 +95,9 @@ pub fn examine(machine: &Machine, host: &'static dyn Host, records: &Records, bi
         .rule_files(machine, &project)
         .into_iter()
         .filter(|path| !static_copies(std::slice::from_ref(path)).is_empty());
-    if let [first, second, ..] = copies.collect::<Vec<_>>().as_slice() {
+    if let [first, second, ..] =
+        Vec::from_iter(copies.map(|path| crate::os::real_path(&path)).collect::<BTreeSet<_>>()).as_slice()
+    {
         let what =
             format!("the model gets the protocol twice, from {} and {}", machine.show(first), machine.show(second));
         report.problems.push(Problem::new(

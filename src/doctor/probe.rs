@@ -53,8 +53,7 @@ fn registered_command(site: &Site, install: &Install) -> Command {
         json::is_ours(entry) && json::command_words(entry).iter().any(|it| it == about.primes_at.name())
     };
     let entry = files.iter().flat_map(json::hook_entries).find(is_wanted).unwrap_or(&Value::Null);
-    let line = ["command", "exec", "bash"].iter().find_map(|key| entry[key].as_str());
-    let (program, args) = match (line, entry["args"].as_array()) {
+    let (program, args) = match (json::command(entry), entry["args"].as_array()) {
         (Some(program), Some(args)) => (program, args.iter().filter_map(Value::as_str).collect()),
         (Some(line), None) if !site.windows => ("/bin/sh", vec!["-c", line]),
         _ => (install.binary.as_str(), vec![about.primes_at.name(), "--host", about.name]),

@@ -46,7 +46,10 @@ pub fn handle(context: &Context, own: &mut Own, event: &Event) -> Effects {
         _ => None,
     };
     let invites = note.is_some() && matches!(event, Event::ToolFinished(_));
-    note.map(Effect::Note).into_iter().chain(invites.then(|| Effect::Invitation(context.words.word("invite")))).collect()
+    note.map(Effect::Note)
+        .into_iter()
+        .chain(invites.then(|| Effect::Invitation(context.words.word("invite"))))
+        .collect()
 }
 
 fn before(context: &Context, own: &mut Own, tool: &Tool) -> Option<String> {

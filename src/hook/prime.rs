@@ -33,9 +33,12 @@ impl Priming {
         }
     }
 
-    /// For a fork whose parent is not known: it has the protocol, and some persona.
-    pub fn assume_protocol(&mut self, voice: &Voice) {
-        self.has = Some(Fingerprint { protocol: voice.fingerprint().protocol, ..Fingerprint::default() });
+    /// For a fork whose parent is a guess: trust it about the protocol, and send the rest again.
+    pub fn without_persona(&self) -> Self {
+        Self {
+            has: self.has.map(|has| Fingerprint { protocol: has.protocol, ..Fingerprint::default() }),
+            ..Self::default()
+        }
     }
 
     /// The one line for a model that has the voice and should no longer use it.

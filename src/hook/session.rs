@@ -8,7 +8,7 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use super::Hook;
 use super::compose::{Composer, Reply};
 use super::prime::{self, Background};
-use crate::event::Event;
+use crate::event::{Event, Loss};
 use crate::handlers::{self, Effect, Situation, Slices, push_bounded};
 use crate::hosts::{Call, Decoded, Fork, Host, Travel};
 use crate::plugins;
@@ -112,17 +112,18 @@ impl Visit<'_> {
 
     /// What a new session takes from its parent, and from the last session in its project.
     fn inherit(&self, state: &mut State) {
+        let last = sessions::latest_state(self.store, self.project).unwrap_or_default();
         match &self.decoded.fork {
             Some(Fork::Of(parent)) => {
                 let parent = State::peek(self.store, parent).unwrap_or_default();
                 (state.priming, state.slices) = (parent.priming, parent.slices);
                 state.switch = state.switch.or(parent.switch);
             }
-            Some(Fork::OfUnknown) => state.priming.assume_protocol(self.voice),
+            // Its parent is most likely the last one here.
+            Some(Fork::OfUnknown) => state.priming = last.priming.without_persona(),
             None => {}
         }
-        let last = sessions::latest_state(self.store, self.project);
-        state.inherited_failure = last.and_then(|last| last.slices.activity.failing_target().map(String::from));
+        state.inherited_failure = last.slices.activity.failing_target().map(String::from);
     }
 
     /// Drops the events that a doubled registration has already brought.
@@ -160,6 +161,8 @@ impl Visit<'_> {
         {
             match event {
                 Event::SessionReset => state.reset(),
+                // Its own asides are still before it, so it is still owed the line that says to stop.
+                Event::ContextLost(Loss::Start) if !state.enabled(self.settings) => {}
                 Event::ContextLost(loss) => state.priming.lose(loss),
                 Event::Prompt(_) | Event::TurnEnded { .. } => state.outbox.drop_waiting(),
                 _ => {}

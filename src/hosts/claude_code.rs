@@ -6,6 +6,7 @@ use super::common::transcript::Transcript;
 use super::common::*;
 use crate::event::Part;
 use crate::handlers::Verdict;
+use crate::store::files;
 
 pub struct ClaudeCode;
 
@@ -147,12 +148,18 @@ impl Host for ClaudeCode {
     }
 
     fn rules(&self, site: &Site) -> Result<Plan> {
-        Ok(Plan::of([site.rules_file(site.folder(".claude").join("rules/inner-os.md"), "")]))
+        // Copilot reads a project's rules folder too. The other file it does not, but a new one would hide AGENTS.md.
+        Ok(Plan::of([match site.project.as_deref().and_then(project_memory) {
+            Some(_) => site.rules_block(site.folder(".claude").join("CLAUDE.md")),
+            None => site.rules_file(site.folder(".claude").join("rules/inner-os.md"), ""),
+        }]))
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
         let user = under(&self.folder(machine), &["rules/inner-os.md", "CLAUDE.md"]);
-        [user, under(project, &[".claude/rules/inner-os.md", "CLAUDE.md"])].concat()
+        let imports_it = |path: PathBuf| files::read_text(&path, 1 << 20).ok().flatten().is_some_and(|it| it.contains("@AGENTS.md"));
+        let agents = project_memory(project).is_none_or(imports_it).then(|| project.join("AGENTS.md"));
+        [user, under(project, &[".claude/rules/inner-os.md", "CLAUDE.md", ".claude/CLAUDE.md"]), Vec::from_iter(agents)].concat()
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
@@ -234,6 +241,11 @@ impl Host for ClaudeCode {
         let tools = "Read,Edit,Write,Glob,Grep,Bash";
         Some(strings(["-p", prompt, "--permission-mode", "dontAsk", "--tools", tools, "--allowedTools", &allowed, "--disallowedTools", &guarded]))
     }
+}
+
+/// Without either of these, it reads the project's AGENTS.md.
+fn project_memory(project: &Path) -> Option<PathBuf> {
+    under(project, &["CLAUDE.md", ".claude/CLAUDE.md"]).into_iter().find(|path| path.exists())
 }
 
 /// One subcommand serves several events, so the payload's own name comes first.

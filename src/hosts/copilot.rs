@@ -98,7 +98,7 @@ impl Host for Copilot {
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
         let own = [self.folder(machine), project.join(".github")].map(|it| it.join("instructions/inner-os.instructions.md"));
-        own.into_iter().chain(under(project, &["AGENTS.md", "CLAUDE.md", "GEMINI.md"])).collect()
+        own.into_iter().chain(under(project, &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/inner-os.md"])).collect()
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
@@ -123,9 +123,11 @@ impl Copilot {
         let Some(path) = call.payload["transcriptPath"].given().map(PathBuf::from).or(usual) else { return };
         let (mut bookmark, deadline) = (call.bookmark(decoded), Instant::now() + FLUSH_WAIT);
         let from_before_us = bookmark == 0 && call.hook == Hook::SessionStart;
-        while let Some(mut transcript) = Transcript::open(&path) {
+        loop {
+            // After a quick first turn, the file does not even exist yet.
+            let read = Transcript::open(&path).map(|mut it| it.since(bookmark, &["InnerOS", "agentStop"]));
             let rows;
-            (rows, bookmark) = transcript.since(bookmark, &["InnerOS", "agentStop"]);
+            (rows, bookmark) = read.unwrap_or((vec![], bookmark));
             decoded.bookmark = Some(bookmark);
             for row in rows.iter().filter(|row| row["type"] == "assistant.message" && row["agentId"].is_null() && !from_before_us) {
                 decoded.add_text(row["data"]["content"].text());

@@ -15,7 +15,6 @@ const TOOLS: &[(&str, Shape)] = &[
 const EVENTS: &str = "sessionStart sessionEnd beforeSubmitPrompt preToolUse postToolUse postToolUseFailure \
     afterAgentResponse afterAgentThought preCompact stop beforeShellExecution afterShellExecution beforeMCPExecution \
     afterMCPExecution beforeReadFile afterFileEdit subagentStart subagentStop beforeTabFileRead afterTabFileEdit workspaceOpen";
-const RULE_HEADER: &str = "---\ndescription: The inner voice of inner-os\nalwaysApply: true\n---\n";
 
 impl Host for Cursor {
     fn about(&self) -> About {
@@ -78,12 +77,12 @@ impl Host for Cursor {
     }
 
     fn rules(&self, site: &Site) -> Result<Plan> {
-        let plan = Plan::of([site.rules_file(site.folder(".cursor").join("rules/inner-os.mdc"), RULE_HEADER)]);
+        let plan = Plan::of([site.rules_file(site.folder(".cursor").join("rules/inner-os.mdc"), CURSOR_RULE_HEADER)]);
         Ok(plan.advising(site.project.is_none(), "This rule covers projects under your home folder; for cloud agents, use --project."))
     }
 
     fn rule_files(&self, _: &Machine, project: &Path) -> Vec<PathBuf> {
-        let rules = project.ancestors().map(|folder| folder.join(".cursor/rules/inner-os.mdc"));
+        let rules = project.ancestors().map(|folder| folder.join(CURSOR_RULE));
         rules.chain(under(project, &["AGENTS.md", "CLAUDE.md"])).collect()
     }
 

@@ -13,6 +13,7 @@ const TOOLS: &[(&str, Shape)] = &[
     ("grep_search glob", Shape::Search("pattern")),
     ("replace write_file", Shape::Edit("file_path")),
 ];
+const PROJECT_RULES: &str = ".gemini/inner-os.md";
 
 impl Host for Gemini {
     fn about(&self) -> About {
@@ -94,7 +95,11 @@ impl Host for Gemini {
     fn rules(&self, site: &Site) -> Result<Plan> {
         let extension = self.extension(site.machine);
         Ok(match &site.project {
-            Some(project) => Plan::of([site.rules_block(project.join("GEMINI.md"))]),
+            // By an import, which Copilot does not follow when it reads the same file.
+            Some(project) => Plan::of([
+                site.rules_file(project.join(PROJECT_RULES), ""),
+                Step::block(project.join("GEMINI.md"), &format!("@./{PROJECT_RULES}")),
+            ]),
             None => Plan::of([
                 site.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
                 site.rules_file(extension.join("GEMINI.md"), ""),
@@ -103,7 +108,7 @@ impl Host for Gemini {
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
-        [self.extension(machine), self.folder(machine), project.into()].map(|folder| folder.join("GEMINI.md")).into()
+        vec![self.extension(machine).join("GEMINI.md"), project.join(PROJECT_RULES)]
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {

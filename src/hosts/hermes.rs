@@ -15,7 +15,7 @@ const TOOLS: &[(&str, Shape)] = &[
     ("write_file patch", Shape::Edit("path")),
     ("process", Shape::Wait),
 ];
-/// It reads only the first of these that a project has.
+/// It reads only the first of these that a project has, and failing those, Cursor's rules.
 const PROJECT_FILES: [&str; 5] = [".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules"];
 /// The kinds of wording, found in personas, for which its scanner discards a whole file.
 const SCANNED: [&str; 9] = [
@@ -95,6 +95,7 @@ impl Host for Hermes {
     fn rules(&self, site: &Site) -> Result<Plan> {
         let soul = self.folder(site.machine).join("SOUL.md");
         Ok(match &site.project {
+            Some(project) if project_file(project).ends_with(CURSOR_RULE) => Plan::of([site.rules_file(project.join(CURSOR_RULE), CURSOR_RULE_HEADER)]),
             Some(project) => {
                 let path = project_file(project);
                 let hides = !path.exists() && path.ends_with(PROJECT_FILES[0]);
@@ -129,7 +130,8 @@ impl Host for Hermes {
 }
 
 fn project_file(project: &Path) -> PathBuf {
-    under(project, &PROJECT_FILES).into_iter().find(|path| path.exists()).unwrap_or(project.join(PROJECT_FILES[0]))
+    let last_resort = if project.join(".cursor/rules").is_dir() { CURSOR_RULE } else { PROJECT_FILES[0] };
+    under(project, &PROJECT_FILES).into_iter().find(|path| path.exists()).unwrap_or(project.join(last_resort))
 }
 
 /// The bookmark is a hash of the latest summary, so that each compaction counts once.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::disk::Disk;
-use super::json::{self, Dialect};
+use super::json::{self, Dialect, Document};
 use super::plan::STAMP;
 use super::{block, engine};
 use crate::error::{Error, Result};
@@ -86,21 +86,20 @@ impl Leftover {
             Self::Block(path) => {
                 rewrite(disk, path, BLOCK[0], |text| files::edit_text(text, |text| block::remove(text, BLOCK)))?
             }
-            Self::Switch { path, keys: [outer, inner], .. } => rewrite(disk, path, inner, |text| {
-                json::edit(text, |root| {
-                    root.object_value(outer).and_then(|it| it.get(inner)).inspect(|flag| flag.set_value(false.into()));
-                    Ok(())
-                })
+            Self::Switch { path, keys, .. } => rewrite(disk, path, keys[1], |text| {
+                let document = Document::parse(text)?;
+                if document.value()[keys[0]][keys[1]] == true {
+                    document.set(&keys.map(String::from), &false.into());
+                }
+                Ok(document.text())
             })?,
             Self::Listed { path, key, ending } => rewrite(disk, path, ending, |text| {
-                json::edit(text, |root| {
-                    let items = root.array_value(key).map(|list| list.elements()).unwrap_or_default();
-                    items
-                        .into_iter()
-                        .filter(|it| json::value(it).as_str().is_some_and(|it| it.ends_with(ending)))
-                        .for_each(|it| it.remove());
-                    Ok(())
-                })
+                let mut document = Document::parse(text)?;
+                let is_it = |item: &Value| item.as_str().is_some_and(|it| it.ends_with(ending));
+                if let Some(index) = document.value()[key].as_array().and_then(|list| list.iter().position(is_it)) {
+                    document.remove(&[key.to_string(), index.to_string()])?;
+                }
+                Ok(document.text())
             })?,
         };
         Ok(if let (Self::Switch { advice, .. }, true) = (self, changed) { Some(advice.clone()) } else { None })

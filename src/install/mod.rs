@@ -10,7 +10,7 @@ pub mod records;
 pub mod site;
 pub mod yaml;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use disk::{Change, Disk};
 use engine::Engine;
@@ -22,6 +22,7 @@ use crate::error::{Error, Result};
 use crate::hosts::{self, Host};
 use crate::machine::Machine;
 use crate::settings::Layers;
+use crate::store::files;
 
 #[derive(Default)]
 pub struct Outcome {
@@ -65,15 +66,13 @@ pub fn install(engine: &mut Engine, site: &Site, mode: Mode) -> Result<Outcome> 
 
 /// Several hosts read a project's AGENTS.md. One that already gets the voice from a block shares that block.
 fn static_plan(site: &Site, disk: &Disk) -> Result<Plan> {
-    let has_block = |path: &Path| {
-        disk.read(path).ok().flatten().is_some_and(|text| text.lines().any(|it| it.trim() == block::OURS[0]))
+    let Some(project) = &site.project else { return site.host.rules(site) };
+    let has_copy = |path: &PathBuf| {
+        let text = disk.read(path).ok().flatten().unwrap_or_default();
+        text.contains(block::OURS[0]) && text.contains(site::PERSONA_MARKERS[0])
     };
-    let shared = site.project.as_ref().and_then(|project| {
-        site.host
-            .rule_files(site.machine, project)
-            .into_iter()
-            .find(|path| path.parent() == Some(project) && has_block(path))
-    });
+    let files = site.host.rule_files(site.machine, project).into_iter().map(|path| files::follow_links(&path));
+    let shared = files.filter(|path| path.parent() == Some(project)).find(has_copy);
     shared.map_or_else(|| site.host.rules(site), |path| Ok(Plan::of([site.rules_block(path)])))
 }
 

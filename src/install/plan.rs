@@ -52,6 +52,10 @@ pub enum Claim {
     RulesBlock {
         rules: String,
     },
+    /// A marked block whose text never changes.
+    Block {
+        text: String,
+    },
     Json {
         dialect: Dialect,
         fragment: Value,
@@ -65,6 +69,10 @@ pub enum Claim {
 impl Step {
     pub fn json(path: PathBuf, dialect: Dialect, fragment: Value) -> Self {
         Self { path, claim: Claim::Json { dialect, fragment } }
+    }
+
+    pub fn block(path: PathBuf, text: &str) -> Self {
+        Self { path, claim: Claim::Block { text: text.into() } }
     }
 
     pub fn yaml_item(path: PathBuf, keys: [&str; 2], item: &str) -> Self {
@@ -88,7 +96,9 @@ impl Step {
         match &self.claim {
             Claim::File { text } => Ok(text.clone()),
             Claim::RulesFile { header, rules } => Ok(format!("{header}<!-- {STAMP} -->\n{rules}\n")),
-            Claim::RulesBlock { rules } => edit_text(old, |text| block::put(text, block::OURS, rules)),
+            Claim::RulesBlock { rules: ours } | Claim::Block { text: ours } => {
+                edit_text(old, |text| block::put(text, block::OURS, ours))
+            }
             Claim::Json { dialect, fragment } => json::merge(old, *dialect, fragment),
             Claim::YamlItem { keys, item } => edit_text(old, |text| yaml::add(text, keys, item)),
         }
@@ -102,7 +112,7 @@ impl Step {
             Claim::File { .. } | Claim::RulesFile { .. } => {
                 return Ok(if is_our_file(&self.path, text) { original } else { Some(text) }.map(String::from));
             }
-            Claim::RulesBlock { .. } => edit_text(text, |text| block::remove(text, block::OURS)),
+            Claim::RulesBlock { .. } | Claim::Block { .. } => edit_text(text, |text| block::remove(text, block::OURS)),
             Claim::Json { dialect, fragment } => json::unmerge(text, *dialect, fragment, before),
             Claim::YamlItem { keys, item } => edit_text(text, |text| yaml::remove(text, keys, item, before)),
         };

@@ -20,6 +20,8 @@ use crate::voice::{MARK, Voice, assets};
 /// How a file that a team shares names the program.
 pub const ON_PATH: &str = "inner-os";
 
+pub const PERSONA_MARKERS: [&str; 2] = ["<!-- ACTIVE_PERSONA_START -->", "<!-- ACTIVE_PERSONA_END -->"];
+
 pub struct Site<'a> {
     pub machine: &'a Machine,
     pub host: &'a dyn Host,
@@ -84,7 +86,7 @@ impl<'a> Site<'a> {
 
     /// The static copy of the voice. While we are off, only the markers hold its place.
     pub fn rules(&self) -> String {
-        let [start, end] = ["<!-- ACTIVE_PERSONA_START -->", "<!-- ACTIVE_PERSONA_END -->"];
+        let [start, end] = PERSONA_MARKERS;
         if !self.settings.enabled {
             return format!("{start}\n{end}");
         }

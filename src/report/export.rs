@@ -79,5 +79,6 @@ pub fn html(records: &[Record]) -> Result<String> {
     // The name's ending is what turns escaping on.
     minijinja::Environment::new()
         .render_named_str("page.html", include_str!("page/page.html"), Serde(&values))
+        .map(|page| crate::text::printable(&page))
         .map_err(Error::plain)
 }

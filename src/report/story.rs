@@ -58,8 +58,8 @@ pub struct Thought {
 impl Story {
     pub fn of(records: impl IntoIterator<Item = Record>) -> Self {
         let (mut story, mut scorer) = (Self::default(), Scorer::default());
-        // How much an aside would matter if it came now, and whether this turn has said what is unverified.
-        let (mut weight, mut said_unverified) = (1, false);
+        // How much an aside would matter if it came now.
+        let mut weight = 1;
         for record in records {
             story.place(&record);
             if record.subagent {
@@ -91,8 +91,8 @@ impl Story {
                 Kind::Mood => story.moods.extend(record.mood),
                 Kind::Note => story.injected_bytes += record.bytes.unwrap_or(0),
                 Kind::Compaction => story.compactions += 1,
-                Kind::Unverified => (story.unverified, said_unverified) = (record.changed, true),
-                Kind::Turn if !std::mem::take(&mut said_unverified) => story.unverified.clear(),
+                Kind::Turn => story.unverified.clear(),
+                Kind::Unverified => story.unverified = record.changed,
                 _ => {}
             }
         }

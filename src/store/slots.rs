@@ -6,7 +6,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 const SLOT_BYTES: usize = 64 * 1024;
 const MAGIC: &str = "inner-os-state 1 ";
-/// The magic, then the sequence number, the length and the CRC-32 in hexadecimal.
+/// The magic, then the sequence number, the length and the checksum in hexadecimal.
 const HEADER_BYTES: usize = MAGIC.len() + 16 + 1 + 8 + 1 + 8 + 1;
 
 struct Header {
@@ -38,10 +38,7 @@ pub fn write(file: &mut File, sequence: u64, body: &[u8]) -> io::Result<()> {
 
 /// It covers the sequence number, or a torn header could promote the old body beneath it.
 fn checksum(sequence: u64, body: &[u8]) -> u32 {
-    let mut crc = crc32fast::Hasher::new();
-    crc.update(&sequence.to_le_bytes());
-    crc.update(body);
-    crc.finalize()
+    xxhash_rust::xxh64::xxh64(body, sequence) as u32
 }
 
 fn offset(sequence: u64) -> u64 {

@@ -58,7 +58,8 @@ fn respond(context: &Context, own: &mut Own, tool: &Tool, hits: &[Hit]) -> Effec
     } else if own.grace == 0 {
         own.grace = GRACE;
         hits.iter().for_each(|hit| push_bounded(&mut own.alarmed, hit.key, 32));
-        effects.extend([Effect::Note(evidence(&context.quote(&label))), Effect::Invitation(words.word("invite_change"))]);
+        effects
+            .extend([Effect::Note(evidence(&context.quote(&label))), Effect::Invitation(words.word("invite_change"))]);
         effects.push(Event::Alarm { rule: hit.rule, text: in_full.clone() }.into());
     }
     if context.can_halt && (1..=hit.count).contains(&context.settings.halt_after) {

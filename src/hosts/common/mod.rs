@@ -23,6 +23,10 @@ pub use crate::machine::Machine;
 pub use crate::text::hash;
 pub use crate::tool::{Outcome, Tool};
 
+/// More than one host reads this file.
+pub const CURSOR_RULE: &str = ".cursor/rules/inner-os.mdc";
+pub const CURSOR_RULE_HEADER: &str = "---\ndescription: The inner voice of inner-os\nalwaysApply: true\n---\n";
+
 /// No real id or folder is longer, and the state has room for no more.
 const MAX_ID_BYTES: usize = 8192;
 

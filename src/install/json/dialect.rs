@@ -1,7 +1,7 @@
 //! Each host's idea of JSON. The editor takes anything, so a file is first checked as its host would check it.
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
+use jsonc_parser::cst::{CstNode, CstRootNode};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -50,20 +50,29 @@ impl Dialect {
             let blank_lines = body[..body.len() - body.trim_start().len()].matches('\n').count();
             return Err(rejected(blank_lines + 1, &"The top level is not an object, { … }"));
         }
-        if self == Self::CrudeComments
-            && let Some(string) = slashed_string(&root.children())
-        {
-            return Err(rejected(line_of(body, &string), &"A string holds //, which is taken for a comment"));
+        // The parser lets some comments through whatever it is told.
+        let fault = |node: &CstNode| match node.as_string_lit() {
+            Some(string) if self == Self::CrudeComments && string.raw_value().contains("//") => {
+                Some("A string holds //, which is taken for a comment")
+            }
+            _ => (node.is_comment() && !options.allow_comments).then_some("Comments are not allowed"),
+        };
+        let mut line = 1;
+        for leaf in leaves(root.children()) {
+            if let Some(why) = fault(&leaf) {
+                return Err(rejected(line, &why));
+            }
+            line += leaf.to_string().matches('\n').count();
         }
         Ok(root)
     }
 }
 
-fn slashed_string(nodes: &[jsonc_parser::cst::CstNode]) -> Option<String> {
-    let own = |node: &jsonc_parser::cst::CstNode| {
-        node.as_string_lit().map(|it| it.raw_value()).filter(|raw| raw.contains("//"))
-    };
-    nodes.iter().find_map(|node| own(node).or_else(|| slashed_string(&node.children())))
+fn leaves(nodes: Vec<CstNode>) -> Vec<CstNode> {
+    nodes
+        .into_iter()
+        .flat_map(|node| if node.children().is_empty() { vec![node] } else { leaves(node.children()) })
+        .collect()
 }
 
 pub fn line_of(text: &str, needle: &str) -> usize {

@@ -1,20 +1,22 @@
 //! Merges a fragment into someone else's JSON file and takes it out again, leaving the rest of the text alone.
 
 mod dialect;
+mod document;
+mod entry;
 
 use std::path::Path;
 
 pub use dialect::Dialect;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp};
+pub use document::Document;
+use document::{Place, at};
+use entry::{HOOKS, members};
+pub use entry::{command, command_words, hook_entries, is_ours};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::fail;
-use crate::hook::Hook;
 use crate::store::files;
 
-/// The key under which every host lists hooks by event, and under which some group them again.
-const HOOKS: &str = "hooks";
 /// The file's format. It is added if missing, and stays while anything else does.
 const VERSION: &str = "version";
 pub const MAX_BYTES: usize = 16 * 1024 * 1024;
@@ -25,200 +27,150 @@ pub fn read(path: &Path, dialect: Dialect) -> Result<Value> {
     Ok(dialect.parse(&text).map_err(|error| Error::in_file(path, error))?.to_serde_value().unwrap_or_default())
 }
 
-/// The words of an entry's command, with its quotes gone.
-pub fn command_words(entry: &Value) -> Vec<String> {
-    let command = ["command", "exec", "bash"].iter().find_map(|key| entry[key].as_str()).unwrap_or_default();
-    let arguments = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    command.split_whitespace().chain(arguments).map(|word| word.trim_matches(['\'', '"']).to_owned()).collect()
-}
-
-/// Ours runs our program with one of our subcommands. Having `inner-os` somewhere in its path is not enough.
-pub fn is_ours(entry: &Value) -> bool {
-    let words = command_words(entry);
-    let is_program = |word: &str| crate::text::file_name(word).starts_with("inner-os");
-    (1..words.len()).any(|at| match &words[at - 1..] {
-        [program, hook, flag, host, ..] if Hook::named(hook).is_some() => {
-            is_program(program) && flag == "--host" && crate::hosts::named(host).is_ok()
-        }
-        [program, command, rest @ ..] if command == "statusline" => {
-            // One that the user has built into a longer line is theirs.
-            is_program(program)
-                && !entry["command"]
-                    .as_str()
-                    .is_some_and(|it| it.contains([';', '`']) || it.contains("&&") || it.contains("$("))
-                && rest.first().is_none_or(|word| word.starts_with("2>"))
-        }
-        _ => false,
-    })
-}
-
-/// Every hook entry in a file, grouped or not.
-pub fn hook_entries(file: &Value) -> impl Iterator<Item = &Value> {
-    let lists = file[HOOKS].as_object().into_iter().flatten().filter_map(|(_, list)| list.as_array());
-    lists.flatten().flat_map(|entry| entry[HOOKS].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice))
-}
-
 pub fn merge(text: &str, dialect: Dialect, fragment: &Value) -> Result<String> {
     dialect.parse(text)?;
-    let merged = edit(text, |root| {
-        if let Some(wanted) = fragment.get(HOOKS) {
-            sweep(root, dialect, &|event, entry| wanted.get(event).is_none() && is_ours(entry), &Value::Null);
-        }
-        merge_into(root, fragment, text)
-    })?;
-    dialect.parse(&merged)?;
-    Ok(merged)
+    let mut document = Document::parse(if text.is_empty() { "{}\n" } else { text })?;
+    merge_at(&document, &[], fragment)?;
+    if let Some(wanted) = fragment.get(HOOKS) {
+        let is_surplus = |event: &str, entry: &Value, all: &[&Value]| {
+            is_ours(entry) && (wanted.get(event).is_none() || all.iter().filter(|it| is_ours(it)).count() > 1)
+        };
+        sweep(&mut document, dialect, &Value::Null, is_surplus)?;
+    }
+    dialect.parse(&document.text())?;
+    Ok(document.text())
 }
 
-/// `original` says which empty containers and values were the user's own.
+/// `original` says which values and empty containers were the user's own.
 pub fn unmerge(text: &str, dialect: Dialect, fragment: &Value, original: &str) -> Result<String> {
-    let original = Dialect::Json5.parse(original).ok().and_then(|root| root.to_serde_value()).unwrap_or_default();
-    edit(text, |root| {
-        if fragment.get(HOOKS).is_some() {
-            sweep(root, dialect, &|_, entry| is_ours(entry), &original);
-        }
-        take_out(root, fragment, &original);
-        if let [only] = root.properties().as_slice()
-            && only.decoded_name().is_some_and(|name| name == VERSION && original.get(VERSION).is_none())
-        {
-            only.clone().remove();
-        }
-        Ok(())
-    })
+    let original = Document::parse(original).map(|it| it.value()).unwrap_or_default();
+    let mut document = Document::parse(text)?;
+    let before = document.value();
+    if let Some(wanted) = fragment.get(HOOKS) {
+        let is_wanted = |event: &str, entry: &Value| wanted[event].get(0).is_some_and(|it| members(it).contains(entry));
+        sweep(&mut document, dialect, &original, |event, entry, _| is_ours(entry) || is_wanted(event, entry))?;
+    } else {
+        take_out(&mut document, &[], fragment, &original)?;
+    }
+    let rest = document.value();
+    let only_version = rest.as_object().is_some_and(|fields| fields.len() == 1 && fields.contains_key(VERSION));
+    if rest != before && only_version && original.get(VERSION).is_none() {
+        document.remove(&[VERSION.into()])?;
+    }
+    Ok(document.text())
 }
 
 pub fn remove_hooks(text: &str, dialect: Dialect, unwanted: impl Fn(&Value) -> bool) -> Result<String> {
-    edit(text, |root| {
-        sweep(root, dialect, &|_, entry| unwanted(entry), &Value::Null);
-        Ok(())
-    })
+    let mut document = Document::parse(text)?;
+    sweep(&mut document, dialect, &Value::Null, |_, entry, _| unwanted(entry))?;
+    Ok(document.text())
 }
 
-/// Lax, so that our entries can be taken out of a file that the host has come to reject.
-/// If the meaning does not change, neither does a byte.
-pub fn edit(text: &str, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
-    let body = text.trim_start_matches(files::BOM);
-    let root = Dialect::Json5.parse(body)?;
-    let object = root.object_value_or_set();
-    let before = object.to_serde_value();
-    change(&object)?;
-    if object.to_serde_value() == before {
-        return Ok(text.into());
-    }
-    let last_newline = if body.trim().is_empty() && !root.to_string().ends_with('\n') { "\n" } else { "" };
-    Ok(format!("{}{root}{last_newline}", &text[..text.len() - body.len()]))
+fn within(place: &[String], step: impl ToString) -> Place {
+    place.iter().cloned().chain([step.to_string()]).collect()
 }
 
-fn merge_into(object: &CstObject, fragment: &Value, text: &str) -> Result<()> {
+fn merge_at(document: &Document, parent: &[String], fragment: &Value) -> Result<()> {
     for (key, wanted) in fragment.as_object().into_iter().flatten() {
-        let line = || dialect::line_of(text, &format!("\"{key}\""));
-        let named = |property: &CstObjectProp| property.decoded_name().is_some_and(|name| name == *key);
-        let (property, current) = match object.properties().into_iter().filter(named).collect::<Vec<_>>().as_slice() {
-            [] => {
-                object.append(key, input(wanted));
-                continue;
+        let (place, file) = (within(parent, key), document.value());
+        let line = || dialect::line_of(&document.text(), &format!("\"{key}\""));
+        if document.is_ambiguous(&place) {
+            fail!("line {}: \"{key}\" appears twice, and only one of them counts; merge them", line());
+        }
+        match (wanted, at(&file, &place).unwrap_or(&Value::Null)) {
+            (_, Value::Null) => document.set(&place, wanted),
+            (_, current) if current == wanted || key == VERSION => {}
+            (_, current) if is_ours(wanted) && is_ours(current) => document.set(&place, wanted),
+            _ if is_ours(wanted) => fail!("line {}: \"{key}\" is the user's own", line()),
+            (Value::Object(_), Value::Object(_)) => merge_at(document, &place, wanted)?,
+            (Value::Array(items), Value::Array(list)) => {
+                items.iter().for_each(|item| add_item(document, &place, list, item))
             }
-            [one] => (one.clone(), one.to_serde_value().unwrap_or_default()),
-            _ => fail!("line {}: \"{key}\" appears twice, and only one of them counts; merge them", line()),
-        };
-        match (wanted, property.object_value(), property.array_value()) {
-            _ if current == *wanted || key == VERSION => {}
-            _ if is_ours(wanted) && !is_ours(&current) && !current.is_null() => {
-                fail!("line {}: \"{key}\" is the user's own", line())
+            (Value::Object(_), _) => {
+                fail!("line {}: \"{key}\" must be an object; correct it and run this again", line())
             }
-            _ if is_ours(wanted) || current.is_null() => property.set_value(input(wanted)),
-            (Value::Object(_), Some(inner), _) => merge_into(&inner, wanted, text)?,
-            (Value::Array(items), _, Some(list)) => items.iter().for_each(|item| add_item(&list, item)),
-            (Value::Object(_), ..) => {
-                fail!("line {}: \"{key}\" must be an object, {{ … }}; correct it and run this again", line())
-            }
-            (Value::Array(_), ..) => {
-                fail!("line {}: \"{key}\" must be a list, [ … ]; correct it and run this again", line())
-            }
-            _ => property.set_value(input(wanted)),
+            (Value::Array(_), _) => fail!("line {}: \"{key}\" must be a list; correct it and run this again", line()),
+            _ => document.set(&place, wanted),
         }
     }
     Ok(())
 }
 
 /// An entry of ours is changed where it stands and a new one goes last, so that nobody's index moves.
-fn add_item(list: &CstArray, item: &Value) {
-    let wanted = item[HOOKS].get(0).unwrap_or(item);
-    let mut ours = entries(list).into_iter().filter(|(_, entry)| value(entry) == *wanted || is_ours(&value(entry)));
-    match ours.next().map(|(_, entry)| entry) {
-        None => drop(list.append(input(item))),
-        Some(entry) if value(&entry) != *wanted => drop(entry.as_object().map(|it| it.replace_with(input(wanted)))),
+fn add_item(document: &Document, place: &[String], list: &[Value], item: &Value) {
+    let wanted = members(item).first().unwrap_or(item);
+    match entries(place, list).into_iter().find(|(_, entry)| *entry == wanted || is_ours(entry)) {
+        None => document.set(&within(place, list.len()), item),
+        Some((place, entry)) if entry != wanted => document.set(&place, wanted),
         Some(_) => {}
     }
-    // Its group stays, empty, to hold the place.
-    ours.for_each(|(_, twin)| twin.remove());
 }
 
-/// Each entry of a list, with the list's own element that holds it.
-fn entries(list: &CstArray) -> Vec<(CstNode, CstNode)> {
-    let inside = |element: CstNode| {
-        let grouped = element.as_object().and_then(|group| group.array_value(HOOKS)).map(|inner| inner.elements());
-        grouped.unwrap_or(vec![element.clone()]).into_iter().map(move |entry| (element.clone(), entry))
+/// Each entry of a list, grouped or not, with its place.
+fn entries<'a>(place: &[String], list: &'a [Value]) -> Vec<(Place, &'a Value)> {
+    let inside = |(index, element): (usize, &'a Value)| {
+        let (own, is_group) = (within(place, index), element[HOOKS].is_array());
+        let place = move |member| if is_group { within(&within(&own, HOOKS), member) } else { own.clone() };
+        members(element).iter().enumerate().map(move |(member, entry)| (place(member), entry))
     };
-    list.elements().into_iter().flat_map(inside).collect()
+    list.iter().enumerate().flat_map(inside).collect()
 }
 
-/// Removes hook entries, and the groups and events that this leaves empty.
-fn sweep(root: &CstObject, dialect: Dialect, unwanted: &dyn Fn(&str, &Value) -> bool, original: &Value) {
-    for event in root.object_value(HOOKS).map(|hooks| hooks.properties()).unwrap_or_default() {
-        let (Some(name), Some(list)) = (event.decoded_name(), event.array_value()) else { continue };
-        let doomed: Vec<_> = entries(&list).into_iter().filter(|(_, entry)| unwanted(&name, &value(entry))).collect();
-        for (element, entry) in doomed.iter().rev().cloned() {
-            let is_last = element.element_index() == Some(list.elements().len() - 1);
-            let is_alone = value(&element)[HOOKS].as_array().is_none_or(|group| group.len() == 1);
-            if is_alone && (is_last || dialect != Dialect::Positional) { element.remove() } else { entry.remove() }
-        }
-        if !doomed.is_empty() && list.elements().is_empty() && original[HOOKS].get(&name).is_none() {
-            event.remove();
-        }
-    }
-}
-
-fn take_out(object: &CstObject, fragment: &Value, original: &Value) {
-    for (key, ours) in fragment.as_object().into_iter().flatten().filter(|(key, _)| *key != VERSION) {
-        let Some(property) = object.get(key) else { continue };
-        let (current, before) = (property.to_serde_value().unwrap_or_default(), original.get(key));
-        let is_gone = match (ours, property.object_value(), property.array_value()) {
-            _ if is_ours(ours) => is_ours(&current),
-            (Value::Object(_), Some(inner), _) => {
-                take_out(&inner, ours, &original[key]);
-                inner.properties().is_empty() && before.is_none()
-            }
-            (Value::Array(items), _, Some(list)) => {
-                let added = |it: &Value| {
-                    items.contains(it) && !before.and_then(Value::as_array).is_some_and(|old| old.contains(it))
-                };
-                list.elements().into_iter().filter(|element| added(&value(element))).for_each(CstNode::remove);
-                list.elements().is_empty() && before.is_none()
-            }
-            _ => current == *ours,
+/// Removes hook entries, last first. `unwanted` gets the event, an entry, and all of that event's entries.
+fn sweep(
+    document: &mut Document,
+    dialect: Dialect,
+    original: &Value,
+    unwanted: impl Fn(&str, &Value, &[&Value]) -> bool,
+) -> Result<()> {
+    loop {
+        let file = document.value();
+        let last_unwanted = |(event, list): (&String, &Value)| {
+            let list = list.as_array()?;
+            let entries = entries(&[HOOKS.into(), event.clone()], list);
+            let all: Vec<_> = entries.iter().map(|(_, entry)| *entry).collect();
+            let (place, _) = entries.into_iter().rfind(|(_, entry)| unwanted(event, entry, &all))?;
+            let index: usize = place[2].parse().ok()?;
+            let holds_a_place = dialect == Dialect::Positional && index + 1 < list.len();
+            let goes_whole = members(&list[index]).len() == 1 && !holds_a_place;
+            Some(if goes_whole { with_emptied(&place[..3], &file, original) } else { place })
         };
-        match before {
-            Some(before) if is_gone => property.set_value(input(before)),
-            None if is_gone => property.remove(),
-            _ => {}
-        }
+        let Some(place) = file[HOOKS].as_object().into_iter().flatten().find_map(last_unwanted) else { return Ok(()) };
+        document.remove(&place)?;
     }
 }
 
-pub fn value(node: &CstNode) -> Value {
-    node.to_serde_value().unwrap_or_default()
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.iter().map(|(key, value)| (key.clone(), input(value))).collect())
+fn take_out(document: &mut Document, parent: &[String], fragment: &Value, original: &Value) -> Result<()> {
+    for (key, ours) in fragment.as_object().into_iter().flatten() {
+        let (place, file) = (within(parent, key), document.value());
+        let (Some(current), before) = (at(&file, &place), at(original, &place)) else { continue };
+        match (ours, current) {
+            (Value::Object(_), Value::Object(_)) if !is_ours(ours) => take_out(document, &place, ours, original)?,
+            (Value::Array(items), Value::Array(list)) => {
+                let was_there = |item| before.and_then(Value::as_array).is_some_and(|old| old.contains(item));
+                if let Some(index) = list.iter().rposition(|item| items.contains(item) && !was_there(item)) {
+                    document.remove(&with_emptied(&within(&place, index), &file, original))?;
+                }
+            }
+            _ if current != ours && !is_ours(current) => {}
+            _ => match before.filter(|before| !is_ours(before)) {
+                Some(before) => document.set(&place, before),
+                None => document.remove(&with_emptied(&place, &file, original))?,
+            },
         }
     }
+    Ok(())
+}
+
+/// The place to remove instead, so that no container of our own making is left empty.
+fn with_emptied(mut place: &[String], file: &Value, original: &Value) -> Place {
+    let size = |value: &Value| value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len()));
+    while let [parent @ .., _] = place
+        && !parent.is_empty()
+        && at(file, parent).and_then(size) == Some(1)
+        && at(original, parent).is_none()
+    {
+        place = parent;
+    }
+    place.into()
 }

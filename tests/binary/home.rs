@@ -1,0 +1,286 @@
+//! A scratch home, and the ways to run the binary in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+pub use serde_json::{Value, json};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_inner-os");
+pub const PROTOCOL: &str = "An aside tells the user something";
+pub const COLD: &str = "Clipped and exact";
+pub const HOSTS: [&str; 8] = ["claude-code", "codex", "cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"];
+
+pub struct Home {
+    pub root: PathBuf,
+    pub binary: PathBuf,
+    env: BTreeMap<String, String>,
+    _scratch: tempfile::TempDir,
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn fixture_path(host: &str, name: &str) -> PathBuf {
+    repository().join("tests/fixtures/payloads").join(host).join(name)
+}
+
+pub fn fixture(host: &str, name: &str) -> Value {
+    serde_json::from_slice(&fs::read(fixture_path(host, &format!("{name}.json"))).unwrap()).unwrap()
+}
+
+pub fn with(mut payload: Value, changes: Value) -> Value {
+    changes.as_object().unwrap().iter().for_each(|(key, value)| payload[key] = value.clone());
+    payload
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
+
+/// Wrapping undone, to look for a sentence.
+pub fn flat(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(flat(text).contains(&flat(part)), "no {part:?} in:\n{text}");
+}
+
+pub fn unique() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("project/.git")).unwrap();
+        let env = [
+            ("HOME".into(), root.display().to_string()),
+            ("PATH".into(), format!("{}/bin:/usr/bin:/bin", root.display())),
+        ];
+        Self { root, binary: BINARY.into(), env: env.into(), _scratch: scratch }
+    }
+
+    pub fn with_env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.into(), value.replace('~', self.root.to_str().unwrap()));
+        self
+    }
+
+    /// Runs the binary through a link at this path.
+    pub fn linked_at(mut self, name: &str) -> Self {
+        self.binary = self.link(name, Path::new(BINARY));
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self.path(name)
+    }
+
+    pub fn script(&self, name: &str, body: &str) {
+        // Written by another process: a handle of ours could be inherited by a parallel test's child, making the file busy.
+        let path = self.write(name, "").with_extension("new");
+        let line = r#"printf '#!/bin/sh\n%s\n' "$0" > "$1" && chmod 700 "$1" && mv "$1" "$2""#;
+        assert!(Command::new("sh").args(["-c", line, body]).args([path, self.path(name)]).status().unwrap().success());
+    }
+
+    pub fn link(&self, name: &str, target: &Path) -> PathBuf {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        let _ = fs::remove_file(self.path(name));
+        std::os::unix::fs::symlink(target, self.path(name)).unwrap();
+        self.path(name)
+    }
+
+    pub fn chmod(&self, name: &str, mode: u32) {
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn replace(&self, name: &str, from: &str, to: &str) {
+        assert!(self.read(name).contains(from), "no {from:?} in {name}");
+        self.write(name, self.read(name).replacen(from, to, 1));
+    }
+
+    /// Every file and folder under `folder`, by its path from the home.
+    pub fn tree(&self, folder: &str) -> BTreeMap<String, String> {
+        let entries = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten();
+        let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
+        let content = |entry: &walkdir::DirEntry| {
+            if entry.file_type().is_file() { text(&fs::read(entry.path()).unwrap()) } else { String::new() }
+        };
+        entries.map(|entry| (name(entry.path()), content(&entry))).collect()
+    }
+
+    pub fn outside_our_folder(&self) -> BTreeMap<String, String> {
+        self.tree("").into_iter().filter(|(name, _)| !name.starts_with(".inner-os")).collect()
+    }
+
+    pub fn stored(&self) -> String {
+        self.tree(".inner-os").into_values().collect()
+    }
+
+    pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.env).current_dir(self.path("project"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn spawn(&self, args: &[&str], stdin: &[u8]) -> Child {
+        feed(self.program(&self.binary).args(args), stdin)
+    }
+
+    pub fn shell(&self, line: &str, stdin: &str) -> Output {
+        feed(self.program("sh").args(["-c", line]), stdin.as_bytes()).wait_with_output().unwrap()
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        let words = shlex::split(line).unwrap();
+        self.spawn(&words.iter().map(String::as_str).collect::<Vec<_>>(), b"").wait_with_output().unwrap()
+    }
+
+    #[track_caller]
+    pub fn ok(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert!(output.status.success(), "{line}\n{}{}", text(&output.stdout), text(&output.stderr));
+        text(&output.stdout)
+    }
+
+    #[track_caller]
+    pub fn fails(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert_eq!(output.status.code(), Some(1), "{line}\n{}", text(&output.stdout));
+        text(&output.stdout) + &text(&output.stderr)
+    }
+
+    #[track_caller]
+    pub fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
+    }
+
+    pub fn journal(&self, filter: &str) -> Vec<Value> {
+        self.ok(&format!("journal --json {filter}")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// One field of every record of a kind.
+    pub fn column(&self, kind: &str, field: &str) -> Vec<String> {
+        self.journal(&format!("--all --kind {kind}"))
+            .iter()
+            .map(|record| record[field].as_str().unwrap().into())
+            .collect()
+    }
+
+    /// Also holds every hook to its promise: exit 0, a silent stderr, and JSON.
+    #[track_caller]
+    pub fn raw_hook(&self, args: &[&str], stdin: &[u8]) -> Value {
+        let output = self.spawn(args, stdin).wait_with_output().unwrap();
+        assert_eq!((output.status.code(), text(&output.stderr).as_str()), (Some(0), ""), "{args:?}");
+        serde_json::from_str(text(&output.stdout).lines().last().unwrap()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn hook(&self, host: &str, hook: &str, payload: &Value) -> Value {
+        self.raw_hook(&[hook, "--host", host], payload.to_string().as_bytes())
+    }
+
+    pub fn session(&self, id: &str) -> Session<'_> {
+        Session { home: self, id: id.into() }
+    }
+}
+
+fn feed(command: &mut Command, stdin: &[u8]) -> Child {
+    let mut child = command.spawn().unwrap();
+    let _ = child.stdin.take().unwrap().write_all(stdin);
+    child
+}
+
+/// A Claude Code session. Most methods return what the model is told.
+pub struct Session<'a> {
+    home: &'a Home,
+    id: String,
+}
+
+pub fn context(reply: &Value) -> String {
+    reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().into()
+}
+
+impl Session<'_> {
+    pub fn payload(&self, fields: Value) -> Value {
+        with(
+            json!({"session_id": self.id, "cwd": self.home.path("project"), "tool_use_id": format!("call-{}", unique())}),
+            fields,
+        )
+    }
+
+    pub fn send(&self, hook: &str, fields: Value) -> Value {
+        self.home.hook("claude-code", hook, &self.payload(fields))
+    }
+
+    pub fn start(&self, source: &str) -> String {
+        context(&self.send("session-start", json!({"source": source})))
+    }
+
+    pub fn prompt(&self, prompt: &str) -> String {
+        context(&self.send("prompt", json!({"prompt": prompt})))
+    }
+
+    /// The answer, if the prompt was taken as a command.
+    pub fn types(&self, prompt: &str) -> Option<String> {
+        self.send("prompt", json!({"prompt": prompt}))["reason"].as_str().map(String::from)
+    }
+
+    pub fn before(&self, command: &str) -> Value {
+        self.send("pre-tool", bash(command))
+    }
+
+    pub fn runs(&self, command: &str) -> String {
+        context(&self.send("post-tool", with(bash(command), json!({"tool_response": {"stdout": "fine"}}))))
+    }
+
+    pub fn fails(&self, command: &str) -> String {
+        context(&self.send("post-tool-failure", failure(command)))
+    }
+
+    pub fn uses(&self, tool: &str, path: &str) -> String {
+        context(
+            &self.send("post-tool", json!({"tool_name": tool, "tool_input": {"file_path": path, "offset": unique()}})),
+        )
+    }
+
+    pub fn says(&self, text: &str) -> Value {
+        self.send("message", json!({"message_id": unique(), "index": 0, "delta": text}))
+    }
+
+    pub fn stop(&self) -> Value {
+        self.send("stop", json!({}))
+    }
+
+    pub fn status(&self) -> Value {
+        self.home.json(&format!("status --session {}", shlex::try_quote(&self.id).unwrap()))["session"].take()
+    }
+}
+
+pub fn bash(command: &str) -> Value {
+    json!({"tool_name": "Bash", "tool_input": {"command": command}})
+}
+
+pub fn failure(command: &str) -> Value {
+    with(bash(command), json!({"error": "Exit code 3\nno such luck"}))
+}

@@ -1,0 +1,176 @@
+//! Made-up secrets, built as the test runs so that no scanner finds one in the repository.
+
+use inner_os::redact::redact;
+use inner_os::text::label;
+
+use crate::home::*;
+
+/// `%N` stands for N random letters and digits, `%U` for sixteen capitals, and `~` for nothing.
+const SECRETS: &[&str] = &[
+    "aws s3 ls # AK~IA%U",
+    "AWS_SECRET_ACCESS_KEY=%40 aws s3 ls",
+    "aws configure set aws_secret_access_key %40",
+    "export AWS_SESSION_TOKEN=\"%60\"",
+    "gcloud x AI~za%35",
+    "echo ya~29.%40",
+    "AccountName=a;AccountKey=%44;",
+    "curl 'https://a.example/x?sv=1&sig=%30'",
+    "doctl auth init -t dop~_v1_%64",
+    "echo sk~-ant-api03-%48",
+    "echo sk~-proj-%48",
+    "echo sk~-%48",
+    "echo h~f_%34",
+    "echo gs~k_%52",
+    "OPENAI_API_KEY='%8 %8' run",
+    "git push https://gh~p_%36@forge.example/a.git",
+    "echo github~_pat_%22_%59",
+    "echo gl~pat-%20",
+    "echo np~m_%36",
+    "npm config set //registry.example/:_authToken=%30",
+    "twine upload -u x -p py~pi-%60",
+    "echo xo~xb-1234567890-%24",
+    "curl https://hooks.slack~.com/services/T0/B0/%24",
+    "curl https://chat.example/api/webhooks/123/%60",
+    "curl https://bot.example/bot123456789:A~A%33/getMe",
+    "stripe x sk~_live_%24",
+    "echo S~G.%22.%43",
+    "vault login hv~s.%24",
+    "echo ey~J%20.ey~J%30.%43",
+    "psql postgres://app:%12@db/app",
+    "mongosh 'mongodb+srv://app:%8@%8@db/app'",
+    "redis-cli -u redis://:%16@db",
+    "sqlcmd 'Server=db;User Id=sa;Password=%12;'",
+    "sqlcmd -S db -U sa -P %12",
+    "curl -u admin:%12 localhost",
+    "curl -sS --user 'admin:%8 %8' localhost",
+    "mysql -u root -p%12 app",
+    "mysqldump -p'%8 %8' app",
+    "PGPASSWORD=%12 psql",
+    "DB_PASS=%12 ./run",
+    "sshpass -p %12 ssh box",
+    "docker login -u me -p %12",
+    "echo %12 | docker login --password-stdin",
+    "redis-cli -a %12 ping",
+    "deploy --password %12",
+    "deploy --api-key=%20",
+    "deploy --client-secret \"%20\"",
+    "kubectl create secret generic x --from-literal=password=%12",
+    "gh secret set DEPLOY --body %20",
+    "openssl enc -pass pass:%12",
+    "curl -H 'Authorization: Bearer %30' localhost",
+    "curl -H \"Authorization: Basic %20==\" localhost",
+    "curl -H 'X-Api-Key: %20' localhost",
+    "curl -H X-Auth-Token:%20 localhost",
+    "curl -H 'Cookie: session=%20; id=%8' localhost",
+    "curl -d '{\"password\":\"%12\"}' localhost",
+    "curl -d \"{\\\"token\\\": \\\"%12\\\"}\" localhost",
+    "psql -c \"ALTER USER a PASSWORD '%12'\"",
+    "echo '-----BEGIN RSA PRIV~ATE KEY-----\n%64\n%64\n-----END RSA PRIV~ATE KEY-----'",
+    "echo '-----BEGIN OPENSSH PRIV~ATE KEY-----\n%64",
+    "the password is %8 after all",
+    "数据库密码是 %12，别外传",
+];
+
+const ORDINARY: &[&str] = &[
+    "git show 3f786850e387550fdab836ed7e6dc881de23001b",
+    "git cherry-pick a1b2c3d..e4f5a6b",
+    "git log -p -3",
+    "git commit -m 'Fix the password reset flow'",
+    "git commit --author 'A <a@example.com>'",
+    "git checkout -b task-1234567890123456789012345",
+    "git clone git@forge.example:team/repo.git",
+    "git clone ssh://git@forge.example:22/team/repo.git",
+    "echo 550e8400-e29b-41d4-a716-446655440000",
+    "docker pull app@sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
+    "docker run -p 8080:80 -u 1000:1000 app",
+    "docker run -p 3306:3306 mysql",
+    "docker login --password-stdin -u me < key",
+    "mkdir -p src/auth/tokens",
+    "cp -p a b",
+    "ssh -p 2222 box",
+    "ssh-keygen -t ed25519 -f ~/.ssh/id_key",
+    "psql -p 5432 -U app",
+    "mysql -u root -p app",
+    "cat /very/long/path/to/some/deeply/nested/module/with_a_long_name/SecretManagerClient.java",
+    "cat src/auth/token.rs",
+    "ls node_modules/@scope/package",
+    "grep -rn password src",
+    "grep -n 'token' src/lexer.rs",
+    "rg 'api_key' --type py",
+    "cargo test auth::token::expires",
+    "cargo test -p secret-store",
+    "pytest tests/test_token.py::test_refresh -k password",
+    "npm test -- --passWithNoTests",
+    "pip install scikit-learn sk-video",
+    "sort --key=2 -t, data.csv",
+    "llm --max-tokens 4096",
+    "MAX_TOKENS=4096 run",
+    "export PATH=$HOME/bin:$PATH",
+    "API_KEY=$API_KEY run",
+    "curl -H \"Authorization: Bearer $TOKEN\" localhost",
+    "curl http://localhost:8080/users/@me",
+    "curl -u admin localhost:9200",
+    "kubectl get secret app -o yaml",
+    "gh auth status",
+    "cd $(pwd) && echo $PWD",
+    "tar -xzpf a.tgz",
+    "The tests pass: all 12 of them.",
+    "I doubt the token is refreshed in time.",
+];
+
+/// The text, and its secret parts.
+fn made_up(shape: &str, random: &mut fastrand::Rng) -> (String, Vec<String>) {
+    let shape = shape.replace('~', "");
+    let mut pieces = shape.split('%');
+    let (mut text, mut secrets) = (pieces.next().unwrap().to_owned(), Vec::new());
+    for piece in pieces {
+        let rest = piece.strip_prefix('U').unwrap_or(piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let secret: String = match piece[..piece.len() - rest.len()].parse() {
+            Ok(length) => (0..length).map(|at| if at == 2 { random.digit(10) } else { random.alphabetic() }).collect(),
+            Err(_) => (0..16).map(|_| random.uppercase()).collect(),
+        };
+        text += &format!("{secret}{rest}");
+        secrets.push(secret);
+    }
+    (text, secrets)
+}
+
+fn assert_gone(text: &str, secrets: &[String]) {
+    for piece in secrets.iter().flat_map(|secret| (6..=secret.len()).map(|end| &secret[end - 6..end])) {
+        assert!(!text.contains(piece), "{piece} survives in {:?}", text.lines().find(|line| line.contains(piece)));
+    }
+}
+
+#[test]
+fn no_secret_survives_wherever_the_cut_falls() {
+    let mut random = fastrand::Rng::with_seed(11);
+    for shape in SECRETS {
+        let (text, secrets) = made_up(shape, &mut random);
+        assert_gone(&redact(&text), &secrets);
+        (1..80)
+            .step_by(3)
+            .for_each(|padding| assert_gone(&label(&format!("{} {text}", "x".repeat(padding))), &secrets));
+    }
+}
+
+#[test]
+fn no_secret_reaches_a_note_a_file_or_a_report() {
+    let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(12));
+    let (session, mut seen, mut all) = (home.session("s"), String::new(), Vec::new());
+    for shape in SECRETS {
+        let (text, secrets) = made_up(shape, &mut random);
+        seen += &session.fails(&text);
+        session.says(&format!("▎InnerOS: I tried {}", text.replace('\n', " ")));
+        all.extend(secrets);
+    }
+    seen += &(home.stored() + &home.ok("export --format html"));
+    assert!(seen.matches("[redacted]").count() > 2 * SECRETS.len());
+    assert_gone(&seen, &all);
+}
+
+#[test]
+fn ordinary_commands_are_left_as_they_are() {
+    for command in ORDINARY {
+        assert_eq!(redact(command), *command);
+    }
+}

@@ -1,0 +1,102 @@
+//! Many at once, and kills at random moments.
+
+use std::time::{Duration, Instant};
+
+use crate::home::*;
+
+#[test]
+fn sixty_four_hooks_at_once_lose_and_double_nothing() {
+    let home = Home::new();
+    let session = home.session("busy-one");
+    session.start("startup");
+    home.session("other").runs("ls");
+    let others: [&[&str]; 4] = [
+        &["persona", "use", "cold"],
+        &["journal", "--all"],
+        &["persona", "reset"],
+        &["forget", "--all", "--older-than", "1d"],
+    ];
+    let mut children = vec![home.spawn(&["forget", "--session", "other"], b"")];
+    for number in 0..64 {
+        let payload = session.payload(failure(&format!("try {number}"))).to_string();
+        // Some come twice, as from a doubled registration.
+        (0..=usize::from(number % 4 == 0))
+            .for_each(|_| children.push(home.spawn(&["post-tool-failure"], payload.as_bytes())));
+        children.extend((number % 4 == 1).then(|| home.spawn(others[number / 4 % 4], b"")));
+    }
+    assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
+    let (status, mut targets) = (session.status(), home.column("tool", "target"));
+    assert_eq!((&status["tool_calls"], &status["failure_streak"], targets.len()), (&json!(64), &json!(64), 64));
+    targets.sort();
+    targets.dedup();
+    assert_eq!(targets.len(), 64);
+}
+
+#[test]
+fn a_thousand_hooks_killed_at_random_leave_everything_readable() {
+    let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(3));
+    let (session, store) = (home.session("doomed"), inner_os::store::Store::at(home.path(".inner-os")));
+    session.runs("first");
+    let start = Instant::now();
+    session.runs("timed");
+    let (lifetime, files, mut calls, mut killed) =
+        (start.elapsed().min(Duration::from_millis(8)), home.tree("").len(), 2, 0);
+    for _ in 0..1000 {
+        let mut child = home.spawn(&["post-tool"], session.payload(bash("ls")).to_string().as_bytes());
+        std::thread::sleep(lifetime.mul_f64(random.f64() * 1.5));
+        child.kill().unwrap();
+        killed += usize::from(!child.wait().unwrap().success());
+        let now = inner_os::store::state::State::peek(&store, "doomed").unwrap().slices.activity.tool_calls;
+        assert!(now == calls || now == calls + 1, "{calls} became {now}");
+        calls = now;
+    }
+    session.runs("last");
+    assert!(killed > 0 && home.column("tool", "target").len() > calls as usize);
+    assert_eq!(home.tree("").len(), files);
+}
+
+const INSTALL: [&str; 3] =
+    ["install", "--platform", "claude-code,codex,cursor,opencode,hermes,openclaw,gemini,copilot"];
+
+fn lived_in() -> Home {
+    let home = Home::new();
+    home.write(".codex/hooks.json", "{\"hooks\": {}}\n");
+    home.write(".hermes/config.yaml", "# mine\nmodel: x\n");
+    home
+}
+
+#[test]
+fn an_install_killed_halfway_leaves_whole_files_and_can_be_finished_or_undone() {
+    let (mut random, finished) = (fastrand::Rng::with_seed(5), lived_in());
+    let start = Instant::now();
+    finished.ok(&INSTALL.join(" "));
+    let (lifetime, after) = (start.elapsed(), finished.outside_our_folder());
+    for round in 0..16 {
+        let home = lived_in();
+        let before = home.outside_our_folder();
+        let mut child = home.spawn(&INSTALL, b"");
+        std::thread::sleep(lifetime.mul_f64(random.f64()));
+        child.kill().and_then(|()| child.wait()).unwrap();
+        for (name, text) in home.outside_our_folder().iter().filter(|(name, _)| !name.ends_with(".inner-os.tmp")) {
+            assert!(before.get(name) == Some(text) || after.get(name) == Some(text), "{name} is torn");
+        }
+        if round % 2 == 0 {
+            home.ok(&INSTALL.join(" "));
+            assert_eq!(home.outside_our_folder(), after);
+        }
+        home.ok("uninstall");
+        assert_eq!(home.outside_our_folder(), before);
+    }
+}
+
+#[test]
+fn installs_at_once_come_to_the_same_as_one() {
+    let (home, alone) = (lived_in(), lived_in());
+    let before = home.outside_our_folder();
+    let children: Vec<_> = (0..4).map(|_| home.spawn(&INSTALL, b"")).collect();
+    assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
+    alone.ok(&INSTALL.join(" "));
+    assert_eq!(home.outside_our_folder(), alone.outside_our_folder());
+    home.ok("uninstall");
+    assert_eq!(home.outside_our_folder(), before);
+}

@@ -1,0 +1,149 @@
+"""The real terminal interfaces, under tmux: a headless run hides it when a host refuses a command."""
+
+import contextlib
+import json
+import shlex
+import socket
+import subprocess
+import time
+
+import pytest
+from drivers import PROTOCOL
+from model import Say, strings
+
+READY = {
+    "claude-code": "for shortcuts|manual mode",
+    "codex": "gpt-5.5",
+    "opencode": "Ask anything",
+    "hermes": "Welcome to Hermes",
+    "openclaw": "idle",
+    "gemini": "Type your message",
+    "copilot": "commands",
+}
+
+
+def eventually(condition, describe, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, describe()
+        time.sleep(0.2)
+
+
+class Terminal:
+    def __init__(self, host):
+        self.host = host
+
+    def tmux(self, *args):
+        return self.host.call(["tmux", "-u", "-S", self.host.home / "tmux", *args]).stdout
+
+    def screen(self, *flags):
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-300", *flags)
+
+    def shows(self, text):
+        eventually(lambda: any(option in self.screen() for option in text.split("|")), self.screen)
+
+    def enter(self, line, then):
+        # Text and Enter in one burst would be taken for a paste.
+        time.sleep(1)
+        self.tmux("send-keys", "-l", line)
+        self.shows(line)
+        time.sleep(1)
+        self.tmux("send-keys", "Enter")
+        self.shows(then)
+
+    def ask(self, prompt, *script):
+        """Returns the turn's last request."""
+        self.host.model.script = [*script, Say(f"▎InnerOS: A thought.\n\nAnswered {prompt[::-1]}")]
+        self.enter(prompt, then=f"Answered {prompt[::-1]}")
+        return strings(self.host.model.steps[-1])
+
+
+@contextlib.contextmanager
+def gateway(host):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    config = host.home / ".openclaw/openclaw.json"
+    settings = {"mode": "local", "port": port, "bind": "loopback", "auth": {"mode": "token", "token": "dummy"}}
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"gateway": settings}))
+    log = host.home / "gateway.log"
+    with log.open("w") as output:
+        server = subprocess.Popen([host.program, "gateway", "run"], env=host.env, stdout=output, stderr=output)
+    try:
+        eventually(lambda: "http server listening" in log.read_text(), log.read_text)
+        host.interactive = [host.program, "tui"]
+        yield
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@contextlib.contextmanager
+def opened(host, ready=None):
+    del host.env["INNER_OS_HEADLESS"]
+    terminal = Terminal(host)
+    with gateway(host) if host.name == "openclaw" else contextlib.nullcontext():
+        terminal.tmux("new-session", "-d", "-x", "120", "-y", "70", shlex.join(map(str, host.interactive)))
+        try:
+            terminal.shows(ready or READY[host.name])
+            yield terminal
+        finally:
+            (host.home / "screen.txt").write_text(terminal.screen())
+            terminal.tmux("kill-server")
+
+
+def test_commands_in_the_chat_are_answered_with_no_model_request(host):
+    host.install()
+    name = "inner-os" if host.name == "codex" else "/inner-os"
+    with opened(host) as terminal:
+        assert terminal.ask("first question").count(PROTOCOL) == 1
+        terminal.enter(f"{name} persona use cold", then="persona is now cold")
+        assert len(host.model.steps) == 1
+        assert "Clipped and exact" in terminal.ask("inner-os is slow, find out why")
+        terminal.enter(f"{name} off", then="off for this session")
+        terminal.enter(f"{name} status", then="switched off")
+        assert len(host.model.steps) == 2
+        assert "The user turned inner-os off" in terminal.ask("last question")
+    assert json.loads(host.inner_os("status", "--json"))["enabled"]
+    assert host.thoughts() == ["A thought."] * 2
+
+
+COMPACT = {"hermes": ("/compress", "ompressed"), "gemini": ("/compress", "ompress"), "copilot": ("/compact", "ompacted")}
+COMPACT["openclaw"] = ("/compact", "ompacted")
+
+
+@pytest.mark.on(*COMPACT)
+def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
+    host.install()
+    with opened(host) as terminal:
+        for number in range(2):
+            terminal.ask(f"question {number}", *(host.runs(f"seq {step} 4000", "Filler. " * 300) for step in range(6)))
+        summaries = len(host.model.side_requests)
+        terminal.enter(*COMPACT[host.name])
+        eventually(lambda: len(host.model.side_requests) > summaries, terminal.screen)
+        request = terminal.ask("and now")
+    assert request.count(PROTOCOL) == 1 and "Context was compacted after 12 tool calls" in request
+
+
+@pytest.mark.on("claude-code")
+def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_after_clear(host):
+    host.inner_os("persona", "use", "tsundere")
+    host.install("--statusline")
+    with opened(host) as terminal:
+        terminal.ask("edit it", Say(calls=[("Write", {"file_path": str(host.project / "a.py"), "content": "x"})]))
+        terminal.shows("No test, build or lint has passed")
+        terminal.shows("▎tsundere · focused · A thought.")
+        assert "\x1b[35m▎InnerOS: A thought." in terminal.screen("-e")
+        terminal.enter("/clear", then="▎tsundere · focused\n")
+        request = terminal.ask("afresh")
+    assert request.count(PROTOCOL) == 1 and "edit it" not in request
+
+
+@pytest.mark.on("codex")
+def test_a_newcomer_to_codex_is_asked_for_trust_once(host):
+    assert "Trust all and continue" in " ".join(host.inner_os("install", "--all").split())
+    with opened(host, ready="Hooks need review") as terminal:
+        terminal.tmux("send-keys", "Down", "Enter")
+        terminal.shows(READY["codex"])
+        assert PROTOCOL in terminal.ask("edit it", host.runs("echo x > a.py"))
+        terminal.shows("No test, build or lint has passed")
+    host.inner_os("doctor")
