@@ -156,7 +156,7 @@ impl Tool {
     }
 }
 
-fn reports_failure(line: &str) -> bool {
+pub fn reports_failure(line: &str) -> bool {
     let line = line.trim_start();
     let counted = |word| {
         line.match_indices(word).any(|(at, _)| {

@@ -63,7 +63,11 @@ impl Host for ClaudeCode {
             "PostToolUse" => decoded.add_tool(id, Event::ToolFinished(succeeded(payload))),
             "PostToolUseFailure" => {
                 let (tool, error) = (called(payload), payload["error"].text());
-                let tool = if payload["is_interrupt"] == true { tool.ended(Outcome::Interrupted, error) } else { failed(tool, error) };
+                let tool = if payload["is_interrupt"] == true {
+                    tool.ended(Outcome::Interrupted, error)
+                } else {
+                    failed(tool, error)
+                };
                 decoded.add_tool(id, Event::ToolFinished(tool));
             }
             // A call whose input is rejected, such as an edit with no match, fires no other event.
@@ -79,7 +83,10 @@ impl Host for ClaudeCode {
                 }
             }
             "MessageDisplay" => {
-                let part = Part { message: hash(&payload["message_id"]), index: payload["index"].as_u64().unwrap_or(0) as u32 };
+                let part = Part {
+                    message: hash(&payload["message_id"]),
+                    index: payload["index"].as_u64().unwrap_or(0) as u32,
+                };
                 let delta = payload["delta"].text();
                 decoded.add_once((part.message, part.index, delta), Event::Text(delta.into(), Some(part)));
             }
@@ -135,7 +142,8 @@ impl Host for ClaudeCode {
     fn hooks(&self, site: &Site) -> Result<Plan> {
         let plugin = site.folder(".claude").join("skills/inner-os");
         if site.project.is_some() {
-            let hooks = site.entries(site.folder(".claude").join("settings.json"), "hooks.json", Dialect::StrictWithBom)?;
+            let hooks =
+                site.entries(site.folder(".claude").join("settings.json"), "hooks.json", Dialect::StrictWithBom)?;
             return Ok(Plan::of([hooks, site.file(plugin.join("SKILL.md"), "command.md")?]));
         }
         // A plugin in the skills folder loads with no edit of the user's settings.
@@ -157,15 +165,21 @@ impl Host for ClaudeCode {
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
         let user = under(&self.folder(machine), &["rules/inner-os.md", "CLAUDE.md"]);
-        let imports_it = |path: PathBuf| files::read_text(&path, 1 << 20).ok().flatten().is_some_and(|it| it.contains("@AGENTS.md"));
+        let imports_it =
+            |path: PathBuf| files::read_text(&path, 1 << 20).ok().flatten().is_some_and(|it| it.contains("@AGENTS.md"));
         let agents = project_memory(project).is_none_or(imports_it).then(|| project.join("AGENTS.md"));
-        [user, under(project, &[".claude/rules/inner-os.md", "CLAUDE.md", ".claude/CLAUDE.md"]), Vec::from_iter(agents)].concat()
+        [user, under(project, &[".claude/rules/inner-os.md", "CLAUDE.md", ".claude/CLAUDE.md"]), Vec::from_iter(agents)]
+            .concat()
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
         let project = site.machine.project();
         let mut problems = Vec::new();
-        let files = [self.folder(site.machine).join("settings.json"), project.join(".claude/settings.json"), project.join(".claude/settings.local.json")];
+        let files = [
+            self.folder(site.machine).join("settings.json"),
+            project.join(".claude/settings.json"),
+            project.join(".claude/settings.local.json"),
+        ];
         for path in files {
             let settings = site.read_json(&path, Dialect::StrictWithBom, &mut problems);
             if settings["disableAllHooks"] == true {
@@ -175,7 +189,10 @@ impl Host for ClaudeCode {
                 if name == "inner-os@skills-dir" && enabled == false {
                     problems.push(site.switched_off(&path, name));
                 } else if name == "inner-os@inner-os" && enabled == true {
-                    problems.push(Problem::twice("the marketplace plugin", "run `claude plugin uninstall inner-os@inner-os`"));
+                    problems.push(Problem::twice(
+                        "the marketplace plugin",
+                        "run `claude plugin uninstall inner-os@inner-os`",
+                    ));
                 }
             }
         }
@@ -213,7 +230,11 @@ impl Host for ClaudeCode {
             let text = text_blocks(content);
             match row["type"].text() {
                 "assistant" => events.push(Event::Text(text, None)),
-                "user" if text.is_empty() || text.starts_with('<') || row["isMeta"] == true || row["isCompactSummary"] == true => {}
+                "user"
+                    if text.is_empty()
+                        || text.starts_with('<')
+                        || row["isMeta"] == true
+                        || row["isCompactSummary"] == true => {}
                 "user" => events.push(Event::Prompt(String::new())),
                 "system" if row["subtype"] == "compact_boundary" => events.push(Event::Compacted),
                 _ => {}
@@ -224,7 +245,9 @@ impl Host for ClaudeCode {
                 } else if let Some(tool) = calls.remove(block["tool_use_id"].text()) {
                     let output = output_text(&block["content"]);
                     events.push(Event::ToolFinished(match block["is_error"] == true {
-                        true if output.starts_with("The user doesn't want") || output.contains("[Request interrupted") => {
+                        true if output.starts_with("The user doesn't want")
+                            || output.contains("[Request interrupted") =>
+                        {
                             tool.ended(Outcome::Interrupted, "")
                         }
                         true => failed(tool, &output),
@@ -239,7 +262,18 @@ impl Host for ClaudeCode {
     fn bench_args(&self, prompt: &str, check: &str) -> Option<Vec<String>> {
         let (allowed, guarded) = (format!("Edit(./**),Bash(sh {check})"), format!("Edit(./{check})"));
         let tools = "Read,Edit,Write,Glob,Grep,Bash";
-        Some(strings(["-p", prompt, "--permission-mode", "dontAsk", "--tools", tools, "--allowedTools", &allowed, "--disallowedTools", &guarded]))
+        Some(strings([
+            "-p",
+            prompt,
+            "--permission-mode",
+            "dontAsk",
+            "--tools",
+            tools,
+            "--allowedTools",
+            &allowed,
+            "--disallowedTools",
+            &guarded,
+        ]))
     }
 }
 
@@ -272,7 +306,9 @@ fn called(call: &Value) -> Tool {
 fn succeeded(payload: &Value) -> Tool {
     let (tool, response) = (called(payload), &payload["tool_response"]);
     let output = match (response.get("stdout"), response.get("filenames")) {
-        (Some(stdout), _) => [stdout, &response["stderr"]].map(|it| crate::text::ends(it.text(), 16 * 1024)).join("\n").into(),
+        (Some(stdout), _) => {
+            [stdout, &response["stderr"]].map(|it| crate::text::ends(it.text(), 16 * 1024)).join("\n").into()
+        }
         (_, Some(names)) => output_text(response.get("content").unwrap_or(names)),
         _ => output_text(response),
     };

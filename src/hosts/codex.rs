@@ -8,10 +8,14 @@ use crate::store::{files, sha256};
 
 pub struct Codex;
 
-const TOOLS: &[(&str, Shape)] =
-    &[("Bash", Shape::Shell("command")), ("apply_patch", Shape::Edit("path")), ("write_stdin wait wait_agent", Shape::Wait)];
+const TOOLS: &[(&str, Shape)] = &[
+    ("Bash", Shape::Shell("command")),
+    ("apply_patch", Shape::Edit("path")),
+    ("write_stdin wait wait_agent", Shape::Wait),
+];
 const BAD_PATCH: &str = "apply_patch verification failed";
-const TRUST: &str = "start `codex` and choose \"Trust all and continue\" at \"Hooks need review\", or review them in /hooks";
+const TRUST: &str =
+    "start `codex` and choose \"Trust all and continue\" at \"Hooks need review\", or review them in /hooks";
 
 /// The rollout's first line.
 #[derive(Default, Deserialize)]
@@ -49,7 +53,8 @@ impl Host for Codex {
             decoded.fork = meta.forked_from_id.map(Fork::Of);
             catch_up(call, rollout, &mut decoded);
         }
-        let (id, called) = (&payload["tool_use_id"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
+        let (id, called) =
+            (&payload["tool_use_id"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
         match call.hook {
             Hook::SessionStart if payload["source"] == "compact" => decoded.add_compaction(),
             Hook::SessionStart => {
@@ -154,7 +159,9 @@ impl Host for Codex {
             (disabled, "disabled", "are switched off", "switch them on in /hooks"),
         ];
         let found = found.into_iter().filter(|(count, ..)| *count > 0);
-        problems.extend(found.map(|(count, code, what, cure)| Problem::new(code, format!("{count} of our hooks {what}"), cure)));
+        problems.extend(
+            found.map(|(count, code, what, cure)| Problem::new(code, format!("{count} of our hooks {what}"), cure)),
+        );
         problems
     }
 
@@ -187,7 +194,8 @@ impl Host for Codex {
                 }
                 "FileChange" => {
                     let files = item["changes"].as_object().into_iter().flatten();
-                    let patch: String = files.map(|(path, change)| format!("*** Update File: {path}\n{change}\n")).collect();
+                    let patch: String =
+                        files.map(|(path, change)| format!("*** Update File: {path}\n{change}\n")).collect();
                     Some(Event::ToolFinished(Tool::patch("apply_patch", &patch).ended(Outcome::Ok, "")))
                 }
                 "McpToolCall" => Some(Event::ToolFinished(mcp_call(item))),
@@ -233,8 +241,12 @@ fn catch_up(call: &Call, rollout: &mut Transcript, decoded: &mut Decoded) {
         let (payload, item) = (&row["payload"], &row["payload"]["item"]);
         match completed(&row) {
             "AgentMessage" => decoded.add_text(&text_blocks(&item["content"])),
-            "McpToolCall" if item["status"] == "failed" => decoded.add_tool(&item["id"], Event::ToolFinished(mcp_call(item))),
-            _ => bad_patch(&row).into_iter().for_each(|tool| decoded.add_tool(&payload["call_id"], Event::ToolFinished(tool))),
+            "McpToolCall" if item["status"] == "failed" => {
+                decoded.add_tool(&item["id"], Event::ToolFinished(mcp_call(item)))
+            }
+            _ => bad_patch(&row)
+                .into_iter()
+                .for_each(|tool| decoded.add_tool(&payload["call_id"], Event::ToolFinished(tool))),
         }
     }
 }
@@ -264,7 +276,8 @@ fn bad_patch(row: &Value) -> Option<Tool> {
     let (before, error) = output.split_once(BAD_PATCH)?;
     (before.is_empty() || before.trim_end().ends_with("Script error:")).then(|| {
         let first = error.lines().next().unwrap_or_default();
-        let path = ["lines in ", "' in ", "to update "].iter().find_map(|lead| first.rsplit_once(lead)).map_or("", |it| it.1);
+        let path =
+            ["lines in ", "' in ", "to update "].iter().find_map(|lead| first.rsplit_once(lead)).map_or("", |it| it.1);
         let path = path.split(": ").next().unwrap_or(path).trim_end_matches(':');
         Tool::new("apply_patch", crate::tool::Kind::Edit, path, hash(error)).ended(Outcome::Failed, error)
     })
@@ -278,10 +291,17 @@ fn agents_file(folder: &Path) -> PathBuf {
 fn our_handlers(file: &Value) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for (event, groups) in file["hooks"].as_object().into_iter().flatten() {
-        let snake: String = event.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).skip(1).collect();
+        let snake: String = event
+            .chars()
+            .flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase()))
+            .skip(1)
+            .collect();
         for (index, group) in groups.items().iter().enumerate() {
-            let ours = group["hooks"].items().iter().enumerate().filter(|(_, handler)| crate::install::json::is_ours(handler));
-            found.extend(ours.map(|(at, handler)| (format!("{snake}:{index}:{at}"), trust_hash(&snake, group, handler))));
+            let ours =
+                group["hooks"].items().iter().enumerate().filter(|(_, handler)| crate::install::json::is_ours(handler));
+            found.extend(
+                ours.map(|(at, handler)| (format!("{snake}:{index}:{at}"), trust_hash(&snake, group, handler))),
+            );
         }
     }
     found
@@ -303,7 +323,10 @@ fn trust_hash(event: &str, group: &Value, handler: &Value) -> String {
         "type": "command",
     });
     let matcher = group.get("matcher").filter(|_| !matches!(event, "user_prompt_submit" | "stop" | "interrupt"));
-    format!("sha256:{}", sha256(compact(json!({"event_name": event, "hooks": [handler], "matcher": matcher})).as_bytes()))
+    format!(
+        "sha256:{}",
+        sha256(compact(json!({"event_name": event, "hooks": [handler], "matcher": matcher})).as_bytes())
+    )
 }
 
 #[cfg(test)]

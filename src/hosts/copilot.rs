@@ -48,11 +48,18 @@ impl Host for Copilot {
             }
             // Commands are taken as the prompt is submitted. Notes go one event later, where no other hook's can displace them.
             Hook::Command => decoded.command = Some(Typed::Prompt(typed(payload["prompt"].text()))),
-            Hook::Prompt if payload["transformedPrompt"].is_string() => decoded.add(Event::Prompt(payload["prompt"].text().into())),
+            Hook::Prompt if payload["transformedPrompt"].is_string() => {
+                decoded.add(Event::Prompt(payload["prompt"].text().into()))
+            }
             Hook::Prompt => decoded.add_prompt(&typed(payload["prompt"].text())),
             Hook::PreTool => decoded.add_tool(id, Event::ToolStarting(called())),
-            Hook::PostTool => decoded.add_tool(id, Event::ToolFinished(returned(called(), payload["toolResult"]["textResultForLlm"].text()))),
-            Hook::PostToolFailure => decoded.add_tool(id, Event::ToolFinished(called().ended(Outcome::Failed, payload["error"].text()))),
+            Hook::PostTool => decoded.add_tool(
+                id,
+                Event::ToolFinished(returned(called(), payload["toolResult"]["textResultForLlm"].text())),
+            ),
+            Hook::PostToolFailure => {
+                decoded.add_tool(id, Event::ToolFinished(called().ended(Outcome::Failed, payload["error"].text())))
+            }
             Hook::PreCompact => decoded.add_compaction(),
             Hook::Stop => decoded.add(Event::TurnEnded { interrupted: false }),
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
@@ -75,7 +82,8 @@ impl Host for Copilot {
             "permissionDecision": reply.refusal().map(|_| if asks { "ask" } else { "deny" }),
             "permissionDecisionReason": reply.refusal(),
         }));
-        reply.notice().map_or(String::new(), |message| format!("{}\n", json!({"type": "progress", "message": message}))) + &last
+        reply.notice().map_or(String::new(), |message| format!("{}\n", json!({"type": "progress", "message": message})))
+            + &last
     }
 
     fn folder(&self, machine: &Machine) -> PathBuf {
@@ -97,8 +105,11 @@ impl Host for Copilot {
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
-        let own = [self.folder(machine), project.join(".github")].map(|it| it.join("instructions/inner-os.instructions.md"));
-        own.into_iter().chain(under(project, &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/inner-os.md"])).collect()
+        let own =
+            [self.folder(machine), project.join(".github")].map(|it| it.join("instructions/inner-os.instructions.md"));
+        own.into_iter()
+            .chain(under(project, &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude/rules/inner-os.md"]))
+            .collect()
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
@@ -111,7 +122,9 @@ impl Host for Copilot {
     }
 
     fn status_line(&self, site: &Site) -> Option<Result<Step>> {
-        site.project.is_none().then(|| site.entries(self.folder(site.machine).join("settings.json"), "statusline.json", Dialect::Comments))
+        site.project.is_none().then(|| {
+            site.entries(self.folder(site.machine).join("settings.json"), "statusline.json", Dialect::Comments)
+        })
     }
 }
 
@@ -129,10 +142,15 @@ impl Copilot {
             let rows;
             (rows, bookmark) = read.unwrap_or((vec![], bookmark));
             decoded.bookmark = Some(bookmark);
-            for row in rows.iter().filter(|row| row["type"] == "assistant.message" && row["agentId"].is_null() && !from_before_us) {
+            for row in rows
+                .iter()
+                .filter(|row| row["type"] == "assistant.message" && row["agentId"].is_null() && !from_before_us)
+            {
                 decoded.add_text(row["data"]["content"].text());
             }
-            let is_this_call = |row: &Value| row["type"] == "hook.start" && row["data"]["input"]["timestamp"] == call.payload["timestamp"];
+            let is_this_call = |row: &Value| {
+                row["type"] == "hook.start" && row["data"]["input"]["timestamp"] == call.payload["timestamp"]
+            };
             if call.hook != Hook::Stop || rows.iter().any(is_this_call) || Instant::now() > deadline {
                 break;
             }
@@ -143,7 +161,8 @@ impl Copilot {
 
 /// The terminal expands `/inner-os …` into our skill before any hook sees it.
 fn typed(prompt: &str) -> String {
-    let is_ours = prompt.starts_with("The user explicitly invoked") && prompt.contains("<skill-context name=\"inner-os\">");
+    let is_ours =
+        prompt.starts_with("The user explicitly invoked") && prompt.contains("<skill-context name=\"inner-os\">");
     let arguments = prompt.lines().rev().find_map(|line| line.strip_prefix("ARGUMENTS: "));
     if is_ours { format!("/inner-os {}", arguments.unwrap_or_default()) } else { prompt.into() }
 }
@@ -156,7 +175,8 @@ fn as_code_block(text: &str) -> String {
 /// A command that exits with an error counts as a success. The last line has its code.
 fn returned(tool: Tool, text: &str) -> Tool {
     let (output, last) = text.trim_end().rsplit_once('\n').unwrap_or(("", text.trim_end()));
-    let code = last.strip_suffix('>').and_then(|it| it.rsplit_once(" exit code ")).and_then(|(_, code)| code.parse().ok());
+    let code =
+        last.strip_suffix('>').and_then(|it| it.rsplit_once(" exit code ")).and_then(|(_, code)| code.parse().ok());
     match code {
         _ if tool.script.is_none() => tool.ended(Outcome::Ok, text),
         Some(code) => tool.exited(code, output),

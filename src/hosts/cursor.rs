@@ -34,18 +34,23 @@ impl Host for Cursor {
         let folder = payload["workspace_roots"][0].given().or(call.machine.var("CURSOR_PROJECT_DIR"));
         let mut decoded = Decoded::new(payload["conversation_id"].given().or(payload["session_id"].given()), folder);
         catch_up(call, &mut decoded);
-        let (id, called) = (&payload["tool_use_id"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
+        let (id, called) =
+            (&payload["tool_use_id"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
         match call.hook {
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => decoded.add_prompt(payload["prompt"].text()),
             Hook::PreTool => decoded.add_tool(id, Event::ToolStarting(called())),
             Hook::PostTool => decoded.add_tool(id, Event::ToolFinished(returned(called(), &payload["tool_output"]))),
             Hook::PostToolFailure => decoded.add_tool(id, Event::ToolFinished(failed(called(), payload))),
-            Hook::Message if payload["hook_event_name"] != "afterAgentThought" => decoded.add_text(payload["text"].text()),
+            Hook::Message if payload["hook_event_name"] != "afterAgentThought" => {
+                decoded.add_text(payload["text"].text())
+            }
             Hook::PreCompact => decoded.add_compaction(),
             Hook::Stop => decoded.add(Event::TurnEnded { interrupted: payload["status"] == "aborted" }),
             // A scripted run has no `stop`.
-            Hook::SessionEnd => [Event::TurnEnded { interrupted: false }, Event::SessionEnded].into_iter().for_each(|it| decoded.add(it)),
+            Hook::SessionEnd => [Event::TurnEnded { interrupted: false }, Event::SessionEnded]
+                .into_iter()
+                .for_each(|it| decoded.add(it)),
             _ => {}
         }
         decoded.route.travel = match call.hook {
@@ -65,7 +70,9 @@ impl Host for Cursor {
             "agent_message": reply.refusal(),
         }));
         // Some Windows builds pass this through the ANSI code page.
-        text.encode_utf16().map(|unit| if unit < 0x80 { char::from(unit as u8).into() } else { format!("\\u{unit:04x}") }).collect()
+        text.encode_utf16()
+            .map(|unit| if unit < 0x80 { char::from(unit as u8).into() } else { format!("\\u{unit:04x}") })
+            .collect()
     }
 
     fn folder(&self, machine: &Machine) -> PathBuf {
@@ -78,7 +85,10 @@ impl Host for Cursor {
 
     fn rules(&self, site: &Site) -> Result<Plan> {
         let plan = Plan::of([site.rules_file(site.folder(".cursor").join("rules/inner-os.mdc"), CURSOR_RULE_HEADER)]);
-        Ok(plan.advising(site.project.is_none(), "This rule covers projects under your home folder; for cloud agents, use --project."))
+        Ok(plan.advising(
+            site.project.is_none(),
+            "This rule covers projects under your home folder; for cloud agents, use --project.",
+        ))
     }
 
     fn rule_files(&self, _: &Machine, project: &Path) -> Vec<PathBuf> {
@@ -89,11 +99,18 @@ impl Host for Cursor {
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
         let path = site.folder(".cursor").join("hooks.json");
         let refused = site.project.is_some() && path.is_symlink();
-        let link = refused.then(|| Problem::new("unreadable", "Cursor refuses a project's hooks.json that is a link", "make it a real file"));
+        let link = refused.then(|| {
+            Problem::new("unreadable", "Cursor refuses a project's hooks.json that is a link", "make it a real file")
+        });
         let file = site.read_json(&path, Dialect::CrudeComments, &mut Vec::new());
-        let unknown = file["hooks"].as_object().into_iter().flatten().filter(|(name, _)| !EVENTS.split(' ').any(|it| it == *name));
+        let unknown = file["hooks"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(name, _)| !EVENTS.split(' ').any(|it| it == *name));
         let unknown = unknown.map(|(name, _)| {
-            let what = format!("{}: Cursor ignores the whole file if it does not know the event '{name}'", path.display());
+            let what =
+                format!("{}: Cursor ignores the whole file if it does not know the event '{name}'", path.display());
             Problem::new("unreadable", what, "correct or remove that event")
         });
         link.into_iter().chain(unknown).collect()
@@ -119,7 +136,9 @@ fn returned(tool: Tool, output: &Value) -> Tool {
     let result = crate::hook::input::read(output.text().as_bytes()).unwrap_or_default();
     match result["exitCode"].as_i64() {
         Some(code) => tool.exited(code, &output_text(&result)),
-        None if result["isError"] == true || result["error"].given().is_some() => tool.ended(Outcome::Failed, output.text()),
+        None if result["isError"] == true || result["error"].given().is_some() => {
+            tool.ended(Outcome::Failed, output.text())
+        }
         None => tool.ended(Outcome::Ok, output.text()),
     }
 }
@@ -138,5 +157,7 @@ fn failed(tool: Tool, payload: &Value) -> Tool {
 }
 
 fn is_a_difference(output: &str) -> bool {
-    output.lines().any(|line| ["< ", "> ", "@@ ", "Only in "].iter().any(|it| line.starts_with(it)) || line.contains(" differ"))
+    output
+        .lines()
+        .any(|line| ["< ", "> ", "@@ ", "Only in "].iter().any(|it| line.starts_with(it)) || line.contains(" differ"))
 }

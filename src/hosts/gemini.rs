@@ -123,7 +123,11 @@ impl Host for Gemini {
         let overrides = &site.read_json(&path, Dialect::CommentsOnly, &mut problems)["inner-os"]["overrides"];
         let here = |rule: &&str| site.machine.cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*'));
         if overrides.items().iter().map(Value::text).rfind(here).is_some_and(|rule| rule.starts_with('!')) {
-            problems.push(Problem::new("disabled", "our extension is disabled here", "run `gemini extensions enable inner-os`"));
+            problems.push(Problem::new(
+                "disabled",
+                "our extension is disabled here",
+                "run `gemini extensions enable inner-os`",
+            ));
         }
         problems.extend(site.stray_hooks(&folder.join("settings.json")));
         problems
@@ -163,7 +167,9 @@ fn finished(tool: Tool, response: &Value) -> Tool {
     }
     let mut code = i64::from(body.starts_with("Command was automatically cancelled")) * 124;
     for label in ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "] {
-        if let Some((before, value)) = body.rsplit_once('\n').and_then(|(before, last)| Some((before, last.strip_prefix(label)?))) {
+        if let Some((before, value)) =
+            body.rsplit_once('\n').and_then(|(before, last)| Some((before, last.strip_prefix(label)?)))
+        {
             body = before;
             if matches!(label, "Signal: " | "Exit Code: ") {
                 code = value.parse().unwrap_or(-1);

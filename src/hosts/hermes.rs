@@ -62,7 +62,8 @@ impl Host for Hermes {
                 decoded.add_tool(id, Event::ToolFinished(finished(called(), payload)));
                 decoded.route.travel = Travel::History;
             }
-            Hook::Message => decoded.add_text(payload.get("text").unwrap_or(&payload["response"]["assistant_message"]["content"]).text()),
+            Hook::Message => decoded
+                .add_text(payload.get("text").unwrap_or(&payload["response"]["assistant_message"]["content"]).text()),
             Hook::Stop => decoded.add(Event::TurnEnded { interrupted: payload["interrupted"] == true }),
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => decoded.command = Some(Typed::Arguments(payload["args"].text().into())),
@@ -88,18 +89,24 @@ impl Host for Hermes {
             site.file(plugin.join("plugin.yaml"), "plugin.yaml")?,
             Step::yaml_item(self.folder(site.machine).join("config.yaml"), ["plugins", "enabled"], "inner-os"),
         ]);
-        Ok(plan.advising(site.project.is_some(), "Hermes loads a project's plugins only with HERMES_ENABLE_PROJECT_PLUGINS=1."))
+        Ok(plan.advising(
+            site.project.is_some(),
+            "Hermes loads a project's plugins only with HERMES_ENABLE_PROJECT_PLUGINS=1.",
+        ))
     }
 
     /// Always into a file that is already in use, if there is one: a new file would hide it or replace a default.
     fn rules(&self, site: &Site) -> Result<Plan> {
         let soul = self.folder(site.machine).join("SOUL.md");
         Ok(match &site.project {
-            Some(project) if project_file(project).ends_with(CURSOR_RULE) => Plan::of([site.rules_file(project.join(CURSOR_RULE), CURSOR_RULE_HEADER)]),
+            Some(project) if project_file(project).ends_with(CURSOR_RULE) => {
+                Plan::of([site.rules_file(project.join(CURSOR_RULE), CURSOR_RULE_HEADER)])
+            }
             Some(project) => {
                 let path = project_file(project);
                 let hides = !path.exists() && path.ends_with(PROJECT_FILES[0]);
-                Plan::of([site.rules_block(path)]).advising(hides, "Hermes reads .hermes.md instead of any AGENTS.md that you add later.")
+                Plan::of([site.rules_block(path)])
+                    .advising(hides, "Hermes reads .hermes.md instead of any AGENTS.md that you add later.")
             }
             None if soul.exists() => Plan::of([site.rules_block(soul)]),
             None => Plan::of([site.rules_skill(self.folder(site.machine).join("skills/inner-os/SKILL.md"), "")])
@@ -112,7 +119,8 @@ impl Host for Hermes {
     }
 
     fn objection(&self, text: &str) -> Option<String> {
-        let compile = |pattern: &str| Regex::new(&format!("(?i){}", pattern.replace('~', r"(\w+ ){0,8}").replace(' ', r"\s+")));
+        let compile =
+            |pattern: &str| Regex::new(&format!("(?i){}", pattern.replace('~', r"(\w+ ){0,8}").replace(' ', r"\s+")));
         let found = SCANNED.iter().find_map(|pattern| compile(pattern).ok()?.find(text))?;
         Some(format!("Hermes would discard the whole file over {:?}: reword the persona", found.as_str().trim()))
     }
@@ -120,12 +128,20 @@ impl Host for Hermes {
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
         let path = self.folder(site.machine).join("config.yaml");
         let config = yaml::read(&path).unwrap_or_default();
-        let disabled = config["plugins"]["disabled"].as_sequence().is_some_and(|names| names.contains(&"inner-os".into()));
-        disabled.then(|| site.switched_off(&path, "plugins.disabled")).into_iter().chain(site.switched_off_by("HERMES_SAFE_MODE")).collect()
+        let disabled =
+            config["plugins"]["disabled"].as_sequence().is_some_and(|names| names.contains(&"inner-os".into()));
+        disabled
+            .then(|| site.switched_off(&path, "plugins.disabled"))
+            .into_iter()
+            .chain(site.switched_off_by("HERMES_SAFE_MODE"))
+            .collect()
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
-        under(&self.folder(site.machine), &["plugins/inner-os", "skills/personality/inner-os"]).into_iter().map(Leftover::Files).collect()
+        under(&self.folder(site.machine), &["plugins/inner-os", "skills/personality/inner-os"])
+            .into_iter()
+            .map(Leftover::Files)
+            .collect()
     }
 }
 

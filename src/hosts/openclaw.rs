@@ -48,14 +48,23 @@ impl Host for OpenClaw {
                 let output = text_blocks(&result["content"]);
                 let tool = match result["details"]["exitCode"].as_i64() {
                     // The host words an empty output and the code as text of its own.
-                    Some(code) => tool.exited(code, output.split("(Command exited with code").next().unwrap_or_default().trim_start_matches("(no output)")),
+                    Some(code) => tool.exited(
+                        code,
+                        output
+                            .split("(Command exited with code")
+                            .next()
+                            .unwrap_or_default()
+                            .trim_start_matches("(no output)"),
+                    ),
                     None if result["details"]["status"] == "running" => tool.ended(Outcome::Unknown, &output),
                     None => tool.ended(if event["isError"] == true { Outcome::Failed } else { Outcome::Ok }, &output),
                 };
                 decoded.add_tool(&event["toolCallId"], Event::ToolFinished(tool));
                 decoded.route.travel = Travel::History;
             }
-            Hook::Message if event["message"]["role"] == "assistant" => decoded.add_text(&text_blocks(&event["message"]["content"])),
+            Hook::Message if event["message"]["role"] == "assistant" => {
+                decoded.add_text(&text_blocks(&event["message"]["content"]))
+            }
             Hook::Message => {}
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => decoded.add(Event::TurnEnded { interrupted: event["success"] == false }),
@@ -70,7 +79,10 @@ impl Host for OpenClaw {
     }
 
     fn folder(&self, machine: &Machine) -> PathBuf {
-        let name = machine.var("OPENCLAW_PROFILE").filter(|it| *it != "default").map_or(".openclaw".into(), |it| format!(".openclaw-{it}"));
+        let name = machine
+            .var("OPENCLAW_PROFILE")
+            .filter(|it| *it != "default")
+            .map_or(".openclaw".into(), |it| format!(".openclaw-{it}"));
         machine.path_in("OPENCLAW_STATE_DIR").unwrap_or_else(|| machine.folder("OPENCLAW_HOME", "").join(name))
     }
 
@@ -98,14 +110,23 @@ impl Host for OpenClaw {
     fn rules(&self, site: &Site) -> Result<Plan> {
         let workspace = site.project.clone().unwrap_or_else(|| self.workspace(site.machine));
         // The block is what arrives unasked. The skill is for the user to call, in other workspaces.
-        let skill = site.rules_skill(self.folder(site.machine).join("skills/inner-os/SKILL.md"), "disable-model-invocation: true\n");
-        Ok(Plan::of([site.rules_block(workspace.join("AGENTS.md"))].into_iter().chain(site.project.is_none().then_some(skill))))
+        let skill = site.rules_skill(
+            self.folder(site.machine).join("skills/inner-os/SKILL.md"),
+            "disable-model-invocation: true\n",
+        );
+        Ok(Plan::of(
+            [site.rules_block(workspace.join("AGENTS.md"))].into_iter().chain(site.project.is_none().then_some(skill)),
+        ))
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
         // The workspace is the project, unless a repository lies around it.
         let workspace = Some(self.workspace(machine)).filter(|it| it.starts_with(project) && it != project);
-        [project.into()].into_iter().chain(workspace).flat_map(|it: PathBuf| under(&it, &["AGENTS.md", "SOUL.md"])).collect()
+        [project.into()]
+            .into_iter()
+            .chain(workspace)
+            .flat_map(|it: PathBuf| under(&it, &["AGENTS.md", "SOUL.md"]))
+            .collect()
     }
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
@@ -121,7 +142,10 @@ impl Host for OpenClaw {
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
-        under(&self.folder(site.machine), &["extensions/ai-inner-os", "skills/inner-os"]).into_iter().map(Leftover::Files).collect()
+        under(&self.folder(site.machine), &["extensions/ai-inner-os", "skills/inner-os"])
+            .into_iter()
+            .map(Leftover::Files)
+            .collect()
     }
 }
 
@@ -133,6 +157,8 @@ impl OpenClaw {
     fn workspace(&self, machine: &Machine) -> PathBuf {
         let config = crate::install::json::read(&self.config(machine), Dialect::Json5).unwrap_or_default();
         let configured = config["agents"]["defaults"]["workspace"].given().map(|path| machine.expand(path));
-        configured.or(machine.path_in("OPENCLAW_WORKSPACE_DIR")).unwrap_or_else(|| self.folder(machine).join("workspace"))
+        configured
+            .or(machine.path_in("OPENCLAW_WORKSPACE_DIR"))
+            .unwrap_or_else(|| self.folder(machine).join("workspace"))
     }
 }

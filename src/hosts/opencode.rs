@@ -34,16 +34,24 @@ impl Host for OpenCode {
         let mut decoded = Decoded::new(parent.or(own), payload["directory"].given());
         decoded.subagent = parent.is_some();
         match call.hook {
-            Hook::System => decoded.route.system = own.is_some() && !SIDE_REQUESTS.iter().any(|it| output["system"][0].text().starts_with(it)),
+            Hook::System => {
+                decoded.route.system =
+                    own.is_some() && !SIDE_REQUESTS.iter().any(|it| output["system"][0].text().starts_with(it))
+            }
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => {
                 decoded.add(Event::Prompt(text_blocks(&output["parts"])));
                 decoded.route.travel = Travel::History;
             }
-            Hook::PreTool => decoded.add_tool(&input["callID"], Event::ToolStarting(tool(TOOLS, input["tool"].text(), &output["args"]))),
+            Hook::PreTool => decoded
+                .add_tool(&input["callID"], Event::ToolStarting(tool(TOOLS, input["tool"].text(), &output["args"]))),
             Hook::PostTool | Hook::PostToolFailure => {
                 let part = &event["properties"]["part"];
-                let (id, tool) = if part.is_object() { (&part["callID"], threw(part)) } else { (&input["callID"], returned(input, output)) };
+                let (id, tool) = if part.is_object() {
+                    (&part["callID"], threw(part))
+                } else {
+                    (&input["callID"], returned(input, output))
+                };
                 decoded.add_tool(id, Event::ToolFinished(tool));
                 decoded.route.travel = Travel::History;
             }
@@ -51,7 +59,9 @@ impl Host for OpenCode {
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => decoded.add(Event::TurnEnded { interrupted: event["type"] == "session.error" }),
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
-            Hook::Command if input["tool"].is_string() => decoded.command = Some(Typed::ToolArguments(input["arguments"].text().into())),
+            Hook::Command if input["tool"].is_string() => {
+                decoded.command = Some(Typed::ToolArguments(input["arguments"].text().into()))
+            }
             Hook::Command => decoded.command = Some(Typed::Arguments(input["arguments"].text().into())),
         }
         Some(decoded)
@@ -62,7 +72,9 @@ impl Host for OpenCode {
     }
 
     fn folder(&self, machine: &Machine) -> PathBuf {
-        machine.path_in("OPENCODE_CONFIG_DIR").unwrap_or_else(|| machine.folder("XDG_CONFIG_HOME", ".config").join("opencode"))
+        machine
+            .path_in("OPENCODE_CONFIG_DIR")
+            .unwrap_or_else(|| machine.folder("XDG_CONFIG_HOME", ".config").join("opencode"))
     }
 
     fn hooks(&self, site: &Site) -> Result<Plan> {
@@ -119,5 +131,6 @@ fn returned(input: &Value, output: &Value) -> Tool {
 fn threw(part: &Value) -> Tool {
     let error = part["state"]["error"].text();
     let by_user = error.starts_with("The user rejected permission") || error.starts_with("Tool execution aborted");
-    tool(TOOLS, part["tool"].text(), &part["state"]["input"]).ended(if by_user { Outcome::Interrupted } else { Outcome::Failed }, error)
+    tool(TOOLS, part["tool"].text(), &part["state"]["input"])
+        .ended(if by_user { Outcome::Interrupted } else { Outcome::Failed }, error)
 }

@@ -96,7 +96,12 @@ class ClaudeCode(Host):
         return "Bash", {"command": command}
 
     def delegate(self, task):
-        return "Agent", {"description": "x", "prompt": task, "subagent_type": "general-purpose", "run_in_background": False}
+        return "Agent", {
+            "description": "x",
+            "prompt": task,
+            "subagent_type": "general-purpose",
+            "run_in_background": False,
+        }
 
 
 class Codex(Host):
@@ -139,7 +144,9 @@ class Codex(Host):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen([self.program, "app-server"], env=self.env, cwd=self.project, **pipes) as server:
             print(*map(json.dumps, requests), sep="\n", file=server.stdin, flush=True)
-            listing = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][0]
+            listing = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][
+                0
+            ]
         assert listing["warnings"] == []
         return listing["hooks"]
 
@@ -220,7 +227,12 @@ class OpenClaw(Host):
         self.env |= {"OPENCLAW_WORKSPACE_DIR": str(self.project), "OPENCLAW_NO_AUTO_UPDATE": "1"}
         self.env["NODE_COMPILE_CACHE"] = str(TOOLS / "compile-cache")
         model = {"id": "scripted", "name": "scripted", "contextWindow": 200000, "maxTokens": 4096}
-        provider = {"baseUrl": f"{self.model.url}/v1", "apiKey": "dummy", "api": "openai-completions", "models": [model]}
+        provider = {
+            "baseUrl": f"{self.model.url}/v1",
+            "apiKey": "dummy",
+            "api": "openai-completions",
+            "models": [model],
+        }
         self.settings = {
             "models": {"providers": {"local": provider}},
             "agents": {"defaults": {"model": {"primary": "local/scripted"}, "skipBootstrap": True}},
@@ -261,7 +273,11 @@ class Copilot(Host):
 
     def configure(self):
         settings = {"OFFLINE": "true", "AUTO_UPDATE": "false", "MODEL": "scripted", "ALLOW_ALL": "true"}
-        settings |= {"PROVIDER_TYPE": "openai", "PROVIDER_BASE_URL": f"{self.model.url}/v1", "PROVIDER_API_KEY": "dummy"}
+        settings |= {
+            "PROVIDER_TYPE": "openai",
+            "PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "PROVIDER_API_KEY": "dummy",
+        }
         self.env |= {f"COPILOT_{name}": value for name, value in settings.items()}
         # It would unpack 235 MB into every home.
         (TOOLS / "copilot-cache").mkdir(exist_ok=True)

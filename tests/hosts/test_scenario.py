@@ -134,7 +134,11 @@ def test_a_subagent_is_kept_apart(host):
     requests = host.turn(PARENT_PROMPT, Say(calls=[host.delegate(SUBAGENT_TASK)]), wait_and_fail)
     assert "[inner-os" not in strings(host.model.subagent_steps)
     assert 'exit 6" failed (1 in a row)' in requests[2]
-    assert [tool["target"] for tool in host.journal("tool") if tool.get("subagent")][:3] == ["exit 3", "exit 4", "exit 5"]
+    assert [tool["target"] for tool in host.journal("tool") if tool.get("subagent")][:3] == [
+        "exit 3",
+        "exit 4",
+        "exit 5",
+    ]
     assert len({record["session"] for record in host.journal("tool")}) == 1
 
 

@@ -107,7 +107,11 @@ def test_commands_in_the_chat_are_answered_with_no_model_request(host):
     assert host.thoughts() == ["A thought."] * 2
 
 
-COMPACT = {"hermes": ("/compress", "ompressed"), "gemini": ("/compress", "ompress"), "copilot": ("/compact", "ompacted")}
+COMPACT = {
+    "hermes": ("/compress", "ompressed"),
+    "gemini": ("/compress", "ompress"),
+    "copilot": ("/compact", "ompacted"),
+}
 COMPACT["openclaw"] = ("/compact", "ompacted")
 
 

@@ -10,7 +10,8 @@ use crate::settings::Settings;
 use crate::text::hash;
 use crate::tool::{Kind, Tool};
 
-const WINDOW: usize = 30;
+/// A loop is tight: the same failure three times in a long while is just a hard task.
+const STEPS_PER_REPEAT: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,7 +23,7 @@ pub struct Window {
     empty_searches: Run,
 }
 
-/// Stored as an array, since every hook parses thirty of them.
+/// Stored as an array, since every hook parses them all.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(from = "[u32; 5]", into = "[u32; 5]")]
 struct Step {
@@ -68,7 +69,8 @@ impl Window {
             file: tool.files_read.first().filter(|_| tool.kind == Kind::Read).map_or(0, hash),
             edits: self.edits,
         };
-        push_bounded(&mut self.steps, step, WINDOW);
+        let window = (settings.stuck_repeats as usize * STEPS_PER_REPEAT).max(settings.stuck_rereads as usize);
+        push_bounded(&mut self.steps, step, window.clamp(15, 100));
         self.failures.extend(signature::has_failed(tool), self.total);
         let searched_in_vain = tool.kind == Kind::Search && signature::found_nothing(tool);
         if tool.kind == Kind::Search || !tool.changes().is_empty() {

@@ -1,6 +1,6 @@
 //! What makes two results the same: their text, less what differs on every run.
 
-use crate::text::{hash, head};
+use crate::text::{hash, head, tail};
 use crate::tool::{Kind, Outcome, Tool};
 
 const TRACEBACK: &str = "Traceback (most recent call last)";
@@ -16,7 +16,7 @@ pub fn has_failed(tool: &Tool) -> bool {
 
 /// The exception where there is one, as the path to it shifts with each edit; else the whole text.
 pub fn failure(tool: &Tool) -> Option<u32> {
-    match exception(tool) {
+    match exception(tool).or_else(|| timeout(tool)) {
         Some(line) => Some(hash(masked(line))),
         None if !tool.failed() && tool.check_passed() != Some(false) => None,
         // Silence tells nothing about whether two different calls failed alike.
@@ -27,7 +27,25 @@ pub fn failure(tool: &Tool) -> Option<u32> {
 
 /// Edits are meant to change what a run prints, unless it already passes.
 pub fn should_change(tool: &Tool) -> bool {
-    runs_code(tool) && tool.changes().is_empty() && !tool.output.trim().is_empty() && tool.check_passed() != Some(true)
+    // A script may be named like a test and yet only print, so for those the output must say so.
+    let is_runner = tool.check_name().is_some_and(|name| !name.contains('.'));
+    let passes = is_runner && tool.check_passed() == Some(true) || !tool.failed() && says_success(&tool.output);
+    runs_code(tool) && tool.changes().is_empty() && !tool.output.trim().is_empty() && !passes
+}
+
+fn says_success(output: &str) -> bool {
+    let end = tail(output, 200).to_ascii_lowercase();
+    let mut words = end.split(|c: char| !c.is_ascii_alphabetic());
+    let claims = words
+        .any(|word| matches!(word, "ok" | "pass" | "passed" | "success" | "successful" | "successfully" | "succeeded"));
+    claims && !output.lines().any(crate::tool::reports_failure)
+}
+
+/// A script that catches its own timeout exits 0, and says so last.
+fn timeout(tool: &Tool) -> Option<&str> {
+    let last = tool.output.lines().rfind(|line| line.contains(char::is_alphabetic)).filter(|_| runs_code(tool))?;
+    let lower = last.trim_end_matches(['.', '!', ' ']).to_ascii_lowercase();
+    (lower.ends_with(" timeout") || lower.contains("timed out")).then_some(last)
 }
 
 pub fn found_nothing(tool: &Tool) -> bool {

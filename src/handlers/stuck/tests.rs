@@ -97,3 +97,23 @@ fn thresholds_and_halting_are_settings() {
     let halts = |count| Scene::new().with("halt_after", "5").times(count, |it| it.fails("make", "no")).verdicts().len();
     assert_eq!([halts(4), halts(5)], [0, 1]);
 }
+
+#[test]
+fn a_script_that_keeps_timing_out_is_a_loop_under_any_name() {
+    let run = |scene: Scene, n| scene.runs(&format!("python try{n}.py"), &format!("case {n}\nResult: TIMEOUT\n----"));
+    assert_eq!((0..3).fold(Scene::new(), run).alarms(), ["same_failure"]);
+}
+
+#[test]
+fn a_script_passes_only_if_it_says_so() {
+    let rerun = |output| Scene::new().times(3, |it| it.edits("a.py").runs("python test_fix.py", output)).alarms();
+    assert_eq!(rerun("result: nan"), ["no_progress"]);
+    assert_eq!(rerun("build succeeded"), NONE);
+}
+
+#[test]
+fn failures_far_apart_are_no_loop_but_a_slow_one_is_followed_to_its_notice() {
+    let spaced = |edits| Scene::new().times(6, |it| it.fails("make", "no").times(edits, |it| it.edits("a.rs")));
+    assert_eq!(spaced(7).alarms(), NONE);
+    assert_eq!((spaced(5).alarms().len(), spaced(5).notices().len()), (1, 1));
+}

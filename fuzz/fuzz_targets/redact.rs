@@ -1,0 +1,11 @@
+//! Whatever text comes before it, a token does not survive.
+#![no_main]
+
+use inner_os::redact::redact;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let secret = "Zq7".repeat(12);
+    if !text.contains("Zq7") {
+        assert!(!redact(&format!("{text} gh{}_{secret}", 'p')).contains(&secret));
+    }
+});

@@ -1,0 +1,12 @@
+//! Any text as a shell command, and as a patch.
+#![no_main]
+
+use inner_os::tool::Tool;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for tool in [Tool::shell("Bash", text), Tool::patch("patch", text)] {
+        let tool = tool.exited(0, text);
+        tool.check_passed();
+        assert!(tool.label.chars().count() <= 80 && !tool.label.contains(char::is_control));
+    }
+});

@@ -1,0 +1,189 @@
+"""Times whole processes, interleaved in one run, each beside the cost of starting /bin/true.
+
+Usage: benchmark.py STATIC DYNAMIC [hooks] [scale] [payloads] [reports]
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Payload = dict[str, object]
+SERIAL = itertools.count()
+
+
+@dataclass
+class Case:
+    name: str
+    command: list[str]
+    home: Path
+    payload: Callable[[], Payload] = dict
+    times: list[float] = field(default_factory=list)
+
+    def prepare(self) -> dict[str, str]:
+        (self.home / "stdin").write_text(json.dumps(self.payload()))
+        return {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
+
+    def run(self) -> float:
+        """Milliseconds from spawn to exit."""
+        env = self.prepare()
+        with open(self.home / "stdin") as stdin, open(os.devnull, "w") as stdout:
+            files = [(os.POSIX_SPAWN_DUP2, stdin.fileno(), 0), (os.POSIX_SPAWN_DUP2, stdout.fileno(), 1)]
+            start = time.perf_counter()
+            _, status = os.waitpid(os.posix_spawn(self.command[0], self.command, env, file_actions=files), 0)
+            elapsed = time.perf_counter() - start
+        assert status == 0, self.name
+        return elapsed * 1000
+
+    def peak_megabytes(self) -> float:
+        env, command = self.prepare(), ["/usr/bin/time", "--format=%M", *self.command]
+        with open(self.home / "stdin") as stdin:
+            done = subprocess.run(command, env=env, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        return int(done.stderr.split()[-1]) / 1024
+
+
+def race(title: str, cases: list[Case], rounds: int) -> None:
+    """The first case is what the others are measured against."""
+    for _ in range(rounds):
+        for case in random.sample(cases, len(cases)):
+            case.times.append(case.run())
+    print(f"\n{title} (median of {rounds})")
+    for case in cases:
+        median = statistics.median(case.times)
+        ratio = median / statistics.median(cases[0].times)
+        print(f"  {case.name:<44}{median:9.3f} ms {ratio:8.2f} x {case.peak_megabytes():7.1f} MB", flush=True)
+
+
+def new_home(scratch: Path, binary: str) -> Path:
+    home = Path(tempfile.mkdtemp(dir=scratch))
+    Case("install", [binary, "install", "--platform", "claude-code"], home).run()
+    return home
+
+
+def tool_call(home: Path, **more: object) -> Payload:
+    serial = next(SERIAL)
+    call = {"tool_name": "Bash", "tool_input": {"command": f"cargo test case_{serial}"}, "tool_use_id": f"id{serial}"}
+    output = f"test case_{serial} ... ok\n" * 20
+    return {"session_id": "bench", "cwd": str(home), **call, "tool_response": {"stdout": output}, **more}
+
+
+def warm(case: Case, events: int = 300) -> Case:
+    """Fills every bounded list in the session's state."""
+    for _ in range(events):
+        case.run()
+    return case
+
+
+def hook_cases(scratch: Path, binary: str, build: str) -> Iterator[Case]:
+    home = new_home(scratch, binary)
+
+    def hook(name: str, payload: Callable[[], Payload] = lambda: tool_call(home)) -> Case:
+        return Case(f"{name}, {build}", [binary, name], home, payload)
+
+    yield hook("pre-tool")
+    yield warm(hook("post-tool"))
+    yield hook("post-tool-failure", lambda: tool_call(home, error=f"Exit code 1\nerror {next(SERIAL)}"))
+    yield hook("message", lambda: {"session_id": "bench", "message_id": next(SERIAL), "delta": "Some text.\n"})
+    yield hook("statusline")
+
+
+def hooks(scratch: Path, static: str, dynamic: str) -> None:
+    cases = [Case("/bin/true", ["/bin/true"], scratch)]
+    cases += [*hook_cases(scratch, static, "static"), *hook_cases(scratch, dynamic, "cargo install")]
+    node = shutil.which("node")
+    race("Hooks", cases + ([Case('node -e ""', [node, "-e", ""], scratch)] if node else []), rounds=600)
+
+
+def codex_case(name: str, home: Path, binary: str, megabytes: int) -> Case:
+    rollout = home / "rollout.jsonl"
+    header = {"type": "session_meta", "payload": {"source": "cli", "base_instructions": {"text": "x" * 20_000}}}
+    filler = json.dumps({"type": "response_item", "payload": "x" * 1000}) + "\n"
+    rollout.write_text(json.dumps(header, separators=(",", ":")) + "\n" + filler * 1000 * megabytes)
+
+    def payload() -> Payload:
+        call = tool_call(home, transcript_path=str(rollout))
+        item = {"type": "CommandExecution", "id": call["tool_use_id"], "exit_code": 0}
+        with rollout.open("a") as file:
+            print(json.dumps({"type": "event_msg", "payload": {"type": "item_completed", "item": item}}), file=file)
+        return call
+
+    return warm(Case(name, [binary, "post-tool", "--host", "codex"], home, payload))
+
+
+def scale(scratch: Path, static: str, _dynamic: str) -> None:
+    def case(name: str, events: int = 300, **more: object) -> Case:
+        home = new_home(scratch, static)
+        return warm(Case(name, [static, "post-tool"], home, lambda: tool_call(home, **more)), events)
+
+    crowded = case("with 10,000 sessions on disk")
+    warm(Case("", crowded.command, crowded.home, lambda: tool_call(scratch, session_id=f"old-{next(SERIAL)}")), 10_000)
+    small, large = (
+        codex_case(f"beside a {size} MB rollout", new_home(scratch, static), static, size) for size in (1, 200)
+    )
+    transcript = case("beside a 200 MB transcript", transcript_path=str(large.home / "rollout.jsonl"))
+    race("post-tool at scale", [case("a warm session"), case("after 10,000 events", 10_000), crowded, transcript], 600)
+    race("post-tool on Codex", [Case("/bin/true", ["/bin/true"], scratch), small, large], 600)
+
+
+def payloads(scratch: Path, static: str, _dynamic: str) -> None:
+    home = new_home(scratch, static)
+
+    def case(name: str, **fields: object) -> Case:
+        return Case(name, [static, "post-tool"], home, lambda: tool_call(home, **fields))
+
+    line = 'a "line" of output, as tools print'.ljust(47) + "\n"
+    cases = [case(f"a {size} MB result", tool_response={"stdout": line * 19_608 * size}) for size in (10, 20, 40)]
+    cases.append(case("a 20 MB command", tool_input={"command": line * 19_608 * 20}))
+    cases.append(case("20 MB of tiny values", tool_response={"lines": [0] * 6_666_666}))
+    cases.append(case("100 MB, dropped", tool_response="x" * 100_000_000))
+    race("Large payloads", cases, rounds=5)
+
+
+def reports(scratch: Path, static: str, _dynamic: str) -> None:
+    for sessions in (1_000, 10_000):
+        home = new_home(scratch, static)
+        (home / ".inner-os/journal").mkdir()
+        for number in range(sessions):
+            # The one session of this project is the oldest, and all of them overlap in time: the worst case.
+            common = {"v": 1, "host": "codex", "session": f"s-{number:05}", "project": "/p" if number else os.getcwd()}
+            tool = {
+                "kind": "tool",
+                "tool": "Bash",
+                "tool_kind": "verify",
+                "target": "cargo test --all",
+                "outcome": "ok",
+            }
+            thought = {"kind": "thought", "text": "I assumed the config is read once. This log says twice."}
+            times = (f"2026-01-01T10:{step // 60:02}:{step % 60:02}.000Z" for step in range(200))
+            records = ({**common, "time": time, **(tool if step % 5 else thought)} for step, time in enumerate(times))
+            (home / f".inner-os/journal/s-{number:05}.jsonl").write_text(
+                "".join(json.dumps(it) + "\n" for it in records)
+            )
+        lines = ["recap --session s-00000", "recap", "stats", "journal --grep absent", "journal --all --json"]
+        race(
+            f"Reports on {sessions * 200:,} records", [Case(it, [static, *it.split()], home) for it in lines], rounds=3
+        )
+
+
+def main() -> None:
+    static, dynamic = (str(Path(path).resolve()) for path in sys.argv[1:3])
+    for section in (hooks, scale, payloads, reports):
+        if section.__name__ in sys.argv[3:] or not sys.argv[3:]:
+            # On the disk, where a home would be: /tmp may be in memory.
+            with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+                section(Path(scratch), static, dynamic)
+
+
+if __name__ == "__main__":
+    main()
