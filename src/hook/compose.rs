@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::Mood;
 use crate::handlers::{Effect, Verdict, push_bounded};
-use crate::hosts::{Route, Travel};
+use crate::hosts::{Halts, Route, Travel};
 use crate::settings::{Frequency, Settings};
 use crate::store::record::{Kind, Record};
 use crate::text;
@@ -67,6 +67,8 @@ pub fn paragraphs<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 pub struct Outbox {
     waiting: VecDeque<String>,
     invitation: Option<String>,
+    /// Why the turn is to be stopped.
+    halt: Option<String>,
     /// The latest notes: at which call, and how many bytes.
     spent: VecDeque<(u32, usize)>,
     told_mood: Mood,
@@ -83,11 +85,12 @@ impl Outbox {
 
     pub fn drop_waiting(&mut self) {
         self.waiting.clear();
-        self.invitation = None;
+        (self.invitation, self.halt) = (None, None);
     }
 
     pub fn forget_text(&mut self) {
-        self.drop_waiting();
+        self.waiting.clear();
+        self.halt.iter_mut().for_each(String::clear);
         self.last_notice = None;
     }
 }
@@ -115,12 +118,13 @@ impl Composer<'_> {
                 }
             }
             Effect::Record(record) => self.records.push(*record),
-            Effect::Verdict(verdict) => {
-                if let Verdict::Halt(reason) = &verdict {
-                    self.record_notice(outbox, reason);
-                }
-                self.reply.verdict = self.reply.verdict.take().max(Some(verdict));
+            Effect::Verdict(Verdict::Halt(reason)) => {
+                self.record_notice(outbox, &reason);
+                outbox.halt = Some(reason);
+                // Said now as well, in case this reply is obeyed after all.
+                self.reply.verdict = outbox.halt.clone().map(Verdict::Halt);
             }
+            Effect::Verdict(verdict) => self.reply.verdict = self.reply.verdict.take().max(Some(verdict)),
             Effect::Highlight(text, lines) if self.settings.color_asides && !self.silent => {
                 self.reply.display = highlight(&text, &lines, self.voice.persona().color);
             }
@@ -154,6 +158,13 @@ impl Composer<'_> {
         self.reply.note += &format!("{separator}{TAG} {}", text::shorten(&lines.join(" "), MAX_NOTE_BYTES));
         push_bounded(&mut outbox.spent, (tool_calls, self.reply.note.len() - before), 16);
         self.count(outbox, self.reply.note.len() - before);
+    }
+
+    pub fn send_halt(&mut self, outbox: &mut Outbox) {
+        if let Some(reason) = outbox.halt.take_if(|_| self.route.halts == Halts::Now) {
+            let reason = if reason.is_empty() { self.voice.words.say("halted", &[("evidence", &"")]) } else { reason };
+            self.reply.verdict = Some(Verdict::Halt(reason));
+        }
     }
 
     pub fn count(&mut self, outbox: &mut Outbox, bytes: usize) {

@@ -10,7 +10,7 @@ use super::compose::{Composer, Reply};
 use super::prime::{self, Background};
 use crate::event::{Event, Loss};
 use crate::handlers::{self, Effect, Situation, Slices, push_bounded};
-use crate::hosts::{Call, Decoded, Fork, Host, Travel};
+use crate::hosts::{Call, Decoded, Fork, Halts, Host, Travel};
 use crate::plugins;
 use crate::settings::{Headless, Layers, Settings};
 use crate::store::memory::Memory;
@@ -151,7 +151,7 @@ impl Visit<'_> {
             now: self.now,
             root: &self.store.root,
             travels: self.decoded.route.travel != Travel::Never,
-            can_halt: self.decoded.route.halts,
+            can_halt: self.decoded.route.halts != Halts::No && !subagent,
             terse: state.outbox.is_terse(self.settings, state.slices.activity.tool_calls),
         };
         let mut happened = Vec::new();
@@ -220,6 +220,7 @@ impl Visit<'_> {
         if !self.decoded.subagent {
             let mood = enabled.then_some(state.slices.mood.mood);
             composer.send_notes(&mut state.outbox, state.slices.activity.tool_calls, mood);
+            composer.send_halt(&mut state.outbox);
             state.scripted = self.decoded.scripted;
             state.bookmark = self.decoded.bookmark.unwrap_or(state.bookmark);
         }

@@ -78,9 +78,6 @@ impl Host for ClaudeCode {
                         decoded.add_tool(&item["tool_use_id"], Event::ToolFinished(failed(called(item), &response)));
                     }
                 }
-                if decoded.events.is_empty() {
-                    return Some(decoded);
-                }
             }
             "MessageDisplay" => {
                 let part = Part {
@@ -103,7 +100,12 @@ impl Host for ClaudeCode {
         if matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse") || event.starts_with("PostTool") {
             decoded.route.travel = Travel::History;
         }
-        decoded.route.halts = event.starts_with("PostTool");
+        decoded.route.halts = match event {
+            "PostToolUse" | "PostToolBatch" => Halts::Now,
+            // It ignores a stop beside a failure, but the batch event follows.
+            "PostToolUseFailure" => Halts::Soon,
+            _ => Halts::No,
+        };
         Some(decoded)
     }
 

@@ -13,6 +13,8 @@ const TOOLS: &[(&str, Shape)] = &[
     ("grep_search glob", Shape::Search("pattern")),
     ("replace write_file", Shape::Edit("file_path")),
 ];
+/// The host's own answer to a summary, which it writes just before it removes what was summarised.
+const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 const PROJECT_RULES: &str = ".gemini/inner-os.md";
 
 impl Host for Gemini {
@@ -31,9 +33,8 @@ impl Host for Gemini {
         let payload = call.payload;
         let mut decoded = Decoded::new(payload["session_id"].given(), payload["cwd"].given());
         let (id, called) = (&payload["timestamp"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
-        if matches!(call.hook, Hook::Prompt | Hook::PostTool | Hook::PostToolFailure | Hook::Stop) {
-            catch_up(call, &mut decoded);
-        }
+        let reads_transcript = matches!(call.hook, Hook::Prompt | Hook::PostTool | Hook::PostToolFailure | Hook::Stop);
+        let compression = reads_transcript.then(|| catch_up(call, &mut decoded)).flatten();
         match call.hook {
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => {
@@ -46,16 +47,20 @@ impl Host for Gemini {
                 decoded.add_tool(id, Event::ToolFinished(finished(called(), response)));
                 // Context is dropped beside an error, so a note waits for the next event.
                 decoded.route.travel = if response["error"].is_null() { Travel::History } else { Travel::Never };
-                decoded.route.halts = true;
+                decoded.route.halts = Halts::Now;
             }
-            // With `auto` it fires before every request, whether or not anything is compressed.
-            Hook::PreCompact if payload["trigger"] == "manual" => decoded.add_compaction(),
+            // It fires whether or not anything will be compressed. Only the transcript tells, where there is one.
+            Hook::PreCompact if payload["trigger"] == "manual" && !Path::new(payload["transcript_path"].text()).is_file() => decoded.add_compaction(),
             Hook::Stop => {
                 decoded.add_text(payload["prompt_response"].text());
                 decoded.add(Event::TurnEnded { interrupted: false });
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             _ => {}
+        }
+        if let Some(id) = compression {
+            decoded.add_once((0, &id), Event::Compacted);
+            decoded.add_once((1, &id), Event::ContextLost(Loss::Everything));
         }
         Some(decoded)
     }
@@ -140,16 +145,21 @@ impl Gemini {
     }
 }
 
-/// Asides between tool calls are in the transcript before the turn ends. A message is written again as its calls progress.
-fn catch_up(call: &Call, decoded: &mut Decoded) {
-    let Some(mut transcript) = call.payload["transcript_path"].given().and_then(Transcript::open) else { return };
+/// Adds the asides so far, and returns the id of a compression since the last hook.
+fn catch_up(call: &Call, decoded: &mut Decoded) -> Option<Value> {
+    let mut transcript = Transcript::open(call.payload["transcript_path"].given()?)?;
     let bookmark = call.bookmark(decoded);
-    let (rows, next) = transcript.since(bookmark, &["InnerOS"]);
+    let (rows, next) = transcript.since(bookmark, &["InnerOS", AFTER_SUMMARY, "removeIds"]);
     decoded.bookmark = Some(next);
-    let from_before_us = bookmark == 0 && call.hook == Hook::Prompt;
-    for row in rows.iter().filter(|row| row["type"] == "gemini" && !from_before_us) {
-        decoded.add_once((&row["id"], &row["content"]), Event::Text(text_blocks(&row["content"]), None));
+    if bookmark == 0 && call.hook == Hook::Prompt {
+        return None;
     }
+    // A message is written again as its calls progress.
+    for row in rows.iter().filter(|row| row["type"] == "gemini") {
+        decoded.add_once((&row["id"], text_blocks(&row["content"])), Event::Text(text_blocks(&row["content"]), None));
+    }
+    let compressed = |pair: &&[Value]| pair[0]["content"][0]["text"] == AFTER_SUMMARY && pair[1]["$patch"]["removeIds"].is_array();
+    rows.windows(2).rfind(compressed).map(|pair| pair[0]["id"].clone())
 }
 
 /// A command that exits with an error sets no `error`. Its code is in the lines that the host appends.

@@ -163,8 +163,17 @@ pub struct Route {
     pub travel: Travel,
     /// It can add to the system prompt.
     pub system: bool,
-    /// It can stop the turn.
-    pub halts: bool,
+    pub halts: Halts,
+}
+
+/// Whether the turn can be stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Halts {
+    #[default]
+    No,
+    /// Not by this reply, but by one that comes before the next model request.
+    Soon,
+    Now,
 }
 
 /// How text reaches the model.

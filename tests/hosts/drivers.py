@@ -118,6 +118,7 @@ class Codex(Host):
             model_auto_compact_token_limit = 50000
             check_for_update_on_startup = false
             features = {{ apps = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false }}
+            notice.model_migrations."gpt-5.5" = "gpt-6-sol"
             [projects."{self.project}"]
             trust_level = "trusted"
             [model_providers.scripted]
@@ -154,12 +155,15 @@ class Codex(Host):
         """What the user does at "Hooks need review"."""
         new = [hook for hook in self.listed_hooks() if hook["trustStatus"] == "untrusted"]
         with self.config.open("a") as config:
-            config.writelines(f'[hooks.state."{it["key"]}"]\ntrusted_hash = "{it["currentHash"]}"\n' for it in new)
+            for hook in new:
+                # A plugin's hook has a second hash, of the plugin's files.
+                hashes = zip(["trusted_hash", "trusted_content_hash"], hook["currentHash"].split("/"))
+                print(f'[hooks.state."{hook["key"]}"]', *(f'{key} = "{it}"' for key, it in hashes), sep="\n", file=config)
 
     def run(self, prompt, resume):
         done = self.call([self.program, "exec", *["resume", "--last"] * resume, prompt])
         failed = [line for line in done.stderr.splitlines() if line.startswith("hook:") and "Failed" in line]
-        assert not failed or not self.binary.exists()
+        assert not failed or not self.binary.exists(), done.stderr
         return done
 
     def shell(self, command):
@@ -235,7 +239,7 @@ class OpenClaw(Host):
         }
         self.settings = {
             "models": {"providers": {"local": provider}},
-            "agents": {"defaults": {"model": {"primary": "local/scripted"}, "skipBootstrap": True}},
+            "agents": {"defaults": {"model": {"primary": "local/scripted"}, "skipBootstrap": True, "compaction": {"mode": "default"}}},
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "discovery": {"mdns": {"mode": "off"}},

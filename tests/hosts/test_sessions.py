@@ -28,6 +28,18 @@ def test_after_a_compaction_in_mid_turn_the_next_request_has_the_voice_once(host
     assert len(host.journal("compaction")) == 1 and host.thoughts() == []
 
 
+@pytest.mark.on("gemini")
+def test_gemini_s_own_compression_is_seen_at_the_next_tool_result(host):
+    host.install()
+    work = [host.runs(f"seq {number} 4000", f"▎InnerOS: Step {number}.") for number in range(6)]
+    host.turn("work", *work)
+    _, compressed, last = host.turn("go on", host.runs("echo full", tokens=990_000), host.runs("echo x"), resume=True)
+    assert "A summary." in compressed and PROTOCOL not in compressed
+    assert last.count(PROTOCOL) == 1 and "Context was compacted after" in last
+    assert host.turn("more", resume=True)[0].count(PROTOCOL) == 1
+    assert len(host.journal("compaction")) == 1 and len(host.thoughts()) == 6
+
+
 @pytest.mark.on("claude-code", "codex", "gemini", "copilot")
 def test_five_resumes_leave_one_copy(host):
     host.install()

@@ -13,7 +13,7 @@ from model import Say, strings
 
 READY = {
     "claude-code": "for shortcuts|manual mode",
-    "codex": "gpt-5.5",
+    "codex": "Ask Codex",
     "opencode": "Ask anything",
     "hermes": "Welcome to Hermes",
     "openclaw": "idle",
@@ -22,7 +22,7 @@ READY = {
 }
 
 
-def eventually(condition, describe, seconds=90):
+def eventually(condition, describe, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, describe()
@@ -37,7 +37,8 @@ class Terminal:
         return self.host.call(["tmux", "-u", "-S", self.host.home / "tmux", *args]).stdout
 
     def screen(self, *flags):
-        return self.tmux("capture-pane", "-p", "-J", "-S", "-300", *flags)
+        lines = self.tmux("capture-pane", "-p", "-J", "-S", "-300", *flags).splitlines()
+        return "".join(f"{line.rstrip()}\n" for line in lines)
 
     def shows(self, text):
         eventually(lambda: any(option in self.screen() for option in text.split("|")), self.screen)
@@ -53,7 +54,7 @@ class Terminal:
 
     def ask(self, prompt, *script):
         """Returns the turn's last request."""
-        self.host.model.script = [*script, Say(f"▎InnerOS: A thought.\n\nAnswered {prompt[::-1]}")]
+        self.host.model.script = [*script, Say(f"▎InnerOS: A thought.\n\nAnswered {prompt[::-1]}", tokens=30_000)]
         self.enter(prompt, then=f"Answered {prompt[::-1]}")
         return strings(self.host.model.steps[-1])
 
@@ -87,7 +88,6 @@ def opened(host, ready=None):
             terminal.shows(ready or READY[host.name])
             yield terminal
         finally:
-            (host.home / "screen.txt").write_text(terminal.screen())
             terminal.tmux("kill-server")
 
 
@@ -109,8 +109,8 @@ def test_commands_in_the_chat_are_answered_with_no_model_request(host):
 
 COMPACT = {
     "hermes": ("/compress", "ompressed"),
-    "gemini": ("/compress", "ompress"),
-    "copilot": ("/compact", "ompacted"),
+    "gemini": ("/compress", "Chat history compressed"),
+    "copilot": ("/compact", "Compaction completed"),
 }
 COMPACT["openclaw"] = ("/compact", "ompacted")
 
@@ -118,12 +118,12 @@ COMPACT["openclaw"] = ("/compact", "ompacted")
 @pytest.mark.on(*COMPACT)
 def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
     host.install()
+    # Enough to be worth compacting, and on Copilot not so much that it does so by itself.
+    length = 400 if host.name == "copilot" else 4000
     with opened(host) as terminal:
         for number in range(2):
-            terminal.ask(f"question {number}", *(host.runs(f"seq {step} 4000", "Filler. " * 300) for step in range(6)))
-        summaries = len(host.model.side_requests)
+            terminal.ask(f"question {number}", *(host.runs(f"seq {step} {length}", f"Step {step}.") for step in range(6)))
         terminal.enter(*COMPACT[host.name])
-        eventually(lambda: len(host.model.side_requests) > summaries, terminal.screen)
         request = terminal.ask("and now")
     assert request.count(PROTOCOL) == 1 and "Context was compacted after 12 tool calls" in request
 

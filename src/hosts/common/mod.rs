@@ -9,7 +9,7 @@ pub use std::path::{Path, PathBuf};
 pub use serde_json::{Value, json};
 pub use tools::{Shape, output_text, tool};
 
-pub use super::{About, Call, Decoded, Fork, Host, Travel, Typed};
+pub use super::{About, Call, Decoded, Fork, Halts, Host, Travel, Typed};
 pub use crate::doctor::Problem;
 pub use crate::error::Result;
 pub use crate::event::{Event, Loss};
