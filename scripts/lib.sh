@@ -2,7 +2,7 @@
 # Shared by the scripts beside it, which run from the repository's root.
 
 # The pinned hosts and linters: about 3 GB, kept between runs.
-tools=${INNER_OS_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/inner-os-tests}
+export tools="${INNER_OS_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/inner-os-tests}"
 
 die() {
     echo "error: $*" >&2

@@ -103,7 +103,7 @@ async function server({ client, directory }) {
   return {
     ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, safely(hook)])),
     // The next two throw on purpose: it is the only way to refuse a tool, or to skip the model.
-    /** @type {Hook} */
+    /** @type {(input: any, output: any) => Promise<void>} */
     async "tool.execute.before"(input, output) {
       const { deny } = GATE ? await ask("pre-tool", { input, output }) : {};
       if (deny) throw new Error(deny);

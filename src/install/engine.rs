@@ -99,6 +99,9 @@ impl Engine {
 
     fn release(&mut self, step: &Step) -> Result<()> {
         let path = &step.path;
+        if !self.disk.dry_run {
+            crate::store::files::remove_stale_temp(path);
+        }
         let others: Vec<_> = self.records.steps_on(path).cloned().collect();
         let is_shared_copy = !others.is_empty() && !matches!(step.claim, super::plan::Claim::Json { .. });
         let Some(current) = self.disk.read(path)?.filter(|_| !is_shared_copy) else {

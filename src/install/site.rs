@@ -108,7 +108,7 @@ impl<'a> Site<'a> {
     }
 
     fn words(&self) -> Wording {
-        Wording::new(&self.machine.store, self.settings.language)
+        Wording::for_adapters(&self.machine.store)
     }
 
     pub fn template(&self, name: &str) -> Result<assets::Asset> {
@@ -146,7 +146,6 @@ impl<'a> Site<'a> {
             ("command", posix.clone(), ""),
             ("guarded", posix, " 2>/dev/null || true"),
             ("powershell", format!("try {{ & {single_quoted}"), " } catch {}; exit 0"),
-            ("launcher", "sh \"${CLAUDE_PLUGIN_ROOT}/hooks/launch.sh\"".into(), ""),
         ];
         for (name, before, after) in commands {
             jinja.add_function(name, move |hook: &str| format!("{before} {hook} --host {host}{after}"));

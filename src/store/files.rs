@@ -9,6 +9,7 @@ use crate::error::{Error, Result, Trying};
 use crate::os;
 
 pub const BOM: char = '\u{feff}';
+const TEMP: &str = ".inner-os.tmp";
 
 /// Creates the file, and if need be its folders, for the user's eyes only.
 pub fn open_private(path: &Path, how: impl Fn(&mut OpenOptions) -> &mut OpenOptions) -> Result<File> {
@@ -80,8 +81,7 @@ pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     os::private_folder().create(folder).trying("create", folder)?;
     let write = || {
-        const TEMP: &str = ".inner-os.tmp";
-        let _ = fs::remove_file(folder.join(TEMP));
+        remove_stale_temp(&path);
         let mut temp = tempfile::Builder::new().prefix(TEMP).rand_bytes(0).tempfile_in(folder)?;
         temp.write_all(text.as_bytes())?;
         match fs::metadata(&path) {
@@ -95,6 +95,11 @@ pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
         temp.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     write().trying("write", &path)
+}
+
+/// What a killed write of this file would have left.
+pub fn remove_stale_temp(path: &Path) {
+    let _ = fs::remove_file(follow_links(path).with_file_name(TEMP));
 }
 
 pub fn write_private(path: &Path, text: &str) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The sentences in `protocol/notes.toml`. They are parsed on first use, as most hooks say nothing.
+//! The sentences in `protocol/`. They are parsed on first use, as most hooks say nothing.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -13,13 +13,18 @@ type Sentences = BTreeMap<String, String>;
 
 pub struct Wording {
     store: Store,
+    stem: &'static str,
     language: Language,
     sentences: OnceLock<Sentences>,
 }
 
 impl Wording {
     pub fn new(store: &Store, language: Language) -> Self {
-        Self { store: store.clone(), language, sentences: OnceLock::new() }
+        Self { store: store.clone(), stem: "protocol/notes", language, sentences: OnceLock::new() }
+    }
+
+    pub fn for_adapters(store: &Store) -> Self {
+        Self { stem: "protocol/adapters", ..Self::new(store, Language::En) }
     }
 
     /// Values are filled in once and never read again, so a `{name}` inside one stays text.
@@ -59,7 +64,7 @@ impl Wording {
     }
 
     fn file_names(&self) -> Vec<String> {
-        assets::localised("protocol/notes", "toml", self.language)
+        assets::localised(self.stem, "toml", self.language)
     }
 }
 

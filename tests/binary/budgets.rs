@@ -91,7 +91,7 @@ fn the_mood_rides_along_once_in_the_persona_s_words() {
     let home = Home::new().with_env("INNER_OS_PERSONA", "cold");
     let session = home.session("s");
     session.fails("a");
-    assert_has(&session.fails("b"), "Mood: frustrated (count the failures).");
+    assert_has(&session.fails("b"), "Mood, if it fits: frustrated (count the failures).");
     assert!(
         !session.send("post-tool-failure", with(failure("c"), json!({"error": "other"}))).to_string().contains("Mood")
     );

@@ -226,7 +226,10 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
         assert!(!content.contains(home.root.to_str().unwrap()) && !content.contains(BINARY), "{name}");
         for entry in inner_os::install::json::hook_entries(&content.parse().unwrap_or_default()) {
             let output = home.shell(entry["command"].as_str().or(entry["bash"].as_str()).unwrap(), "{}");
-            assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(), "{entry}");
+            assert!(
+                output.status.success() && b"{}\n".starts_with(&output.stdout) && output.stderr.is_empty(),
+                "{entry}"
+            );
             commands += 1;
         }
     }

@@ -65,7 +65,7 @@ fn a_switch_sends_only_what_changed_at_the_next_event() {
     home.ok("frequency low");
     assert_eq!(
         session.runs("pwd"),
-        "[inner-os] How often: rarely. Keep asides for a real doubt, a mistake or a change of plan."
+        "[inner-os] How often: rarely. Keep asides for a real doubt, a risky assumption, a mistake or a change of plan."
     );
     assert_eq!(session.runs("id"), "");
 }

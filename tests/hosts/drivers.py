@@ -158,7 +158,9 @@ class Codex(Host):
             for hook in new:
                 # A plugin's hook has a second hash, of the plugin's files.
                 hashes = zip(["trusted_hash", "trusted_content_hash"], hook["currentHash"].split("/"))
-                print(f'[hooks.state."{hook["key"]}"]', *(f'{key} = "{it}"' for key, it in hashes), sep="\n", file=config)
+                print(
+                    f'[hooks.state."{hook["key"]}"]', *(f'{key} = "{it}"' for key, it in hashes), sep="\n", file=config
+                )
 
     def run(self, prompt, resume):
         done = self.call([self.program, "exec", *["resume", "--last"] * resume, prompt])
@@ -239,7 +241,13 @@ class OpenClaw(Host):
         }
         self.settings = {
             "models": {"providers": {"local": provider}},
-            "agents": {"defaults": {"model": {"primary": "local/scripted"}, "skipBootstrap": True, "compaction": {"mode": "default"}}},
+            "agents": {
+                "defaults": {
+                    "model": {"primary": "local/scripted"},
+                    "skipBootstrap": True,
+                    "compaction": {"mode": "default"},
+                }
+            },
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "discovery": {"mdns": {"mode": "off"}},

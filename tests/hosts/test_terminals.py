@@ -122,7 +122,9 @@ def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
     length = 400 if host.name == "copilot" else 4000
     with opened(host) as terminal:
         for number in range(2):
-            terminal.ask(f"question {number}", *(host.runs(f"seq {step} {length}", f"Step {step}.") for step in range(6)))
+            terminal.ask(
+                f"question {number}", *(host.runs(f"seq {step} {length}", f"Step {step}.") for step in range(6))
+            )
         terminal.enter(*COMPACT[host.name])
         request = terminal.ask("and now")
     assert request.count(PROTOCOL) == 1 and "Context was compacted after 12 tool calls" in request
@@ -140,6 +142,15 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
         terminal.enter("/clear", then="▎tsundere · focused\n")
         request = terminal.ask("afresh")
     assert request.count(PROTOCOL) == 1 and "edit it" not in request
+
+
+@pytest.mark.on("opencode", "gemini", "copilot")
+def test_a_notice_is_shown_to_the_user_and_not_to_the_model(host):
+    host.install()
+    with opened(host) as terminal:
+        terminal.ask("edit it", host.runs("echo x > a.py"))
+        terminal.shows("inner-os: No test, build")
+        assert "No test, build" not in terminal.ask("thank you")
 
 
 @pytest.mark.on("codex")
