@@ -7,10 +7,17 @@ use regex_lite::{Captures, Regex};
 
 const MARK: &str = "[redacted]";
 
-/// A quoted string (which a cut may have left open), or a bare word.
+/// A shell word: it begins quoted (a cut may have left the quote open) or bare, and may go on either way.
 macro_rules! value {
     () => {
-        r#"("(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'`]+)"#
+        r#"((?:"(?:[^"\\\n]|\\.)*"?|\$?'[^'\n]*'?|[^\s"'`]+)(?:"[^"\s]*"|'[^'\s]*'|[^\s"'`,}]+)*)"#
+    };
+}
+
+/// The arguments between a program's name and one of its flags.
+macro_rules! gap {
+    () => {
+        r#"\b(?:[^|;&\n]|"[^"\n]*"|'[^'\n]*'|\\\r?\n)*?\s"#
     };
 }
 
@@ -25,21 +32,33 @@ macro_rules! secret_name {
 const RULES: &[(&[&str], &str)] = &[
     (&["private key"], r"(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|$))"),
     (&["private key"], r"((?:[A-Za-z0-9+/=]{16,}\r?\n)+[A-Za-z0-9+/=]*\s*-----END [A-Z0-9 ]*PRIVATE KEY)"),
-    (&["://"], r"://[^\s/:@]*:([^\s/]+)@|https?://([\w-]{20,})@"),
+    // Digits and then a slash are a port.
+    (&["://"], r"://[^\s/:]*:([^\s/]+|\d*[^\d\s/]\S*)@|https?://([\w-]{20,})@"),
     (&["authorization", "cookie"], r#"(?i)(?:authorization|cookie)\\?["']?\s*[:=]\s*\\?["']?([^"'\n]+)"#),
     (&["bearer "], r"(?i)\bbearer +([\w.~+/=-]{12,})"),
     (
         &["pass", "pw", "secret", "token", "credential", "key", "auth", "pat="],
         concat!(r"(?i)", secret_name!(), r#"\d*(?:\\?["']?\s*(?:=>|:=|=|:\s)|\\?["']:)\s*\\?"#, value!()),
     ),
+    // In capitals, the telling word may stand anywhere in a name.
+    (
+        &["pass=", "password_", "secret_", "token_", "key_"],
+        concat!(r#"(?:(?:PASSWORD|SECRET|TOKEN|API_?KEY|_KEY)_[A-Z0-9_]+(?:=|"?:\s*)|[A-Z]PASS=)"#, value!()),
+    ),
     (
         &["pass", "pwd", "secret", "token", "credential", "key", "auth"],
-        concat!(r"(?i)(?:(?:^|\s)--?[\w-]*|\bset +[\w.:/-]*|requ\w+)(?:requirepass|", secret_name!(), r") +", value!()),
+        concat!(
+            r"(?i)(?:(?:^|\s)--?[\w-]*|\bset +[\w.:/-]*)(?:(?:require|store|key)pass|",
+            secret_name!(),
+            r")(?: |\\\s+)+",
+            value!()
+        ),
     ),
     (
         &["key:", "token:", "secret:", "password:"],
-        r"(?i)(?:api-?key|token|secret|password):([^\s:\d][^\s:]{5,}|\w{8,})",
+        r"(?i)(?:(?:api|auth)-?key|token|secret|password):([^\s:\d][^\s:]{5,}|\w{8,})",
     ),
+    (&["password>", "secret>", "token>"], r"(?i)<\w*(?:password|secret|token)>([^<]+)</"),
     (&["password", "identified by"], r#"(?i)\b(?:password|identified by) +(?:is +)?('[^'\n]+'|"[^"\n]+"|`[^`\n]+`)"#),
     (
         &["password is", "token is", "key is", "secret is"],
@@ -49,18 +68,23 @@ const RULES: &[(&[&str], &str)] = &[
     (&["sig=", "signature=", "key="], r#"(?i)[?&](?:[\w-]*signature|sig|key)=([^\s&"']+)"#),
     (
         &["curl"],
-        r#"\bcurl\b[^|;&]*?\s(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])(?:"[^":]*:([^"]*)|'[^':]*:([^']*)|[^\s:]*:(\S+))"#,
+        concat!(
+            r"\bcurl",
+            gap!(),
+            r#"(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])(?:"[^":]*:([^"]*)|'[^':]*:([^']*)|[^\s:]*:(\S+))"#
+        ),
     ),
-    (&["mysql", "mariadb", "7z"], concat!(r"\b(?:mysql\w*|mariadb[\w-]*|7z\w?)\b[^|;&\n]*?\s-p", value!())),
-    (&["sshpass", " login", "mongo"], concat!(r"\b(?:sshpass|login|mongo\w*)\b[^|;&\n]*?\s-p *", value!())),
-    (&["redis-cli"], concat!(r"\bredis-cli\b[^|;&\n]*?\s-a +", value!())),
-    (&["sqlcmd", "zip "], concat!(r"\b(?:sqlcmd|(?:un)?zip)\b[^|;&\n]*?\s-P *", value!())),
+    (&[" -b ", "--cookie "], r#"\s(?:-b|--cookie) +["']?\w+=([^"'\n]+)"#),
+    (&["mysql", "mariadb", "7z"], concat!(r"\b(?:mysql\w*|mariadb[\w-]*|7z\w?)", gap!(), "-p", value!())),
+    (&["sshpass", " login", "mongo"], concat!(r"\b(?:sshpass|login|mongo\w*)", gap!(), "-p *", value!())),
+    (&["redis-cli"], concat!(r"\bredis-cli", gap!(), "-a +", value!())),
+    (&["sqlcmd", "zip "], concat!(r"\b(?:sqlcmd|(?:un)?zip)", gap!(), "-P *", value!())),
     (&["pass:"], r"-pass\w* +pass:(\S+)"),
     (
         &["-stdin", "-with-token", "sudo -s"],
-        concat!(r"\becho +", value!(), r" *\|[^|;&\n]*(?:-stdin|-with-token|sudo -S)"),
+        r"\b(?:echo|printf) +([^|;&\n]*[^|;&\s]) *\|[^|;&\n]*(?:-stdin|-with-token|sudo -S)",
     ),
-    (&["secret set"], concat!(r"\bsecret set\b[^|;&\n]*?\s(?:-b|--body)[ =]*", value!())),
+    (&["secret set"], concat!(r"\bsecret set", gap!(), "(?:-b|--body)[ =]*", value!())),
     (&["eyj"], r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.?[\w-]*)"),
     (&["akia", "asia", "aiza", "ya29."], r"\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w.-]{20,})"),
     (&["sk-", "xai-"], r"(?:^|[^\w/-])((?:sk|xai)-(?:(?:ant|proj|or|svcacct|admin)-[\w-]{16,}|[A-Za-z0-9]{20,}))"),
@@ -97,7 +121,13 @@ fn hide(found: &Captures) -> String {
     let (text, offset) = (whole.as_str(), whole.start());
     let is_prose =
         text.get(..6).is_some_and(|it| it.eq_ignore_ascii_case("pass: ") || it.eq_ignore_ascii_case("auth: "));
-    if is_placeholder(secret.as_str()) || is_prose && secret.as_str().bytes().all(|byte| byte.is_ascii_alphabetic()) {
+    let name = text[..secret.start() - offset].trim_end_matches(['=', ':', '"', ' ']);
+    let names_a_place =
+        ["_FILE", "_PATH", "_DIR", "_URL", "_NAME", "_LIMIT"].iter().any(|ending| name.ends_with(ending));
+    if names_a_place
+        || is_placeholder(secret.as_str())
+        || is_prose && secret.as_str().bytes().all(|byte| byte.is_ascii_alphabetic())
+    {
         return text.into();
     }
     format!("{}{MARK}{}", &text[..secret.start() - offset], &text[secret.end() - offset..])
@@ -108,10 +138,11 @@ fn is_placeholder(value: &str) -> bool {
     let value = value.trim_matches('"');
     let value = value.strip_prefix("Bearer ").unwrap_or(value);
     let variable = value.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['(', '{']) || name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        name.starts_with(['(', '{']) && !name.contains(":-")
+            || name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     });
     let flag = value.strip_prefix("--").is_some_and(|name| name.bytes().all(|b| b.is_ascii_lowercase() || b == b'-'));
-    variable || flag || matches!(value, "" | "=" | "true" | "false")
+    variable || flag || matches!(value, "" | "=" | "0" | "1" | "true" | "false")
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ fn recognise(prompt: &str) -> Option<Result<Chat, clap::Error>> {
     }
     // After a slash, a slip in one word is a command gone wrong. Anything longer may be a sentence.
     let is_slip = |error: &clap::Error| match error.kind() {
-        ErrorKind::DisplayHelp => true,
+        ErrorKind::DisplayHelp => arguments.ends_with("help") || arguments.ends_with("-h"),
         ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument => is_marked && !arguments.trim().contains(' '),
         _ => is_marked && arguments.split_whitespace().count() <= 3,
     };

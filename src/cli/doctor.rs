@@ -34,11 +34,10 @@ impl Doctor {
         let reports = examine_hosts(app, &records, &binary);
         problems.extend(own::examine(machine));
         if reports.iter().all(|report| report.installed.is_empty()) {
-            problems.push(Problem::new(
-                "unregistered",
-                "inner-os is not installed for any host",
-                "run `inner-os install --all`",
-            ));
+            let elsewhere =
+                records.installs.iter().map(|it| format!(", but for {} in {}", it.host, machine.show(&it.root)));
+            let what = format!("inner-os is not installed for any host here{}", elsewhere.take(1).collect::<String>());
+            problems.push(Problem::new("unregistered", what, "run `inner-os install --all`"));
         }
         let errors: Vec<_> = log::read(&machine.store)
             .into_iter()
@@ -60,6 +59,10 @@ impl Doctor {
             );
         }
         text += &format!("{} {}\n", sign(problems.is_empty()), paint(BOLD, "Settings, personas and plugins"));
+        if machine.var("INNER_OS_HOME").is_some() {
+            text +=
+                &hang("  ", "", WARN, "INNER_OS_HOME is set: a host started without it will use ~/.inner-os instead");
+        }
         if !app.settings().enabled {
             text += &hang("  ", "", WARN, "inner-os is off: `inner-os on` turns it on");
         }

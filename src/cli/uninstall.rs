@@ -77,10 +77,9 @@ impl Uninstall {
         let own: Vec<_> =
             engine.records.installs.iter().filter(|it| it.host == host.about().name && is_chosen(it.mode)).collect();
         let is_here = |it: &Install| it.project == targets.project && it.root == site.folder("");
-        // The variable that chose the host's folder may not be set any more.
-        let any_folder = !targets.project
-            && !own.iter().any(|it| is_here(it))
-            && !app.machine.vars().any(|(_, value)| site.folder("") == app.machine.expand(value));
+        // Unless a variable picks one of the host's folders now, those that a variable picked before are meant too.
+        let any_folder =
+            !targets.project && !app.machine.vars().any(|(_, value)| site.folder("") == app.machine.expand(value));
         let mut installs: Vec<Install> =
             own.into_iter().filter(|it| self.purge || is_here(it) || any_folder && !it.project).cloned().collect();
         for mode in [Mode::Statusline, Mode::Static, Mode::Hooks].into_iter().filter(|mode| is_chosen(*mode)) {

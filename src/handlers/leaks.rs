@@ -44,6 +44,7 @@ fn place(context: &Context, tool: &Tool) -> Option<String> {
     match tool.leak.as_ref()? {
         Place::Commit => Some(context.words.word("a_commit")),
         Place::PullRequest => Some(context.words.word("a_pull_request")),
+        Place::File(path) if path.is_empty() => Some(context.words.word("some_files")),
         Place::File(path) => (!describes_the_voice(context, path)).then(|| context.quote(&path_label(path))),
     }
 }
@@ -65,6 +66,11 @@ mod tests {
         for (command, place) in [
             ("git commit -m 'Fix\n\n▎InnerOS: phew'", "a commit message"),
             ("printf '▎InnerOS：好' | git commit -F -", "a commit message"),
+            ("M='▎InnerOS: x'; git commit -m \"$M\"", "a commit message"),
+            ("sed -i '1i # ▎InnerOS: hm' a.py", "\"a.py\""),
+            ("sed -i 's/x/▎InnerOS: hm/' a.py", "\"a.py\""),
+            ("{ echo '▎InnerOS: hm'; } > a.py", "\"a.py\""),
+            ("python - <<E\nopen('a', 'w').write('▎InnerOS: hm')\nE", "some files"),
             ("gh pr create --body '▎InnerOS: hm'", "a pull request or issue"),
             ("cat > a.py <<EOF\n# ▎InnerOS: hm\nEOF", "\"a.py\""),
             ("echo '▎InnerOS: hm' | tee -a notes.txt", "\"notes.txt\""),
@@ -79,6 +85,7 @@ mod tests {
     fn looking_for_the_prefix_or_editing_a_persona_is_no_leak() {
         for command in [
             "grep -rn '▎InnerOS:' . > found.txt",
+            "sed -i 's/▎InnerOS:.*//' a.py",
             "git log --grep '▎InnerOS:'",
             "rg '▎InnerOS:' src; git commit -m clean",
             "sed -i '/▎InnerOS:/d' a.py",

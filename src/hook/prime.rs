@@ -97,5 +97,9 @@ fn changes(voice: &Voice, has: Fingerprint, wanted: Fingerprint) -> String {
 
 /// The text of those rules files that hold a static copy of the voice.
 pub fn static_copies(paths: &[PathBuf]) -> String {
-    paths.iter().filter_map(|path| files::read_text(path, 1 << 20).ok()?).filter(|text| text.contains(MARK)).collect()
+    paths
+        .iter()
+        .filter_map(|path| files::read_text(path, 1 << 20).ok()?)
+        .filter(|text| text.lines().any(|line| line == MARK))
+        .collect()
 }

@@ -120,7 +120,9 @@ impl Visit<'_> {
                 state.switch = state.switch.or(parent.switch);
             }
             // Its parent is most likely the last one here.
-            Some(Fork::OfUnknown) => state.priming = last.priming.without_persona(),
+            Some(Fork::OfUnknown) => {
+                (state.priming, state.switch) = (last.priming.without_persona(), state.switch.or(last.switch))
+            }
             None => {}
         }
         state.inherited_failure = last.slices.activity.failing_target().map(String::from);

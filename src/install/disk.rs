@@ -31,7 +31,7 @@ pub struct Change {
 }
 
 pub struct Disk {
-    store: Store,
+    pub store: Store,
     pub dry_run: bool,
     pub changes: Vec<Change>,
     backups: Vec<(PathBuf, String)>,

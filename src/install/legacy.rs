@@ -75,7 +75,7 @@ impl Leftover {
     pub fn clear(&self, disk: &mut Disk) -> Result<Option<String>> {
         let changed = match self {
             Self::Files(path) => {
-                if path.exists() && !has_stamp(path) {
+                if is_its_own(&disk.store, path) {
                     disk.retire(path);
                 }
                 false
@@ -129,11 +129,11 @@ fn is_its_hook(entry: &Value) -> bool {
         && words[0].contains("node")
 }
 
-fn has_stamp(path: &Path) -> bool {
-    let mut texts = WalkDir::new(path)
-        .max_depth(1)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| files::read_exact(entry.path(), 1 << 20).ok()?);
-    texts.any(|text| text.contains(STAMP))
+/// The user may have a file of their own under the same name, so it takes a sign: that program, or its name.
+fn is_its_own(store: &Store, path: &Path) -> bool {
+    let files = WalkDir::new(path).max_depth(1).into_iter().flatten();
+    let text: String = files.filter_map(|entry| files::read_exact(entry.path(), 1 << 20).ok()?).collect();
+    let is_named =
+        ["InnerOS", "Inner OS", "ai-inner-os"].iter().any(|name| text.contains(name) || path.ends_with(name));
+    path.exists() && !text.contains(STAMP) && (is_named || is_present(store))
 }

@@ -38,11 +38,13 @@ pub fn is_found(machine: &Machine, host: &dyn Host) -> bool {
 
 /// What this site should have, and the advice that goes with it.
 pub fn wanted(site: &Site, mode: Mode, disk: &Disk) -> Result<(Install, Vec<String>)> {
-    let Plan { steps, advice } = match mode {
+    let Plan { mut steps, advice } = match mode {
         Mode::Hooks => site.host.hooks(site)?,
         Mode::Static => static_plan(site, disk)?,
         Mode::Statusline => status_line_plan(site, disk)?,
     };
+    // Two names may lead to one file, and the engine must know it as one.
+    steps.iter_mut().filter(|step| !step.owns_file()).for_each(|step| step.path = files::follow_links(&step.path));
     let (host, binary) = (site.host.about().name.into(), site.binary.clone());
     Ok((Install { host, mode, root: site.folder(""), project: site.project.is_some(), binary, steps }, advice))
 }

@@ -188,7 +188,7 @@ impl Site<'_> {
 pub fn this_binary(machine: &Machine) -> Result<String> {
     let real =
         std::env::current_exe().map_err(|error| Error::Plain(format!("cannot find this program's path: {error}")))?;
-    let invoked = std::env::args().next().and_then(|name| machine.program(&name));
+    let invoked = std::env::args_os().next().and_then(|name| machine.program(name.to_str()?));
     let is_this = |path: &PathBuf| crate::os::real_path(path) == crate::os::real_path(&real);
     let path: PathBuf =
         invoked.filter(is_this).map_or(real.clone(), |path| machine.cwd.join(path).components().collect());

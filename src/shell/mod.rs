@@ -1,5 +1,7 @@
 //! What a shell command amounts to: a read, a search, an edit, a check, a commit.
 
+mod leak;
+mod outline;
 mod parse;
 mod programs;
 
@@ -8,14 +10,13 @@ use programs::Program;
 
 use crate::text;
 use crate::tool::{Kind, Place};
-use crate::voice::asides::count_prefixes;
 
 /// Longer commands are judged by their start.
 const MAX_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
-    /// The command without its here-documents, which are file contents.
+    /// The command without the file contents in it.
     pub outline: String,
     pub files_read: Vec<String>,
     pub files_changed: Vec<String>,
@@ -42,7 +43,7 @@ impl Script {
     pub fn of(command: &str) -> Self {
         let source = text::head(command, MAX_BYTES);
         let commands = parse::parse(source);
-        let mut script = Self { outline: outline(source, &commands), ..Self::default() };
+        let mut script = Self { outline: outline::of(source, &commands), ..Self::default() };
         script.take_in(source, &commands, true);
         script
     }
@@ -58,7 +59,7 @@ impl Script {
     }
 
     fn take_in(&mut self, source: &str, commands: &[Simple], top: bool) {
-        let mut piped_prefix = false;
+        let mut trail = leak::Trail::default();
         for (index, command) in commands.iter().enumerate() {
             let program = Program::of(command);
             if let Some(inner) = program.inline_script().filter(|_| top) {
@@ -71,14 +72,7 @@ impl Script {
                 changed_itself.iter().copied().chain(command.outputs.iter().map(String::as_str)).collect();
             let changed: Vec<_> = changed.into_iter().filter(|path| !path.starts_with("/dev/")).collect();
 
-            // A search or a stream edit names the prefix in order to find it or to take it out.
-            let spelled = command.words.iter().chain([&document]).any(|it| count_prefixes(it) > 0);
-            let carries =
-                piped_prefix || spelled && !program.searches() && !matches!(program.name, "sed" | "perl" | "awk");
-            piped_prefix = carries && command.followed_by == Joint::Pipe && !program.searches();
-            if carries && !program.searches() && self.leak.is_none() {
-                self.leak = place(&program, &changed);
-            }
+            self.leak = self.leak.take().or(trail.follow(command, &program, &document, &changed));
 
             self.files_changed.extend(changed.iter().map(|path| path.to_string()));
             self.files_read.extend(program.file_read().filter(|_| changed.is_empty()).map(String::from));
@@ -99,27 +93,6 @@ impl Script {
         let chained = |it: &Simple| it.followed_by == Joint::And && !Program::of(it).is_trivial();
         self.answers_with_one &= !(self.executes && commands.iter().rev().skip(1).any(chained));
     }
-}
-
-fn place(program: &Program, changed: &[&str]) -> Option<Place> {
-    if program.writes_history() {
-        Some(Place::Commit)
-    } else if program.publishes() {
-        Some(Place::PullRequest)
-    } else {
-        changed.iter().find(|path| !path.is_empty()).map(|path| Place::File(path.to_string()))
-    }
-}
-
-fn outline(source: &str, commands: &[Simple]) -> String {
-    let mut documents: Vec<_> = commands.iter().flat_map(|command| &command.documents).collect();
-    documents.sort_by_key(|range| range.start);
-    let (mut outline, mut at) = (String::new(), 0);
-    for document in documents {
-        outline.extend([&source[at..document.start], "…\n"]);
-        at = document.end;
-    }
-    outline + &source[at..]
 }
 
 #[cfg(test)]

@@ -12,6 +12,8 @@ pub struct Simple {
     pub outputs: Vec<String>,
     /// Where its here-documents lie in the source.
     pub documents: Vec<Range<usize>>,
+    /// Where it lies itself.
+    pub span: Range<usize>,
     pub followed_by: Joint,
 }
 
@@ -86,7 +88,11 @@ impl Parser<'_> {
             } else if !self.rest().starts_with("&>") && self.eat("&") {
                 Joint::Other
             } else {
+                let (start, is_first) = (self.at, command.span.is_empty());
                 self.part(&mut command, &mut awaited, depth);
+                if !c.is_whitespace() {
+                    command.span = if is_first { start } else { command.span.start }..self.at;
+                }
                 continue;
             };
             self.finish(std::mem::take(&mut command), joint, &mut awaited);

@@ -98,6 +98,8 @@ fn exit_one_is_an_answer_only_from_the_last_program() {
 fn the_outline_leaves_out_file_contents() {
     let script = Script::of("cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake");
     assert_eq!(script.outline, "cat > a <<A && cat > b <<'B'\n…\n…\nmake");
+    assert_eq!(Script::of("cd x && echo 'mine' >> .env; echo hi >&2").outline, "cd x && echo … > .env; echo hi >&2");
+    assert_eq!(Script::of("bash -lc 'cat > a <<E\nmine\nE'").outline, "bash -c 'cat > a <<E\n…\n'");
 }
 
 #[test]

@@ -108,7 +108,10 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 
 /// Unlike `canonicalize`, this also works when the last link leads to a file not yet written.
 pub fn follow_links(path: &Path) -> PathBuf {
-    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let next = |link: &PathBuf| {
+        let target = link.parent()?.join(fs::read_link(link).ok()?);
+        Some(os::real_path(target.parent()?).join(target.file_name()?))
+    };
     std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
 }
 

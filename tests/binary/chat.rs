@@ -15,6 +15,7 @@ fn only_a_prompt_that_is_wholly_a_command_is_taken() {
         "inner-os frequency matters",
         "/inner-os off\nthen fix the test",
         "inner-os uninstall",
+        "inner-os --help is broken, find out why",
         "inner-os",
     ] {
         assert_eq!(session.types(prompt), None, "{prompt}");
@@ -106,4 +107,13 @@ fn the_model_s_tool_manages_personas_and_nothing_else() {
     ["off", "config set leak_guard off", "persona add /etc/passwd"]
         .iter()
         .for_each(|it| assert_has(&call(it), "only shows the status"));
+}
+
+#[test]
+fn a_fork_of_a_session_that_is_off_is_off() {
+    let home = Home::new();
+    home.session("parent").start("startup");
+    home.session("parent").types("/inner-os off").unwrap();
+    assert!(!home.session("fork").start("fork").contains("Persona"));
+    assert_eq!(home.session("fork").status()["enabled"], false);
 }

@@ -364,3 +364,53 @@ fn commands_are_rendered_for_windows_and_macos() {
         assert_has(&rendered(host, mac, false), &json!(on_mac).to_string());
     }
 }
+
+#[test]
+fn a_hook_that_only_resembles_ours_or_builds_on_it_is_theirs() {
+    let home = Home::new();
+    let theirs = ["inner-os stop --host cursor && say done", "/bin/inner-os-notify stop --host cursor"];
+    let file = json!({"version": 1, "hooks": {"stop": theirs.map(|command| json!({"command": command}))}}).to_string();
+    home.write(".cursor/hooks.json", &file);
+    home.ok("install");
+    theirs.iter().for_each(|command| assert_has(&home.read(".cursor/hooks.json"), command));
+    home.ok("uninstall");
+    assert_eq!(home.read(".cursor/hooks.json"), file);
+}
+
+#[test]
+fn a_binary_under_another_name_knows_its_own_entries() {
+    let home = Home::new().linked_at("a/ios");
+    assert_has(&home.ok("install --platform codex"), "not trusted");
+    let home = home.linked_at("b/ios");
+    home.ok("install --platform codex");
+    assert!(!home.read(".codex/hooks.json").contains("a/ios"));
+}
+
+#[test]
+fn uninstall_reaches_every_folder_of_a_host_unless_a_variable_picks_one() {
+    let mut home = Home::new();
+    for folder in ["~/one", "~/two", ""] {
+        home = home.with_env("CODEX_HOME", folder);
+        home.ok("install --platform codex");
+    }
+    let left = |home: &Home| ["one", "two", ".codex"].map(|folder| home.path(folder).exists());
+    let home = home.with_env("CODEX_HOME", "~/one");
+    home.ok("uninstall");
+    assert_eq!(left(&home), [false, true, true]);
+    let home = home.with_env("CODEX_HOME", "");
+    home.ok("uninstall");
+    assert_eq!(left(&home), [false; 3]);
+}
+
+#[test]
+fn an_option_that_the_user_adds_to_our_status_line_stays() {
+    let home = Home::new();
+    home.ok("install --platform claude-code --statusline");
+    home.replace(".claude/settings.json", "\"type\"", "\"padding\": 2, \"type\"");
+    home.ok("doctor");
+    let home = home.linked_at("new/inner-os");
+    home.ok("install --statusline");
+    assert!(
+        home.read(".claude/settings.json").contains("padding") && home.read(".claude/settings.json").contains("new/")
+    );
+}

@@ -72,3 +72,11 @@ fn its_program_stays_while_another_host_still_runs_it() {
     home.ok("install --platform cursor");
     assert!(home.path(".inner-os/codex/hooks/session-start.js").exists());
 }
+
+#[test]
+fn a_skill_of_the_user_s_own_is_not_taken_for_a_leftover() {
+    let home = Home::new();
+    home.write(".openclaw/skills/inner-os/SKILL.md", "mine");
+    home.ok("install");
+    assert_eq!(home.read(".openclaw/skills/inner-os/SKILL.md"), "mine");
+}

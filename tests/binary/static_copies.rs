@@ -91,3 +91,21 @@ fn a_persona_can_neither_close_our_block_nor_trip_hermes_s_scanner() {
     home.ok("uninstall --project");
     assert_eq!(home.read("project/AGENTS.md"), "Ours.\nMore.\n");
 }
+
+#[test]
+fn two_names_for_one_file_hold_one_block() {
+    let home = Home::new();
+    home.write("project/CLAUDE.md", "Ours.\n");
+    home.link("project/AGENTS.md", "CLAUDE.md".as_ref());
+    home.ok("install --platform claude-code codex cursor opencode --static --project");
+    assert_eq!((copies(&home).len(), home.read("project/CLAUDE.md").matches(PROTOCOL).count()), (1, 1));
+    home.ok("uninstall --project");
+    assert_eq!(home.read("project/AGENTS.md"), "Ours.\n");
+}
+
+#[test]
+fn a_mention_of_our_mark_is_no_copy() {
+    let home = Home::new();
+    home.write("project/CLAUDE.md", "Hooks send `[inner-os: voice]` first.");
+    assert_has(&home.session("s").start("startup"), PROTOCOL);
+}

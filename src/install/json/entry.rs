@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::hook::Hook;
+use crate::text::file_name;
 
 /// The key under which every host lists hooks by event, and under which some group them again.
 pub const HOOKS: &str = "hooks";
@@ -19,22 +20,29 @@ pub fn command_words(entry: &Value) -> Vec<String> {
     words.map(|word| word.trim_matches(['\'', '"']).to_owned()).collect()
 }
 
-/// Ours runs our program with one of our subcommands. Having `inner-os` somewhere in its path is not enough.
+/// What our templates put around a command.
+const WRAPPINGS: [(&str, &str); 3] =
+    [("", " 2>/dev/null || true"), ("sh -c '", " 2>/dev/null || echo {}'"), ("try { & ", " } catch {}; exit 0")];
+
+/// Ours runs our program with one of our subcommands, and nothing else. A line that the user has built on is theirs.
 pub fn is_ours(entry: &Value) -> bool {
-    let words = command_words(entry);
-    let is_program = |word: &str| crate::text::file_name(word).starts_with("inner-os");
-    // A status line that the user has built into a longer one is theirs.
-    let stands_alone = || {
-        let line = command(entry).unwrap_or_default().trim_end_matches(" 2>/dev/null || true");
-        shlex::split(line).is_some_and(|words| words.len() == 2)
+    let line = command(entry).unwrap_or_default();
+    let bare = WRAPPINGS.iter().find_map(|(before, after)| line.strip_prefix(before)?.strip_suffix(after));
+    let words = match entry["args"].as_array() {
+        Some(args) => [line].into_iter().chain(args.iter().filter_map(Value::as_str)).map(String::from).collect(),
+        None => shlex::split(bare.unwrap_or(line)).unwrap_or_default(),
     };
-    (1..words.len()).any(|at| match &words[at - 1..] {
-        [program, hook, flag, host, ..] if Hook::named(hook).is_some() => {
-            is_program(program) && flag == "--host" && crate::hosts::named(host).is_ok()
-        }
-        [program, command, ..] => command == "statusline" && is_program(program) && stands_alone(),
+    match words.as_slice() {
+        [program, hook, flag, _] => Hook::named(hook).is_some() && flag == "--host" && is_our_program(program),
+        [program, command] => (command == "statusline" || Hook::named(command).is_some()) && is_our_program(program),
         _ => false,
-    })
+    }
+}
+
+/// By its usual name, or by the one that the user gave it.
+fn is_our_program(path: &str) -> bool {
+    let (name, own) = (file_name(path), std::env::args_os().next().unwrap_or_default());
+    name.trim_end_matches(".exe") == "inner-os" || name == file_name(&own.to_string_lossy())
 }
 
 /// The entries of one element of an event's list: its group's, or just itself.

@@ -80,7 +80,12 @@ fn merge_at(document: &Document, parent: &[String], fragment: &Value) -> Result<
         match (wanted, at(&file, &place).unwrap_or(&Value::Null)) {
             (_, Value::Null) => document.set(&place, wanted),
             (_, current) if current == wanted || key == VERSION => {}
-            (_, current) if is_ours(wanted) && is_ours(current) => document.set(&place, wanted),
+            // The user may have added options of their own to it.
+            (_, current) if is_ours(wanted) && is_ours(current) => {
+                if command(current) != command(wanted) {
+                    document.set(&within(&place, "command"), &wanted["command"]);
+                }
+            }
             _ if is_ours(wanted) => fail!("line {}: \"{key}\" is the user's own", line()),
             (Value::Object(_), Value::Object(_)) => merge_at(document, &place, wanted)?,
             (Value::Array(items), Value::Array(list)) => {
