@@ -355,7 +355,11 @@ fn commands_are_rendered_for_windows_and_macos() {
         ),
         ("cursor", format!("{quoted} cursor"), format!("'{mac}' stop --host cursor")),
         ("claude-code", windows.into(), mac.into()),
-        ("copilot", windows.into(), mac.into()),
+        (
+            "copilot",
+            format!("try {{ & {quoted} copilot }} catch {{}}; exit 0"),
+            format!("'{mac}' stop --host copilot 2>/dev/null || true"),
+        ),
         ("opencode", windows.into(), mac.into()),
         ("hermes", windows.into(), mac.into()),
         ("openclaw", windows.into(), mac.into()),

@@ -130,7 +130,8 @@ class Model(ThreadingHTTPServer):
     def next_reply(self, body):
         """The agent's own steps offer tools and ask for no format. Titles and summaries do not use up the script."""
         with self.lock:
-            is_step = body.get("tools") and not body.get("text", {}).get("format")
+            has_tools = body.get("tools") or "additional_tools" in [it.get("type") for it in body.get("input", [])]
+            is_step = has_tools and not body.get("text", {}).get("format")
             script, seen = (self.script, self.steps) if is_step else ([Say(self.side_reply)], self.side_requests)
             # A subagent may run beside its parent, so it has a script of its own.
             if is_step and SUBAGENT_TASK in strings(body) and PARENT_PROMPT not in strings(body):

@@ -91,6 +91,24 @@ def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
     ]
 
 
+@pytest.mark.on("claude-code", "codex")
+def test_a_call_that_failed_last_time_is_pointed_out(host):
+    host.install()
+    _, first, second = host.turn("retry", host.runs("exit 3"), host.runs("exit 3"))
+    assert "failed last time" not in first
+    assert 'Bash → "exit 3" failed last time' in second and "Bash failed (2 in a row)" in second
+
+
+@pytest.mark.on("codex")
+def test_codex_models_that_call_tools_from_code_hear_of_failures_too(host):
+    host.config.write_text(host.config.read_text().replace('model = "gpt-5.5"', 'model = "gpt-6-sol"'))
+    host.install()
+    code = 'await tools.exec_command({cmd: "exit 3", login: false})'
+    first, after = host.turn("work", Say("▎InnerOS: From code.", [("exec", code)]))
+    assert first.count(PROTOCOL) == 1 and '"exit 3" failed (1 in a row)' in after
+    assert host.thoughts() == ["From code."]
+
+
 @pytest.mark.on("claude-code", "gemini")
 def test_a_loop_is_alarmed_and_on_request_halted(host):
     host.inner_os("config", "set", "halt_after", "4")

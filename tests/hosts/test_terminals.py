@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from drivers import PROTOCOL
+from drivers import PROTOCOL, add_example_plugin
 from model import Say, strings
 
 READY = {
@@ -151,6 +151,21 @@ def test_a_notice_is_shown_to_the_user_and_not_to_the_model(host):
         terminal.ask("edit it", host.runs("echo x > a.py"))
         terminal.shows("inner-os: No test, build")
         assert "No test, build" not in terminal.ask("thank you")
+
+
+@pytest.mark.on("claude-code", "copilot")
+def test_a_plugin_can_ask_the_user(host):
+    add_example_plugin(host, "ask-before-destroying")
+    host.install()
+    doomed = host.write("project/doomed/file", "")
+    host.model.script = [host.runs("rm -r doomed"), Say("All gone.")]
+    with opened(host) as terminal:
+        terminal.enter("clean up", then="deletes a folder")
+        time.sleep(1)
+        assert doomed.exists()
+        terminal.tmux("send-keys", "Enter")
+        terminal.shows("All gone.")
+    assert not doomed.exists()
 
 
 @pytest.mark.on("codex")

@@ -10,7 +10,7 @@ pub const HOOKS: &str = "hooks";
 
 /// The program, or the line for a shell.
 pub fn command(entry: &Value) -> Option<&str> {
-    ["command", "exec", "bash"].iter().find_map(|key| entry[key].as_str())
+    ["command", "bash"].iter().find_map(|key| entry[key].as_str())
 }
 
 /// The words of an entry's command, with its quotes gone.
