@@ -36,6 +36,12 @@ mod platform {
         let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
     }
 
+    pub fn may_write(path: &Path) -> bool {
+        let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes());
+        // SAFETY: the pointer is to a live string that ends in NUL.
+        path.is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::W_OK) == 0 })
+    }
+
     pub fn real_path(path: &Path) -> PathBuf {
         path.canonicalize().unwrap_or_else(|_| path.into())
     }
@@ -88,6 +94,10 @@ mod platform {
     }
 
     pub fn keep_owner(_: &File, _: &Metadata) {}
+
+    pub fn may_write(_: &Path) -> bool {
+        true
+    }
 
     /// Not `canonicalize`, whose `\\?\` prefix no host uses.
     pub fn real_path(path: &Path) -> PathBuf {

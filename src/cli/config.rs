@@ -84,7 +84,7 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     }
     let lock = machine.store.lock_for_edits()?;
     let text = settings::file::with_setting(&path, files::read_exact(&path, 64 * 1024)?.as_deref(), key, value)?;
-    if install::engine::is_read_only(&path) {
+    if files::is_read_only(&path) {
         crate::fail!("{} is read-only: set {key} = {} where it is managed", path.display(), wanted.get(key)?);
     }
     files::write_private(&path, &text)?;

@@ -3,49 +3,20 @@
 use clap::Args;
 use serde_json::json;
 
+use super::changes::{Entry, report};
+use super::targets::Targets;
 use super::{App, Output};
 use crate::error::Result;
 use crate::hosts::{self, Host};
-use crate::install::disk::{Action, Change};
+use crate::install::disk::Change;
 use crate::install::engine::Engine;
 use crate::install::records::Mode;
 use crate::install::site::{Site, this_binary};
 use crate::install::{self, legacy};
 use crate::machine::Machine;
-use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, hang, paint};
+use crate::report::terminal::{PLAIN, hang};
 use crate::settings::{self, Frequency, Layers, Origin, Settings};
-
-#[derive(Args)]
-pub struct Targets {
-    /// Every host found on this machine (the default)
-    #[arg(long)]
-    all: bool,
-    /// This host, found or not; may be repeated
-    #[arg(long, visible_alias = "host", value_name = "NAME", num_args = 1.., value_delimiter = ',', value_parser = super::help::host_names())]
-    pub platform: Vec<String>,
-    /// In this repository, for the whole team, instead of for you
-    #[arg(long)]
-    pub project: bool,
-    /// A static copy of the voice, for where hooks cannot run
-    #[arg(long = "static")]
-    pub rules: bool,
-    /// The status line, where its slot is free
-    #[arg(long)]
-    pub statusline: bool,
-    /// Print a diff and write nothing
-    #[arg(long)]
-    pub dry_run: bool,
-}
-
-impl Targets {
-    pub fn names(&self, host: &dyn Host) -> bool {
-        self.platform.iter().any(|name| name == host.about().name)
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.all || self.platform.is_empty()
-    }
-}
+use crate::store::files;
 
 /// Register with the hosts
 #[derive(Args)]
@@ -58,17 +29,6 @@ pub struct Install {
     /// Also set how often the model hears from us
     #[arg(long, value_name = "LEVEL")]
     frequency: Option<Frequency>,
-}
-
-/// What happened at one host.
-#[derive(Default, serde::Serialize)]
-pub struct Entry {
-    pub host: &'static str,
-    #[serde(skip)]
-    pub title: &'static str,
-    pub changes: Vec<Change>,
-    pub advice: Vec<String>,
-    pub error: Option<String>,
 }
 
 impl Install {
@@ -98,7 +58,7 @@ impl Install {
                 modes
                     .into_iter()
                     .flatten()
-                    .for_each(|mode| entry.install(&mut engine, &site(*host, project.clone()), mode, targets));
+                    .for_each(|mode| install_at(entry, &mut engine, &site(*host, project.clone()), mode, targets));
             }
         }
         let is_clear = |host: &&'static dyn Host| {
@@ -142,9 +102,7 @@ impl Install {
             let path = store.config();
             let mut text = engine.disk.read(&path)?;
             // A managed file is left alone unless a change was asked for.
-            for (key, value) in
-                wanted.iter().filter(|_| self.frequency.is_some() || !install::engine::is_read_only(&path))
-            {
+            for (key, value) in wanted.iter().filter(|_| self.frequency.is_some() || !files::is_read_only(&path)) {
                 text = Some(settings::file::with_setting(&path, text.as_deref(), key, value)?);
                 settings.set(key, value)?;
             }
@@ -175,75 +133,20 @@ impl Install {
     }
 }
 
-impl Entry {
-    pub fn at(host: &dyn Host) -> Self {
-        Self { host: host.about().name, title: host.about().title, ..Self::default() }
-    }
-
-    pub fn note(&mut self, result: Result<Vec<Change>>) {
-        match result {
-            Ok(changes) => self.changes.extend(changes),
-            Err(error) => self.error = Some(error.to_string()),
+fn install_at(entry: &mut Entry, engine: &mut Engine, site: &Site, mode: Mode, targets: &Targets) {
+    let done = install::install(engine, site, mode).map(|outcome| {
+        let mut advice = outcome.advice;
+        if outcome.unsupported && mode == Mode::Hooks {
+            advice.push("It has no hooks for a project. Install without --project, or add --static.".into());
+        } else if outcome.unsupported && targets.names(site.host) {
+            advice.push("It has no status line that we can set.".into());
+        } else if mode == Mode::Hooks && !targets.dry_run {
+            advice
+                .extend(site.host.diagnose(site).iter().map(|problem| format!("{}: {}.", problem.what, problem.cure)));
         }
-    }
-
-    fn install(&mut self, engine: &mut Engine, site: &Site, mode: Mode, targets: &Targets) {
-        let done = install::install(engine, site, mode).map(|outcome| {
-            let mut advice = outcome.advice;
-            if outcome.unsupported && mode == Mode::Hooks {
-                advice.push("It has no hooks for a project. Install without --project, or add --static.".into());
-            } else if outcome.unsupported && targets.names(site.host) {
-                advice.push("It has no status line that we can set.".into());
-            } else if mode == Mode::Hooks && !targets.dry_run {
-                advice.extend(
-                    site.host.diagnose(site).iter().map(|problem| format!("{}: {}.", problem.what, problem.cure)),
-                );
-            }
-            advice.retain(|line| !self.advice.contains(line));
-            self.advice.extend(advice);
-            outcome.changes
-        });
-        self.note(done);
-    }
-
-    fn draw(&self, machine: &Machine, dry_run: bool) -> String {
-        let (sign, style) = if self.error.is_some() { ("✗", BAD) } else { ("✓", GOOD) };
-        let idle = if self.changes.is_empty() && self.error.is_none() { ": nothing to change" } else { "" };
-        let mut text = format!("{} {}{idle}\n", paint(style, sign), paint(BOLD, self.title));
-        for change in &self.changes {
-            let verb = match (change.action, dry_run) {
-                (Action::Retire, true) => "would move to the backups",
-                (Action::Retire, false) => "moved to the backups",
-                (_, true) => {
-                    text += &change.diff();
-                    continue;
-                }
-                (Action::Create, _) => "wrote",
-                (Action::Edit, _) => "edited",
-                (Action::Remove, _) => "removed",
-            };
-            text += &format!("  {} {}\n", paint(DIM, verb), machine.show(&change.path));
-        }
-        text.extend(self.error.iter().flat_map(|error| error.lines()).map(|line| format!("  {}\n", paint(BAD, line))));
-        text + &self.advice.iter().map(|advice| hang("  → ", "", WARN, advice)).collect::<String>()
-    }
-}
-
-pub fn report(
-    machine: &Machine,
-    own: Entry,
-    hosts: Vec<Entry>,
-    dry_run: bool,
-    closing: &str,
-    mut report: serde_json::Value,
-) -> Output {
-    let has_news = !own.changes.is_empty() || own.error.is_some();
-    let entries: Vec<_> = hosts.iter().chain(has_news.then_some(&own)).collect();
-    let text: String = entries.iter().map(|entry| entry.draw(machine, dry_run)).collect();
-    let failed = entries.iter().any(|entry| entry.error.is_some());
-    if dry_run {
-        report["diff"] = entries.iter().flat_map(|entry| &entry.changes).map(Change::diff).collect::<String>().into();
-    }
-    (report["dry_run"], report["hosts"], report["settings"]) = (json!(dry_run), json!(hosts), json!(own));
-    Output { failed, ..Output::new(text + closing + if dry_run { "Nothing was written.\n" } else { "" }, report) }
+        advice.retain(|line| !entry.advice.contains(line));
+        entry.advice.extend(advice);
+        outcome.changes
+    });
+    entry.note(done);
 }

@@ -1,6 +1,7 @@
 //! The command line: a short file a command.
 
 mod bench;
+mod changes;
 pub mod chat;
 mod config;
 mod demo;
@@ -21,6 +22,7 @@ mod stats;
 mod status;
 mod statusline;
 mod switch;
+mod targets;
 mod uninstall;
 
 use std::ffi::OsString;

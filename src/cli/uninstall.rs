@@ -3,7 +3,8 @@
 use clap::Args;
 use serde_json::json;
 
-use super::install::{Entry, Targets, report};
+use super::changes::{Entry, report};
+use super::targets::Targets;
 use super::{App, Output};
 use crate::error::{Result, Trying};
 use crate::hosts::{self, Host};

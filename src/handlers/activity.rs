@@ -20,8 +20,8 @@ pub struct Activity {
     pub failing: Option<Failing>,
     pub last_thought: Option<String>,
     pub compacted_at: Option<DateTime<Utc>>,
-    pub compactions: u32,
     just_compacted: bool,
+    session_ended: bool,
     /// The running turn, or the one that just ended.
     pub turn: Turn,
 }
@@ -52,8 +52,18 @@ pub struct Turn {
 }
 
 impl Activity {
-    /// Returns false for an event that only repeats the last: hosts end a turn, or announce a compaction, twice.
-    pub fn observe(&mut self, now: DateTime<Utc>, event: &Event) -> bool {
+    /// Hosts end a turn or a session, and announce a compaction, twice.
+    pub fn has_just_seen(&self, event: &Event) -> bool {
+        match event {
+            Event::Compacted => self.just_compacted,
+            Event::TurnEnded { .. } => self.turn.ended,
+            Event::SessionEnded => self.session_ended,
+            _ => false,
+        }
+    }
+
+    pub fn observe(&mut self, now: DateTime<Utc>, event: &Event) {
+        self.session_ended = matches!(event, Event::SessionEnded);
         match event {
             Event::Prompt(_) => self.begin_turn(now),
             Event::ToolFinished(tool) => {
@@ -70,18 +80,11 @@ impl Activity {
             Event::Alarm { .. } => self.turn.alarms += 1,
             Event::Compacted => {
                 self.compacted_at = Some(now);
-                if std::mem::replace(&mut self.just_compacted, true) {
-                    return false;
-                }
-                self.compactions += 1;
+                self.just_compacted = true;
             }
-            Event::TurnEnded { .. } => {
-                self.failure_streak = 0;
-                return !std::mem::replace(&mut self.turn.ended, true);
-            }
+            Event::TurnEnded { .. } => (self.failure_streak, self.turn.ended) = (0, true),
             _ => {}
         }
-        true
     }
 
     fn begin_turn(&mut self, now: DateTime<Utc>) {

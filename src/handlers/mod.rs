@@ -138,7 +138,9 @@ pub enum Verdict {
 
 /// Handles an event and all that it raises.
 pub fn dispatch(situation: &Situation, slices: &mut Slices, event: &Event) -> Effects {
-    if !slices.activity.observe(situation.now, event) {
+    let is_repeat = slices.activity.has_just_seen(event);
+    slices.activity.observe(situation.now, event);
+    if is_repeat {
         return Effects::new();
     }
     let mut effects = Effects::new();

@@ -169,12 +169,14 @@ impl Visit<'_> {
                 Event::Prompt(_) | Event::TurnEnded { .. } => state.outbox.drop_waiting(),
                 _ => {}
             }
-            let effects = match (state.enabled(self.settings), subagent) {
+            let enabled = state.enabled(self.settings);
+            let is_repeat = enabled && state.slices.activity.has_just_seen(&event);
+            let effects = match (enabled, subagent) {
                 (false, _) => vec![],
                 (true, false) => handlers::dispatch(&situation, &mut state.slices, &event),
                 (true, true) => handlers::dispatch(&situation, &mut Slices::default(), &event),
             };
-            happened.push(event);
+            happened.extend((!is_repeat).then_some(event));
             for effect in effects {
                 match effect {
                     Effect::Raise(raised) => happened.push(*raised),

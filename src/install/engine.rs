@@ -4,10 +4,10 @@
 use std::path::Path;
 
 use super::disk::{Change, Disk};
-use super::plan::Step;
+use super::plan::{Claim, Step};
 use super::records::{Install, Records, Touched};
 use crate::error::{Error, Result};
-use crate::store::files::Lock;
+use crate::store::files::{self, Lock, is_read_only};
 use crate::store::{Store, sha256};
 
 pub struct Engine {
@@ -77,19 +77,7 @@ impl Engine {
             Some(touched) => touched.backup,
             None => {
                 current.iter().for_each(|text| drop(self.disk.back_up(path, text)));
-                let original = self.original(path);
-                let revert = |text: Option<String>, step: &Step| {
-                    text.map_or(Ok(None), |it| step.revert(&it, original.as_deref()))
-                };
-                // What the file would be without us. If we have never touched it, all but our entries are the user's.
-                let is_first = !self.records.files.contains_key(path) && !is_done && !step.owns_file();
-                let first = |text: Option<String>| text.map_or(Ok(None), |it| step.revert(&it, Some(&it)));
-                let without_us = if is_first {
-                    first(current.clone())?
-                } else {
-                    self.records.steps_on(path).try_fold(current.clone(), revert)?
-                };
-                without_us.map(|text| self.disk.back_up(path, &text))
+                self.without_us(step, current, is_done)?.map(|text| self.disk.back_up(path, &text))
             }
         };
         self.records.files.insert(path.clone(), Touched { backup, left: sha256(wanted.as_bytes()) });
@@ -97,13 +85,23 @@ impl Engine {
         self.disk.stage(path, Some(wanted))
     }
 
+    /// What uninstall should restore, for a file that is not as we left it.
+    fn without_us(&self, step: &Step, current: Option<String>, is_done: bool) -> Result<Option<String>> {
+        // In a file that we meet for the first time, even the empty containers are the user's.
+        let is_first = !self.records.files.contains_key(&step.path) && !is_done && !step.owns_file();
+        let original = if is_first { current.clone() } else { self.original(&step.path) };
+        let revert =
+            |text: Option<String>, step: &Step| text.map_or(Ok(None), |it| step.revert(&it, original.as_deref()));
+        self.records.steps_on(&step.path).try_fold(current, revert)
+    }
+
     fn release(&mut self, step: &Step) -> Result<()> {
         let path = &step.path;
         if !self.disk.dry_run {
-            crate::store::files::remove_stale_temp(path);
+            files::remove_stale_temp(path);
         }
         let others: Vec<_> = self.records.steps_on(path).cloned().collect();
-        let is_shared_copy = !others.is_empty() && !matches!(step.claim, super::plan::Claim::Json { .. });
+        let is_shared_copy = !others.is_empty() && !matches!(step.claim, Claim::Json { .. });
         let Some(current) = self.disk.read(path)?.filter(|_| !is_shared_copy) else {
             self.records.files.retain(|known, _| known != path || !others.is_empty());
             return Ok(());
@@ -162,11 +160,4 @@ impl Engine {
         self.saved = self.records.clone();
         Ok(())
     }
-}
-
-/// By its mode, which the superuser could ignore, and a rename would get around.
-pub fn is_read_only(path: &Path) -> bool {
-    let real = crate::store::files::follow_links(path);
-    let locked = |path: &Path| path.metadata().ok().map(|it| it.permissions().readonly());
-    locked(&real) == Some(true) || real.ancestors().skip(1).find_map(locked) == Some(true)
 }

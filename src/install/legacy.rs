@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::block;
 use super::disk::Disk;
 use super::json::{self, Dialect, Document};
 use super::plan::STAMP;
-use super::{block, engine};
 use crate::error::{Error, Result};
 use crate::store::{Store, files};
 
@@ -113,7 +113,7 @@ fn rewrite(disk: &mut Disk, path: &Path, sign: &str, change: impl FnOnce(&str) -
     if new == old {
         return Ok(false);
     }
-    if engine::is_read_only(path) {
+    if files::is_read_only(path) {
         return Err(Error::in_file(path, "it is read-only. Remove AI Inner OS from it by hand, and run this again"));
     }
     disk.back_up(path, &old);

@@ -4,6 +4,8 @@
 use std::ops::Range;
 
 const MAX_DEPTH: usize = 16;
+/// A longer script is judged by its start.
+const MAX_COMMANDS: usize = 500;
 
 #[derive(Clone, Debug, Default)]
 pub struct Simple {
@@ -70,7 +72,7 @@ impl Parser<'_> {
         let mut command = Simple::default();
         // Here-documents whose text starts on the next line: the end mark, and the command once it has its place.
         let mut awaited: Vec<(String, Option<usize>)> = Vec::new();
-        while let Some(c) = self.peek() {
+        while let Some(c) = self.peek().filter(|_| self.commands.len() < MAX_COMMANDS) {
             let joint = if self.eat("&&") {
                 Joint::And
             } else if self.eat("||") || self.eat(";") || self.eat("\n") {

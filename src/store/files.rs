@@ -115,6 +115,13 @@ pub fn follow_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
 }
 
+/// Also by its mode, which the superuser could ignore, and a rename would get around.
+pub fn is_read_only(path: &Path) -> bool {
+    let real = follow_links(path);
+    let locked = |path: &Path| path.metadata().ok().map(|it| it.permissions().readonly() || !os::may_write(path));
+    locked(&real) == Some(true) || real.ancestors().skip(1).find_map(locked) == Some(true)
+}
+
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if is_missing(&error) => Ok(()),

@@ -28,8 +28,9 @@ fn a_plugin_hears_every_event_once_with_the_whole_command_redacted() {
     (0..3).for_each(|_| drop(session.fails("make")));
     session.says("▎InnerOS: Hm.");
     session.start("compact");
-    session.stop();
-    session.send("session-end", json!({}));
+    for hook in ["stop", "stop", "session-end", "session-end"] {
+        session.send(hook, json!({}));
+    }
     let events: Vec<_> = heard(&home).iter().map(|it| it["event"].as_str().unwrap().to_owned()).collect();
     let expected = "session-start prompt pre-tool pre-commit post-tool post-tool-failure post-tool-failure mood post-tool-failure \
         alarm mood thought pre-compact post-response session-end";
