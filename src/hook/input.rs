@@ -87,7 +87,7 @@ impl Scanner {
                 b'[' => self.depth += 1,
                 b'}' | b']' if self.depth == 1 => return Ok(Some(self.at + 1)),
                 b'}' | b']' => self.depth -= 1,
-                _ => {}
+                _ => self.at += bytes[self.at + 1..].iter().take_while(|byte| !is_structural(**byte)).count(),
             }
             if self.depth > MAX_DEPTH {
                 fail!("the payload nests deeper than {MAX_DEPTH} and was dropped");
@@ -96,6 +96,10 @@ impl Scanner {
         }
         Ok(None)
     }
+}
+
+fn is_structural(byte: u8) -> bool {
+    matches!(byte, b'"' | b'{' | b'}' | b'[' | b']')
 }
 
 /// `None` until enough of the escape has arrived to tell.

@@ -50,7 +50,11 @@ impl Host for Gemini {
                 decoded.route.halts = Halts::Now;
             }
             // It fires whether or not anything will be compressed. Only the transcript tells, where there is one.
-            Hook::PreCompact if payload["trigger"] == "manual" && !Path::new(payload["transcript_path"].text()).is_file() => decoded.add_compaction(),
+            Hook::PreCompact
+                if payload["trigger"] == "manual" && !Path::new(payload["transcript_path"].text()).is_file() =>
+            {
+                decoded.add_compaction()
+            }
             Hook::Stop => {
                 decoded.add_text(payload["prompt_response"].text());
                 decoded.add(Event::TurnEnded { interrupted: false });
@@ -158,7 +162,8 @@ fn catch_up(call: &Call, decoded: &mut Decoded) -> Option<Value> {
     for row in rows.iter().filter(|row| row["type"] == "gemini") {
         decoded.add_once((&row["id"], text_blocks(&row["content"])), Event::Text(text_blocks(&row["content"]), None));
     }
-    let compressed = |pair: &&[Value]| pair[0]["content"][0]["text"] == AFTER_SUMMARY && pair[1]["$patch"]["removeIds"].is_array();
+    let compressed =
+        |pair: &&[Value]| pair[0]["content"][0]["text"] == AFTER_SUMMARY && pair[1]["$patch"]["removeIds"].is_array();
     rows.windows(2).rfind(compressed).map(|pair| pair[0]["id"].clone())
 }
 
