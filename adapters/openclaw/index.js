@@ -73,8 +73,7 @@ async function afterTool(event, ctx) {
 /** @type {Handler} */
 async function command(event) {
   const { answer = NO_BINARY } = await ask("command", { args: event?.args }, event);
-  // Indented, or Markdown would join its lines.
-  return { text: answer.includes("\n") ? answer.replace(/^/gm, "    ") : answer };
+  return { text: answer };
 }
 
 export default {

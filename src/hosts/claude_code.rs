@@ -114,7 +114,7 @@ impl Host for ClaudeCode {
         if let Some(answer) = &reply.answer {
             let own = json!({"hookEventName": event, "suppressOriginalPrompt": true});
             return if call.hook == Hook::Command {
-                shim_reply(reply)
+                compact(json!({"answer": as_markdown(answer)}))
             } else {
                 compact(json!({"decision": "block", "reason": answer, "hookSpecificOutput": own}))
             };

@@ -78,7 +78,7 @@ impl Host for Copilot {
             "additionalContext": context.as_ref().filter(|_| prompt.is_none()),
             "modifiedTransformedPrompt": prompt.zip(context.as_ref()).map(|(prompt, context)| format!("{prompt}\n\n{context}")),
             "handled": reply.answer.as_ref().map(|_| true),
-            "responseContent": reply.answer.as_ref().map(|answer| as_code_block(answer)),
+            "responseContent": reply.answer.as_deref().map(as_markdown),
             "permissionDecision": reply.refusal().map(|_| if asks { "ask" } else { "deny" }),
             "permissionDecisionReason": reply.refusal(),
         }));
@@ -165,11 +165,6 @@ fn typed(prompt: &str) -> String {
         prompt.starts_with("The user explicitly invoked") && prompt.contains("<skill-context name=\"inner-os\">");
     let arguments = prompt.lines().rev().find_map(|line| line.strip_prefix("ARGUMENTS: "));
     if is_ours { format!("/inner-os {}", arguments.unwrap_or_default()) } else { prompt.into() }
-}
-
-/// An answer is drawn as Markdown, which would join its lines.
-fn as_code_block(text: &str) -> String {
-    text.lines().map(|line| format!("    {line}\n")).collect()
 }
 
 /// A command that exits with an error counts as a success. The last line has its code.

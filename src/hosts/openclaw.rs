@@ -75,7 +75,7 @@ impl Host for OpenClaw {
     }
 
     fn encode(&self, _: &Call, reply: &Reply) -> String {
-        shim_reply(reply)
+        shim_reply(&Reply { answer: reply.answer.as_deref().map(as_markdown), ..reply.clone() })
     }
 
     fn folder(&self, machine: &Machine) -> PathBuf {

@@ -86,7 +86,7 @@ def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
     host.turn("edit", Say(calls=[edit]), host.runs("echo next"))
     assert last_request(host).count("failed (1 in a row)") == 1
     assert [(tool["target"], tool["outcome"]) for tool in host.journal("tool")] == [
-        (path, "failed"),
+        (path if len(path) <= 80 else f"…{path[-79:]}", "failed"),
         ("echo next", "ok"),
     ]
 

@@ -121,6 +121,13 @@ pub fn shim_reply(reply: &Reply) -> String {
     }))
 }
 
+/// For a host that draws an answer as Markdown, which would join a table's lines and read its marks.
+pub fn as_markdown(answer: &str) -> String {
+    let longest_run = answer.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    if answer.contains('\n') { format!("\n{fence}\n{answer}\n{fence}") } else { answer.into() }
+}
+
 /// The text blocks of a message.
 pub fn text_blocks(content: &Value) -> String {
     let texts = content.items().iter().filter(|block| block["type"].text().eq_ignore_ascii_case("text"));
