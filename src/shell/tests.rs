@@ -1,3 +1,5 @@
+//! Commands as agents write them, and what they amount to.
+
 use super::*;
 
 fn check(command: &str) -> Option<String> {

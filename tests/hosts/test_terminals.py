@@ -139,7 +139,7 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
         terminal.shows("No test, build or lint has passed")
         terminal.shows("▎tsundere · focused · A thought.")
         assert "\x1b[35m▎InnerOS: A thought." in terminal.screen("-e")
-        terminal.enter("/inner-os persona list", then="* default      Free voice")
+        terminal.enter("/inner-os persona list", then="* tsundere     Tsundere")
         terminal.enter("/clear", then="▎tsundere · focused\n")
         request = terminal.ask("afresh")
     assert request.count(PROTOCOL) == 1 and "edit it" not in request

@@ -1,3 +1,5 @@
+//! Each loop rule, and what must not trip it.
+
 use crate::handlers::scene::Scene;
 
 const NONE: [&str; 0] = [];
