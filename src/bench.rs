@@ -12,7 +12,7 @@ use crate::error::{Error, Result, Trying};
 use crate::hosts::Host;
 use crate::machine::{Machine, PROJECT_FILE};
 use crate::report::story::Story;
-use crate::store::{Store, files, reader, sessions};
+use crate::store::{Store, files, journal, reader, sessions};
 use crate::voice::asides::count_prefixes;
 use crate::{fail, process};
 
@@ -52,11 +52,7 @@ pub fn history_path(store: &Store) -> std::path::PathBuf {
 }
 
 pub fn history(store: &Store) -> Vec<Run> {
-    std::fs::read(history_path(store))
-        .unwrap_or_default()
-        .split(|byte| *byte == b'\n')
-        .flat_map(serde_json::from_slice)
-        .collect()
+    journal::read_all(&history_path(store))
 }
 
 pub fn tasks() -> Vec<Task> {

@@ -1,6 +1,5 @@
 //! `export`
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -8,7 +7,7 @@ use serde_json::json;
 
 use super::select::One;
 use super::{App, Output};
-use crate::error::{Result, Trying};
+use crate::error::Result;
 use crate::report::export;
 use crate::store::files;
 use crate::store::reader::Reader;
@@ -48,9 +47,7 @@ impl Export {
             let wrapped = matches!(format, Some(Format::Md | Format::Html)).then(|| json!({"text": text}));
             return Ok(Output::new(text, wrapped));
         };
-        files::open_private(&path, |how| how.write(true).truncate(true))?
-            .write_all(text.as_bytes())
-            .trying("write", &path)?;
+        files::write_in_place(&path, &text)?;
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), json!({"path": path, "bytes": text.len()})))
     }
 }

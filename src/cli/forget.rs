@@ -46,7 +46,7 @@ impl Forget {
         if self.session.is_some() && !journals[0].exists() && !states[0].exists() {
             return Err(One { session: self.session }.missing(app));
         }
-        let project = self.project.as_ref().map(|folder| app.machine.project_of(&app.machine.cwd.join(folder)));
+        let project = self.project.as_ref().map(|folder| app.project_at(folder));
         let fits = |place: &Path, active| {
             project.as_ref().is_none_or(|it| it == place) && self.older_than.is_none_or(|limit| active < limit)
         };

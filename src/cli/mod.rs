@@ -27,7 +27,7 @@ mod uninstall;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser, Subcommand};
@@ -136,6 +136,11 @@ impl<'a> App<'a> {
 
     fn settings(&self) -> &Settings {
         &self.layers.settings
+    }
+
+    /// The project around a folder that the user named.
+    fn project_at(&self, folder: &Path) -> PathBuf {
+        self.machine.project_of(&self.machine.cwd.join(folder))
     }
 
     fn control(&self, command: Control) -> Result<Output> {

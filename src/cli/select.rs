@@ -96,7 +96,7 @@ impl Filter {
             paths.retain(|path| sessions::modified(path) + TimeDelta::seconds(2) >= since);
         }
         if self.project.is_some() || self.host.is_some() {
-            let project = self.project.as_ref().map(|folder| app.machine.project_of(&app.machine.cwd.join(folder)));
+            let project = self.project.as_ref().map(|folder| app.project_at(folder));
             let fits = |first: Record| {
                 project.as_ref().is_none_or(|it| *it == Path::new(&first.project))
                     && self.host.as_ref().is_none_or(|it| *it == first.host)

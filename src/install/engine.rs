@@ -11,7 +11,6 @@ use crate::store::files::{self, Lock, is_read_only};
 use crate::store::{Store, sha256};
 
 pub struct Engine {
-    store: Store,
     pub disk: Disk,
     pub records: Records,
     saved: Records,
@@ -22,7 +21,7 @@ impl Engine {
     pub fn open(store: &Store, dry_run: bool) -> Result<Self> {
         let lock = (!dry_run).then(|| store.lock_for_edits()).transpose()?;
         let records = Records::load(store)?;
-        Ok(Self { store: store.clone(), disk: Disk::new(store, dry_run), saved: records.clone(), records, _lock: lock })
+        Ok(Self { disk: Disk::new(store, dry_run), saved: records.clone(), records, _lock: lock })
     }
 
     /// All of `work` is staged before any of it is written, so one refused file leaves the others untouched.
@@ -155,7 +154,7 @@ impl Engine {
 
     fn save(&mut self) -> Result<()> {
         if !self.disk.dry_run && self.records != self.saved {
-            self.records.save(&self.store)?;
+            self.records.save(&self.disk.store)?;
         }
         self.saved = self.records.clone();
         Ok(())

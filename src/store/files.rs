@@ -97,6 +97,11 @@ pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
     write().trying("write", &path)
 }
 
+/// Not atomic, so it needs no lock: for a file that does no harm if it is torn.
+pub fn write_in_place(path: &Path, text: &str) -> Result<()> {
+    open_private(path, |how| how.write(true).truncate(true))?.write_all(text.as_bytes()).trying("write", path)
+}
+
 /// What a killed write of this file would have left.
 pub fn remove_stale_temp(path: &Path) {
     let _ = fs::remove_file(follow_links(path).with_file_name(TEMP));

@@ -1,9 +1,10 @@
-//! Appending to JSON Lines files: a session's journal, and the history of the bench.
+//! JSON Lines files: a session's journal, the error log, and the history of the bench.
 
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::files;
 use crate::error::{Error, Result, Trying};
@@ -23,4 +24,9 @@ pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
         lines.push(b'\n');
     }
     file.write_all(&lines).trying("write", path)
+}
+
+/// For a small file. A line that cannot be read is skipped, and a missing file is empty.
+pub fn read_all<T: DeserializeOwned>(path: &Path) -> Vec<T> {
+    std::fs::read(path).unwrap_or_default().split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect()
 }

@@ -1,13 +1,12 @@
 //! Where a hook's errors go, since it may not show them. Two files of 64 KB at most.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::path::PathBuf;
 
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, files};
+use super::{Store, files, journal};
 
 const MAX_BYTES: u64 = 64 * 1024;
 
@@ -34,15 +33,12 @@ pub fn write(store: &Store, source: &str, message: impl Display) {
     }
     let message = crate::text::excerpt(&message.to_string(), 400);
     let entry = Entry { time: Utc::now().trunc_subsecs(3), source: crate::text::label(source), message };
-    if let Ok(mut file) = files::open_private(&path(store), |how| how.append(true)) {
-        let _ = file.write_all(format!("{}\n", serde_json::json!(entry)).as_bytes());
-    }
+    let _ = journal::append(&path(store), &[entry]);
 }
 
 /// Oldest first.
 pub fn read(store: &Store) -> Vec<Entry> {
-    let bytes: Vec<_> = [older(store), path(store)].iter().flat_map(std::fs::read).flatten().collect();
-    bytes.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect()
+    [older(store), path(store)].iter().flat_map(|path| journal::read_all(path)).collect()
 }
 
 pub fn clear(store: &Store) -> crate::error::Result<()> {

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::record::Record;
 use super::state::{self, State};
 use super::{Store, files};
-use crate::error::{Result, Trying};
+use crate::error::Result;
 
 const STATE_DAYS: u32 = 30;
 
@@ -55,9 +55,7 @@ pub fn mark_latest(store: &Store, project: &Path, session: &str) -> Result<()> {
     if latest_id(store, project).is_some_and(|id| id == session) {
         return Ok(());
     }
-    let path = store.latest(project);
-    let mut file = files::open_private(&path, |how| how.write(true).truncate(true))?;
-    std::io::Write::write_all(&mut file, session.as_bytes()).trying("write", &path)
+    files::write_in_place(&store.latest(project), session)
 }
 
 /// Deletes a session's journal and state. A session that was switched off stays off.
@@ -82,8 +80,7 @@ pub fn tidy(store: &Store, retention_days: u32, now: DateTime<Utc>) -> Result<()
     if files::read_exact(&stamp, 64).is_ok_and(|last| last.as_ref() == Some(&today)) {
         return Ok(());
     }
-    let mut file = files::open_private(&stamp, |how| how.write(true).truncate(true))?;
-    std::io::Write::write_all(&mut file, today.as_bytes()).trying("write", &stamp)?;
+    files::write_in_place(&stamp, &today)?;
 
     let older = |time: DateTime<Utc>, days: u32| now - time > TimeDelta::days(days.into());
     let state_days = if retention_days > 0 { retention_days.min(STATE_DAYS) } else { STATE_DAYS };
