@@ -12,7 +12,7 @@ use crate::error::{Error, Result, Trying};
 use crate::hosts::Host;
 use crate::machine::{Machine, PROJECT_FILE};
 use crate::report::story::Story;
-use crate::store::{Store, files, journal, reader, sessions};
+use crate::store::{Store, files, forget, journal, reader, sessions};
 use crate::voice::asides::count_prefixes;
 use crate::{fail, process};
 
@@ -47,12 +47,8 @@ pub struct Outcome {
     pub injected_bytes: usize,
 }
 
-pub fn history_path(store: &Store) -> std::path::PathBuf {
-    store.root.join("bench.jsonl")
-}
-
 pub fn history(store: &Store) -> Vec<Run> {
-    journal::read_all(&history_path(store))
+    journal::read_all(&store.bench_history())
 }
 
 pub fn tasks() -> Vec<Task> {
@@ -87,7 +83,8 @@ impl Task {
         // The session is not the user's work, so it does not stay in their journal.
         let session = sessions::latest_id(&machine.store, &folder);
         let story = session.as_ref().map(|id| Story::of(reader::records(&machine.store.journal(id))));
-        session.iter().try_for_each(|id| sessions::forget(&machine.store, id))?;
+        let stored = session.and_then(|id| sessions::with_id(&machine.store, &id));
+        forget::sessions(&machine.store, stored.as_slice())?;
         finished.map_err(|error| Error::Plain(format!("{} {error}", host.about().title)))?;
         let Some(story) = story else { fail!("no hook fired in {}: `inner-os doctor` says why", host.about().title) };
 

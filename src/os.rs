@@ -58,6 +58,30 @@ mod platform {
         unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     }
 
+    /// The words of the parent's command line, then of its parent's, and so on.
+    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
+        let parent = describe_process(std::os::unix::process::parent_id());
+        std::iter::successors(parent, |(parent, _)| describe_process(*parent)).map(|(_, words)| words)
+    }
+
+    /// A process's parent, and its command line.
+    #[cfg(target_os = "linux")]
+    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
+        let command = fs::read(format!("/proc/{id}/cmdline")).ok()?;
+        Some((parent, String::from_utf8_lossy(&command).split('\0').map(String::from).collect()))
+    }
+
+    /// `ps` joins the words with spaces, so one that has a space in it comes apart.
+    #[cfg(not(target_os = "linux"))]
+    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+        let output = Command::new("/bin/ps").args(["-o", "ppid=,args=", "-p", &id.to_string()]).output().ok()?;
+        let line = String::from_utf8_lossy(&output.stdout);
+        let mut words = line.split_whitespace();
+        Some((words.next()?.parse().ok()?, words.map(String::from).collect()))
+    }
+
     pub fn lead_a_group(command: &mut Command) {
         command.process_group(0);
     }
@@ -109,6 +133,10 @@ mod platform {
     }
 
     pub fn survive_file_size_limit() {}
+
+    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
+        std::iter::empty()
+    }
 
     pub fn lead_a_group(_: &mut Command) {}
 

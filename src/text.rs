@@ -1,10 +1,11 @@
 //! Making other people's text safe and short enough to store, show and send.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use crate::redact::redact;
 
-const LABEL_CHARS: usize = 80;
+pub const LABEL_CHARS: usize = 80;
 pub const GAP: &str = "\n[…]\n";
 
 /// Redacted, on one line, and at most 80 characters: the form in which a target is stored or quoted.
@@ -22,6 +23,11 @@ pub fn path_label(path: &str) -> String {
 }
 
 pub fn excerpt(text: &str, chars: usize) -> String {
+    excerpt_by(redact, text, chars)
+}
+
+/// The same, for a text with a redaction of its own.
+pub fn excerpt_by(redact: fn(&str) -> Cow<'_, str>, text: &str, chars: usize) -> String {
     // Redaction sees far more than survives the cut, so a secret that straddles the cut is still whole.
     let window = head(text, 4096 + chars * 4);
     let line = one_line(&redact(window));

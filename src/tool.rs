@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::redact::redact;
-use crate::shell::Script;
+use crate::shell::{self, Script};
 use crate::text;
 use crate::voice::asides::count_prefixes;
 
@@ -81,7 +81,7 @@ impl Tool {
             name: text::excerpt(name, 60),
             kind: script.kind(),
             target: command.into(),
-            label: text::label(&script.outline),
+            label: text::excerpt_by(shell::redact, &script.outline, text::LABEL_CHARS),
             call: text::hash(command),
             files_read: std::mem::take(&mut script.files_read),
             files_changed: std::mem::take(&mut script.files_changed),

@@ -26,12 +26,19 @@ class Shim:
         self.parents: dict[str, str] = {}
         # A command is given no session. On a gateway the last one seen may be another person's, so this stays unset.
         self.terminal_session: str | None = None
+        # A tool that `execute_code` calls is given its turn's task, but no session.
+        self.session_of_task: dict[str, str] = {}
 
     def ask(self, hook: str, event: dict[str, Any]) -> dict[str, str]:
         # Background reviews replay a turn's hooks under the user's own session id.
         if threading.current_thread().name == "bg-review" or time.monotonic() < self.rest_until:
             return {}
         try:
+            task = event.get("task_id") or ""
+            if event.get("session_id"):
+                self.session_of_task[task] = event["session_id"]
+            elif "tool_name" in event:
+                event = {**event, "session_id": self.session_of_task.get(task), "in_script": True}
             parent = self.parents.get(event.get("session_id") or "")
             if event.get("platform") == "cli" and not parent:
                 self.terminal_session = event.get("session_id")

@@ -13,6 +13,12 @@ const REST_AFTER_HANG_MS = 60_000;
 
 let restUntil = 0;
 
+/** Before 1.15.13, a tool whose arguments are plain JSON Schema can make every turn fail. */
+function takesOurTool() {
+  const version = process.execArgv.join(" ").match(/opencode\/([1-9][\d.]*)/)?.[1];
+  return !version || version.localeCompare("1.15.13", "en", { numeric: true }) >= 0;
+}
+
 /** @type {(hook: string, payload: object) => Promise<Reply>} */
 const call = (hook, payload) =>
   new Promise((resolve, reject) => {
@@ -116,7 +122,7 @@ async function server({ client, directory }) {
       await client.session.prompt({ path: { id: input.sessionID }, body });
       throw new Error("answered by inner-os");
     },
-    tool: {
+    tool: !takesOurTool() ? {} : {
       "inner-os": {
         description: "{{ say('tool_description') | inside_quotes }}",
         args: { command: { type: "string", description: "{{ say('tool_argument') | inside_quotes }}" } },

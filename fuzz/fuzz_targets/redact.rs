@@ -7,5 +7,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let secret = "Zq7".repeat(12);
     if !text.contains("Zq7") {
         assert!(!redact(&format!("{text} gh{}_{secret}", 'p')).contains(&secret));
+        let command = format!("{text} gh{}_{secret}", 'p');
+        assert!(!inner_os::shell::redact(&command).contains(&secret));
     }
 });

@@ -17,5 +17,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     }
     let replayed = replay::records(&machine.store, &Default::default(), path).unwrap_or_default();
     assert!((0.0..=10.0).contains(&Story::of(replayed).score.score));
-    export::markdown(&inner_os::store::reader::records(path).collect::<Vec<_>>());
+    export::markdown(path, &mut std::io::sink()).unwrap();
 });

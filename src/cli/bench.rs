@@ -16,7 +16,7 @@ use crate::{fail, hosts};
 #[derive(Args)]
 pub struct Bench {
     /// The host to run the tasks through
-    #[arg(long, value_name = "NAME", required_unless_present = "trend", value_parser = super::help::host_names())]
+    #[arg(long, value_name = "NAME", required_unless_present = "trend", value_parser = super::help::host_names(), ignore_case = true)]
     host: Option<String>,
     /// Two tasks instead of five
     #[arg(long)]
@@ -65,7 +65,7 @@ impl Bench {
         let tasks = outcomes.collect::<Result<Vec<_>>>()?;
         let (persona, frequency) = (settings.persona, settings.frequency.name().into());
         let run = Run { v: 1, time: Utc::now().trunc_subsecs(0), host: name.into(), persona, frequency, tasks };
-        journal::append(&bench::history_path(&machine.store), &[&run])?;
+        journal::append(&machine.store.bench_history(), &[&run])?;
         let header = ["task", "solved", "asides", "leaks", "score", "added"].map(|it| paint(DIM, it)).into();
         Ok(Output::new(table([header].into_iter().chain(run.tasks.iter().map(row))), run))
     }

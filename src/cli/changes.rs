@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Output;
+use crate::doctor::Problem;
 use crate::error::Result;
 use crate::hosts::Host;
 use crate::install::disk::{Action, Change};
@@ -17,6 +18,8 @@ pub struct Entry {
     pub title: &'static str,
     pub changes: Vec<Change>,
     pub advice: Vec<String>,
+    /// What will keep the voice from arriving, although it is installed.
+    pub problems: Vec<Problem>,
     pub error: Option<String>,
 }
 
@@ -32,8 +35,20 @@ impl Entry {
         }
     }
 
+    pub fn add_problem(&mut self, problem: Problem) {
+        self.advice.push(format!("{}: {}.", problem.what, problem.cure));
+        // A second registration costs time, but the voice arrives.
+        if problem.code != "twice" {
+            self.problems.push(problem);
+        }
+    }
+
     fn draw(&self, machine: &Machine, dry_run: bool) -> String {
-        let (sign, style) = if self.error.is_some() { ("✗", BAD) } else { ("✓", GOOD) };
+        let (sign, style) = match self {
+            Self { error: Some(_), .. } => ("✗", BAD),
+            _ if !self.problems.is_empty() => ("!", WARN),
+            _ => ("✓", GOOD),
+        };
         let idle = if self.changes.is_empty() && self.error.is_none() { ": nothing to change" } else { "" };
         let mut text = format!("{} {}{idle}\n", paint(style, sign), paint(BOLD, self.title));
         for change in &self.changes {
@@ -63,7 +78,7 @@ pub fn report(
     closing: &str,
     mut report: serde_json::Value,
 ) -> Output {
-    let has_news = !own.changes.is_empty() || own.error.is_some();
+    let has_news = !own.changes.is_empty() || own.error.is_some() || !own.advice.is_empty();
     let entries: Vec<_> = hosts.iter().chain(has_news.then_some(&own)).collect();
     let text: String = entries.iter().map(|entry| entry.draw(machine, dry_run)).collect();
     let failed = entries.iter().any(|entry| entry.error.is_some());

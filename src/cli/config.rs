@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::{App, Output};
 use crate::error::Result;
-use crate::install;
 use crate::report::terminal::{DIM, PLAIN, WARN, fit, hang, paint, table};
 use crate::settings::{self, KEYS, Layers, Origin};
 use crate::store::files;
 use crate::voice::persona::Persona;
+use crate::{install, paths};
 
 /// Show or change settings
 #[derive(Args)]
@@ -37,10 +37,15 @@ impl Config {
     pub fn run(self, app: &App) -> Result<Output> {
         match self.action.unwrap_or(Action::List) {
             Action::List => list(app),
-            Action::Get { key } => get(app, &key),
-            Action::Set { key, value } => change(app, &key, &value),
+            Action::Get { key } => get(app, &as_key(&key)),
+            Action::Set { key, value } => change(app, &as_key(&key), &value),
         }
     }
+}
+
+/// `Leak-Guard` is `leak_guard`.
+fn as_key(typed: &str) -> String {
+    typed.to_lowercase().replace('-', "_")
 }
 
 fn plain(value: &Value) -> String {
@@ -79,9 +84,12 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     let (machine, path) = (app.machine, app.machine.store.config());
     let mut wanted = app.settings().clone();
     wanted.set(key, value)?;
-    if key == "persona" {
-        Persona::load(&machine.store, &wanted.persona, wanted.language)?;
-    }
+    let persona = match key {
+        "persona" => Some(Persona::load(&machine.store, &wanted.persona, wanted.language)?),
+        _ => None,
+    };
+    let value = persona.as_ref().map_or(value, |persona| &persona.name);
+    wanted.set(key, value)?;
     let lock = machine.store.lock_for_edits()?;
     let text = settings::file::with_setting(&path, files::read_exact(&path, 64 * 1024)?.as_deref(), key, value)?;
     if files::is_read_only(&path) {
@@ -95,6 +103,9 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
         "enabled" => format!("inner-os is {}.\n", if wanted.enabled { "on" } else { "off" }),
         _ => format!("{key} is now {}.\n", plain(&value)),
     };
+    if let Some(persona) = persona.filter(|persona| persona.path.is_some()) {
+        text += &format!("{}\n", persona.cost());
+    }
     let now = Layers::load(machine, Some(&app.project));
     if now.settings.get(key)? != value {
         text += &hang(
@@ -120,6 +131,6 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     }
     text.extend(rendered.iter().map(|path| format!("Updated {}\n", machine.show(path))));
     text.extend(errors.iter().map(|error| hang("", "", WARN, error)));
-    let report = json!({key: value, "key": key, "value": value, "updated": rendered, "errors": errors});
+    let report = json!({key: value, "key": key, "value": value, "updated": rendered.iter().map(|path| paths::text(path)).collect::<Vec<_>>(), "errors": errors});
     Ok(Output { failed: !errors.is_empty(), ..Output::new(text, report) })
 }

@@ -1,5 +1,8 @@
 //! `doctor`
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use clap::Args;
 use serde_json::json;
 
@@ -27,10 +30,11 @@ impl Doctor {
     pub fn run(self, app: &App) -> Result<Output> {
         let (machine, binary) = (app.machine, this_binary(app.machine)?);
         let mut problems = Vec::new();
+        let had_records = machine.store.installs().exists();
         let fixed = if self.fix { fix(app, &binary, &mut problems)? } else { vec![] };
-        let records = Records::load(&machine.store)
-            .map_err(|error| problems.push(Problem::unreadable(&error)))
-            .unwrap_or_default();
+        let cleared = if self.fix { log::clear(&machine.store)? } else { vec![] };
+        let records =
+            Records::load(machine).map_err(|error| problems.push(Problem::unreadable(&error))).unwrap_or_default();
         let reports = examine_hosts(app, &records, &binary);
         problems.extend(own::examine(machine));
         if reports.iter().all(|report| report.installed.is_empty()) {
@@ -48,7 +52,9 @@ impl Doctor {
         let count = problems.len() + reports.iter().map(|report| report.problems.len()).sum::<usize>();
 
         let mut text: String = fixed.iter().map(|path| format!("Fixed {}\n", machine.show(path))).collect();
-        let (present, absent): (Vec<_>, Vec<_>) = reports.iter().partition(|it| it.found || !it.installed.is_empty());
+        text.extend(cleared.iter().map(|path| format!("Deleted {}\n", machine.show(path))));
+        let (present, absent): (Vec<_>, Vec<_>) =
+            reports.iter().partition(|it| it.found || !it.installed.is_empty() || !it.problems.is_empty());
         text.extend(present.into_iter().map(draw));
         if !absent.is_empty() {
             text += &hang(
@@ -66,29 +72,26 @@ impl Doctor {
         if !app.settings().enabled {
             text += &hang("  ", "", WARN, "inner-os is off: `inner-os on` turns it on");
         }
+        let mut users_own = reports.iter().flat_map(|report| &report.installed).filter(|it| it.project.is_none());
+        let remarks = remarks(app, &records, users_own.any(|it| !it.recorded || !had_records));
+        text.extend(remarks.iter().map(|remark| hang("  ", "", WARN, remark)));
         text += &(draw_problems(&problems) + &draw_errors(&errors));
         text += &if count == 0 { "No problems found.".into() } else { format!("{} found.", plural(count, "problem")) };
-        let report = json!({"ok": count == 0, "enabled": app.settings().enabled, "hosts": reports, "problems": problems, "errors": errors, "fixed": fixed});
+        let fixed: Vec<_> = fixed.iter().map(|path| path.to_string_lossy()).collect();
+        let report = json!({"ok": count == 0, "enabled": app.settings().enabled, "hosts": reports, "problems": problems, "errors": errors, "fixed": fixed, "remarks": remarks});
         Ok(Output { failed: count > 0, ..Output::new(text, report) })
     }
 }
 
-/// Side by side, as some hosts take seconds to say their version.
 fn examine_hosts(app: &App, records: &Records, binary: &str) -> Vec<Report> {
     let machine = app.machine;
-    std::thread::scope(|scope| {
-        let running: Vec<_> =
-            hosts::ALL.iter().map(|host| scope.spawn(|| host::examine(machine, *host, records, binary))).collect();
-        running
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
+    install::for_each_host(hosts::ALL, |host| host::examine(machine, host, records, binary))
 }
 
-fn fix(app: &App, binary: &str, problems: &mut Vec<Problem>) -> Result<Vec<std::path::PathBuf>> {
+/// Returns the files that it changed.
+fn fix(app: &App, binary: &str, problems: &mut Vec<Problem>) -> Result<Vec<PathBuf>> {
     let (machine, mut fixed) = (app.machine, Vec::new());
-    let mut engine = Engine::open(&machine.store, false)?;
+    let mut engine = Engine::open(machine, false)?;
     for broken in examine_hosts(app, &engine.records, binary).into_iter().flat_map(|report| report.mendable) {
         let mut site = install::site_of(machine, &broken)?;
         if !broken.project {
@@ -99,8 +102,30 @@ fn fix(app: &App, binary: &str, problems: &mut Vec<Problem>) -> Result<Vec<std::
             Err(error) => problems.push(Problem::new("not_fixed", error, "correct that, and run this again")),
         }
     }
-    log::clear(&machine.store)?;
     Ok(fixed)
+}
+
+/// What our records leave out or have lost track of. None of it keeps the voice from arriving here.
+fn remarks(app: &App, records: &Records, had_lost_records: bool) -> Vec<String> {
+    let machine = app.machine;
+    let gone = records.installs.iter().filter(|install| install.is_gone());
+    let mut remarks =
+        Vec::from_iter(gone.map(|install| super::uninstall::gone(machine, install)).collect::<BTreeSet<_>>());
+    for install in &records.of_the_original {
+        let root = machine.show(&install.root);
+        remarks.push(format!(
+            "The install for {} in {root} belongs to the home that this one was copied from.",
+            install.host
+        ));
+    }
+    if had_lost_records {
+        remarks.push(
+            "Some installs were not in installs.json. `inner-os doctor --fix` records yours again, but not those in \
+             projects: run `inner-os install --project` in each."
+                .into(),
+        );
+    }
+    remarks
 }
 
 fn sign(is_well: bool) -> String {

@@ -1,18 +1,19 @@
 //! `forget`
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use clap::Args;
 use serde_json::json;
 
-use super::select::{One, moment};
+use super::select::{self, One};
+use super::when::moment;
 use super::{App, Output};
 use crate::error::Result;
-use crate::report::terminal::plural;
-use crate::store::sessions;
-use crate::store::state::State;
+use crate::fail;
+use crate::report::terminal::{DIM, fit, paint, plural};
+use crate::store::sessions::{self, Stored};
+use crate::store::{files, forget, log};
 
 /// Delete sessions from the journal, for good
 #[derive(Args)]
@@ -22,7 +23,7 @@ pub struct Forget {
     /// This session
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     session: Option<String>,
-    /// This project's sessions
+    /// This project's sessions, or those of the project with this folder or name
     #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
     project: Option<PathBuf>,
     /// Sessions idle for longer than this: 30d, or since before 2026-12-01
@@ -39,40 +40,64 @@ pub struct Forget {
 impl Forget {
     pub fn run(self, app: &App) -> Result<Output> {
         let store = &app.machine.store;
-        let (journals, states) = match &self.session {
-            Some(session) => (vec![store.journal(session)], vec![store.state(session)]),
-            None => (sessions::journals(store), sessions::states(store)),
+        let id = self.session.as_deref().map(|given| select::session_id(app, given)).transpose()?;
+        let mut doomed = match &id {
+            Some(id) => Vec::from_iter(sessions::with_id(store, id)),
+            None => sessions::all(store),
         };
-        if self.session.is_some() && !journals[0].exists() && !states[0].exists() {
+        // A file that cannot be read has no project and no age, so it goes only when those are not asked about.
+        let mut files = Vec::new();
+        if self.project.is_none() && self.older_than.is_none() {
+            files = forget::damaged_files(store);
+            match &id {
+                Some(id) => files.retain(|path| *path == store.journal(id) || *path == store.state(id)),
+                // A plugin's error may quote a session.
+                None => files.extend(log::files(store).into_iter().filter(|path| path.exists())),
+            }
+        }
+        if id.is_some() && doomed.is_empty() && files.is_empty() {
             return Err(One { session: self.session }.missing(app));
         }
-        let project = self.project.as_ref().map(|folder| app.project_at(folder));
-        let fits = |place: &Path, active| {
-            project.as_ref().is_none_or(|it| it == place) && self.older_than.is_none_or(|limit| active < limit)
-        };
-        let journaled = journals.iter().filter_map(|path| {
-            sessions::first_record(path)
-                .filter(|first| fits(first.project.as_ref(), sessions::last_active(path)))
-                .map(|it| it.session)
-        });
-        // With the journal off, a session has only its state.
-        let stateful = states
-            .iter()
-            .filter_map(|path| State::peek_file(path))
-            .filter(|state| !store.journal(&state.session).exists());
-        let stateful =
-            stateful.filter(|it| fits(it.project.as_deref().unwrap_or("".as_ref()), it.updated)).map(|it| it.session);
-        let mut doomed: BTreeSet<_> = journaled.chain(stateful).collect();
-        // A file that cannot be read has no project and no age, so it goes only when those are not asked about.
-        let is_unconditional = project.is_none() && self.older_than.is_none();
-        doomed.extend(self.session.filter(|_| is_unconditional));
-        if !self.dry_run {
-            doomed.iter().try_for_each(|session| sessions::forget(store, session))?;
-            let unreadable = journals.iter().filter(|path| is_unconditional && sessions::first_record(path).is_none());
-            unreadable.into_iter().try_for_each(|path| crate::store::files::remove(path))?;
+        if let Some(given) = &self.project {
+            let project = project_to_forget(app, given)?;
+            doomed.retain(|session| session.project == project.to_string_lossy());
         }
-        let text =
-            format!("{} {}.", if self.dry_run { "Would forget" } else { "Forgot" }, plural(doomed.len(), "session"));
-        Ok(Output::new(text, json!({"forgotten": doomed, "dry_run": self.dry_run})))
+        if let Some(limit) = self.older_than {
+            doomed.retain(|session| session.last_active() < limit);
+        }
+        doomed.sort_by(|first, second| first.id.cmp(&second.id));
+        if !self.dry_run {
+            forget::sessions(store, &doomed)?;
+            files.iter().try_for_each(|path| files::remove(path))?;
+        }
+        Ok(self.report(app, &doomed, &files))
     }
+
+    fn report(&self, app: &App, sessions: &[Stored], files: &[PathBuf]) -> Output {
+        let verb = if self.dry_run { "Would forget" } else { "Forgot" };
+        let mut text = format!("{verb} {}.\n", plural(sessions.len(), "session"));
+        for session in sessions {
+            let place = format!("({}, {})", session.host, app.machine.show(session.project.as_ref()));
+            text += &format!("  {} {}\n", fit(&session.id, 64), paint(DIM, place));
+        }
+        for path in files {
+            let verb = if self.dry_run { "Would delete" } else { "Deleted" };
+            text += &format!("{verb} {}\n", app.machine.show(path));
+        }
+        let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
+        let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
+        Output::new(text, json!({"forgotten": ids, "dry_run": self.dry_run, "sessions": sessions, "files": files}))
+    }
+}
+
+/// Naming a subfolder of this project is more likely a slip than a wish to forget all of it.
+fn project_to_forget(app: &App, given: &Path) -> Result<PathBuf> {
+    let project = select::project(app, given)?;
+    let folder = crate::os::real_path(&app.machine.expand(given));
+    let is_subfolder = folder != project && folder.is_dir() && !app.machine.cwd.starts_with(&folder);
+    if project == app.project && is_subfolder {
+        let (folder, project) = (app.machine.show(&folder), app.machine.show(&project));
+        fail!("{folder} is only a folder of the project {project}; to forget all of that, give --project alone");
+    }
+    Ok(project)
 }

@@ -1,11 +1,12 @@
 //! What describes the command line: help, completions and the manual page.
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, CommandFactory};
 
 use super::{Cli, Output};
 use crate::error::Result;
 use crate::hook::HOOKS;
-use crate::hosts;
+use crate::hosts::{self, About};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -17,8 +18,17 @@ Examples:
 
 In a host's chat: /inner-os status | on | off | reload | frequency | persona";
 
-pub fn host_names() -> clap::builder::PossibleValuesParser {
-    hosts::ALL.iter().map(|host| host.about().name).collect::<Vec<_>>().into()
+/// Takes a host's name, its title or its command. With `ignore_case`, any of them in any case.
+pub fn host_names() -> impl TypedValueParser<Value = String> {
+    let values: Vec<_> = hosts::ALL.iter().map(|host| possible_value(&host.about())).collect();
+    PossibleValuesParser::new(values.clone()).map(move |given| {
+        let meant = values.iter().find(|value| value.matches(&given, true));
+        meant.map_or(given, |value| value.get_name().into())
+    })
+}
+
+fn possible_value(host: &About) -> PossibleValue {
+    PossibleValue::new(host.name).alias(host.title).aliases(host.programs)
 }
 
 /// Hooks never come through this parser. They are listed so that help and completions know them.

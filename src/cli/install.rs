@@ -6,17 +6,19 @@ use serde_json::json;
 use super::changes::{Entry, report};
 use super::targets::Targets;
 use super::{App, Output};
+use crate::doctor::Problem;
 use crate::error::Result;
 use crate::hosts::{self, Host};
 use crate::install::disk::Change;
 use crate::install::engine::Engine;
 use crate::install::records::Mode;
 use crate::install::site::{Site, this_binary};
-use crate::install::{self, legacy};
+use crate::install::{self, HostProgram, legacy};
 use crate::machine::Machine;
 use crate::report::terminal::{PLAIN, hang};
 use crate::settings::{self, Frequency, Layers, Origin, Settings};
 use crate::store::files;
+use crate::voice::persona::{self, Persona};
 
 /// Register with the hosts
 #[derive(Args)]
@@ -27,21 +29,25 @@ pub struct Install {
     #[command(flatten)]
     targets: Targets,
     /// Also set how often the model hears from us
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", ignore_case = true)]
     frequency: Option<Frequency>,
 }
 
 impl Install {
     pub fn run(self, app: &App) -> Result<Output> {
         let (machine, targets) = (app.machine, &self.targets);
-        if targets.project && app.project == crate::os::real_path(&machine.home) {
+        if targets.project && app.project == machine.real_home() {
             crate::fail!("--project is for a repository, and this is your home folder");
         }
         let (chosen, skipped): (Vec<&'static dyn Host>, Vec<_>) = hosts::ALL
             .iter()
             .partition(|host| targets.names(**host) || targets.is_all() && install::is_found(machine, **host));
+        // A host may write in its folder when it runs, so a dry run asks none for its version.
+        let asks_version = !targets.rules && !targets.dry_run;
+        let programs =
+            install::for_each_host(&chosen, |host| asks_version.then(|| HostProgram::find(machine, host))?);
         let (binary, project) = (this_binary(machine)?, targets.project.then(|| app.project.clone()));
-        let mut engine = Engine::open(&machine.store, targets.dry_run)?;
+        let mut engine = Engine::open(machine, targets.dry_run)?;
         let mut own = Entry { host: "inner-os", title: "Settings", ..Entry::default() };
         let mut settings = Layers::from_files(machine, project.as_deref()).settings;
         own.note(self.settle_settings(machine, &mut engine, &mut settings));
@@ -54,11 +60,15 @@ impl Install {
         let mut entries: Vec<_> = chosen.iter().map(|host| Entry::at(*host)).collect();
         // Twice for a project's static copies: a host may turn out to read a block that a later one wrote.
         for _ in 0..=usize::from(targets.rules && targets.project) {
-            for (host, entry) in chosen.iter().zip(&mut entries) {
-                modes
-                    .into_iter()
-                    .flatten()
-                    .for_each(|mode| install_at(entry, &mut engine, &site(*host, project.clone()), mode, targets));
+            for ((host, entry), program) in chosen.iter().zip(&mut entries).zip(&programs) {
+                let host_version = program.as_ref().map(|program| program.version.clone());
+                let site = Site { host_version, ..site(*host, project.clone()) };
+                if let Some(problem) = program.as_ref().and_then(|program| program.too_old(*host)) {
+                    entry.add_problem(problem);
+                }
+                for mode in modes.into_iter().flatten() {
+                    install_at(entry, &mut engine, &site, mode, targets);
+                }
             }
         }
         let is_clear = |host: &&'static dyn Host| {
@@ -75,6 +85,17 @@ impl Install {
             );
         }
         drop(engine);
+        if let Err(error) = Persona::load(&machine.store, &settings.persona, settings.language)
+            && !targets.dry_run
+        {
+            let what = format!("The persona '{}' does not load, so the default is used. {error}", settings.persona);
+            own.add_problem(Problem::new(
+                "persona",
+                what,
+                "correct that, or choose another with `inner-os persona use`",
+            ));
+            settings.persona = persona::DEFAULT.into();
+        }
         if !targets.dry_run {
             install::refresh_static_copies(machine)
                 .into_iter()
@@ -94,15 +115,16 @@ impl Install {
         let unset = inherited
             .filter(|(key, value)| user.origin(key) == Origin::Default && Settings::default().set(key, value).is_ok());
         let wanted: Vec<_> = unset.chain(self.frequency.map(|level| ("frequency", level.name().into()))).collect();
-        if !engine.disk.dry_run {
-            // AI Inner OS, or the user, may have made the folder readable to all.
+        if !engine.disk.dry_run && store.is_dedicated() {
+            // AI Inner OS may have left it readable to all. Any other folder's mode is the user's to choose.
             let _ = crate::os::set_mode(&store.root, 0o700);
         }
         engine.transact(false, |engine| {
             let path = store.config();
             let mut text = engine.disk.read(&path)?;
-            // A managed file is left alone unless a change was asked for.
-            for (key, value) in wanted.iter().filter(|_| self.frequency.is_some() || !files::is_read_only(&path)) {
+            // A managed file, or another program's, is left alone unless a change was asked for.
+            let is_theirs = files::is_read_only(&path) || !store.is_dedicated() && settings::file::is_foreign(&path);
+            for (key, value) in wanted.iter().filter(|_| self.frequency.is_some() || !is_theirs) {
                 text = Some(settings::file::with_setting(&path, text.as_deref(), key, value)?);
                 settings.set(key, value)?;
             }
@@ -118,6 +140,9 @@ impl Install {
                     .into()
             }
             _ if self.targets.dry_run || entries.iter().all(|it| it.error.is_some()) => String::new(),
+            _ if entries.iter().all(|it| it.error.is_some() || !it.problems.is_empty()) => {
+                format!("Once that is done, new sessions will think aloud as '{}'.", settings.persona)
+            }
             _ if !settings.enabled => "inner-os is off: `inner-os on` turns it on.".into(),
             _ => format!(
                 "New sessions will think aloud as '{}'. `inner-os persona list` has the others.",
@@ -141,8 +166,7 @@ fn install_at(entry: &mut Entry, engine: &mut Engine, site: &Site, mode: Mode, t
         } else if outcome.unsupported && targets.names(site.host) {
             advice.push("It has no status line that we can set.".into());
         } else if mode == Mode::Hooks && !targets.dry_run {
-            advice
-                .extend(site.host.diagnose(site).iter().map(|problem| format!("{}: {}.", problem.what, problem.cure)));
+            site.host.diagnose(site).into_iter().for_each(|problem| entry.add_problem(problem));
         }
         advice.retain(|line| !entry.advice.contains(line));
         entry.advice.extend(advice);

@@ -39,7 +39,7 @@ pub struct Journal {
     #[arg(long)]
     all: bool,
     /// Only records of these kinds
-    #[arg(long, value_delimiter = ',')]
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
     kind: Vec<Kind>,
     /// Only records with this text, in any case
     #[arg(long, value_name = "TEXT", visible_alias = "text")]
@@ -55,6 +55,7 @@ pub struct Journal {
 impl Journal {
     pub fn run(mut self, app: &App) -> Result<Output> {
         self.grep = self.grep.map(|text| text.to_lowercase());
+        self.filter.resolve(app)?;
         if self.sessions {
             return Ok(self.list(app));
         }
@@ -92,16 +93,20 @@ impl Journal {
 
     fn follow(&self, app: &App, printer: &mut Printer) -> Result<Output> {
         let since = self.filter.since.unwrap_or(Utc::now() - BACKLOG);
-        let mut readers: HashMap<PathBuf, Reader> = HashMap::new();
+        let mut readers: HashMap<PathBuf, (Option<String>, Reader)> = HashMap::new();
         loop {
             let mut lines = Vec::new();
             let active = self.filter.journals(app).into_iter().filter(|path| sessions::modified(path) >= since);
             for path in active {
-                let length = path.metadata().map_or(0, |it| it.len());
-                let reader = readers.entry(path.clone()).or_insert_with(|| Reader::new(&path));
-                // It was forgotten, and has begun again.
-                if length < reader.offset() {
+                // A journal with another first line was forgotten, and has begun again.
+                let first = Reader::with_chunk(&path, 1024).next().map(|line| line.raw);
+                let (known_first, reader) = readers.entry(path.clone()).or_insert_with(|| (None, Reader::new(&path)));
+                if *known_first != first {
+                    *known_first = first;
                     *reader = Reader::new(&path);
+                }
+                if known_first.is_none() {
+                    continue;
                 }
                 lines.extend(reader.filter(|line| line.record.time >= since));
             }

@@ -40,6 +40,7 @@ impl Memory {
         let voice = Voice::new(store, app.settings());
         let lock = (!matches!(action, Action::List)).then(|| store.lock_for_edits()).transpose()?;
         let mut memory = memory::Memory::load(store, &app.project)?;
+        let mut removed = None;
         match action {
             Action::Add { text } => {
                 let note = crate::text::excerpt(&text.join(" "), 2000);
@@ -60,7 +61,7 @@ impl Memory {
                 let Some(at) = memory.notes.iter().enumerate().position(is_it) else {
                     fail!("there is no note '{note}': see `inner-os memory list`")
                 };
-                memory.notes.remove(at);
+                removed = Some(memory.notes.remove(at));
             }
             Action::List => {}
         }
@@ -74,8 +75,12 @@ impl Memory {
             "not sent: the setting `memory` is false".into()
         };
         let notes = memory.notes.iter().enumerate().map(|(at, note)| hang(&format!("{}. ", at + 1), "", PLAIN, note));
-        let text = notes.collect::<String>()
+        let said = removed.iter().map(|note| hang("Removed: ", "", PLAIN, note));
+        let text = said.chain(notes).collect::<String>()
             + &hang("", "", DIM, &format!("Memory of {}, {state}", app.machine.show(&app.project)));
-        Ok(Output::new(text, json!({"project": app.project, "notes": memory.notes, "free_bytes": free})))
+        Ok(Output::new(
+            text,
+            json!({"project": app.project.to_string_lossy(), "notes": memory.notes, "free_bytes": free, "removed": removed}),
+        ))
     }
 }

@@ -24,10 +24,11 @@ mod statusline;
 mod switch;
 mod targets;
 mod uninstall;
+mod when;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Parser, Subcommand};
@@ -66,7 +67,13 @@ enum Command {
     Stats(select::Filter),
     Export(export::Export),
     /// Print one line for a status bar
-    Statusline(select::One),
+    Statusline {
+        #[command(flatten)]
+        one: select::One,
+        /// Escape it for tmux [default: when tmux runs it]
+        #[arg(long)]
+        tmux: bool,
+    },
     Memory(memory::Memory),
     Forget(forget::Forget),
     Bench(bench::Bench),
@@ -138,11 +145,6 @@ impl<'a> App<'a> {
         &self.layers.settings
     }
 
-    /// The project around a folder that the user named.
-    fn project_at(&self, folder: &Path) -> PathBuf {
-        self.machine.project_of(&self.machine.cwd.join(folder))
-    }
-
     fn control(&self, command: Control) -> Result<Output> {
         match command {
             Control::Status(one) => status::run(self, &one),
@@ -167,9 +169,9 @@ impl<'a> App<'a> {
             Command::Journal(command) => command.run(self),
             Command::Recap(one) => recap::run(self, &one),
             Command::Score(command) => command.run(self),
-            Command::Stats(filter) => stats::run(self, &filter),
+            Command::Stats(filter) => stats::run(self, filter),
             Command::Export(command) => command.run(self),
-            Command::Statusline(one) => statusline::run(self.machine, one.session),
+            Command::Statusline { one, tmux } => statusline::run(self.machine, one.id(self)?, tmux),
             Command::Memory(command) => command.run(self),
             Command::Forget(command) => command.run(self),
             Command::Bench(command) => command.run(self),
@@ -191,7 +193,7 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
     };
     let machine = Machine::here();
     let app = App::new(&machine, machine.project(), cli.json);
-    if !matches!(cli.command, Command::Doctor(_) | Command::Statusline(_)) {
+    if !matches!(cli.command, Command::Doctor(_) | Command::Statusline { .. }) {
         app.layers.problems.iter().for_each(|problem| warn(&problem.to_string()));
     }
     finish(app.run(cli.command), cli.json)
@@ -199,7 +201,7 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
 
 /// `statusline` alone, without the cost of building the parser.
 pub fn status_line() -> ExitCode {
-    finish(statusline::run(&Machine::here(), None), false)
+    finish(statusline::run(&Machine::here(), None, false), false)
 }
 
 fn finish(output: Result<Output>, json: bool) -> ExitCode {

@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::{App, Output, config};
 use crate::error::{Error, Result};
-use crate::fail;
 use crate::install::disk::Disk;
 use crate::report::terminal::{BAD, BOLD, DIM, PLAIN, fit, hang, paint, table};
 use crate::settings::NAME_RULE;
-use crate::store::files;
-use crate::voice::assets::{Asset, MAX_SENT_FILE};
+use crate::store::{files, owned};
+use crate::voice::assets::{Asset, MAX_PERSONA_BYTES};
 use crate::voice::persona::{self, DEFAULT};
+use crate::{fail, paths};
 
 /// List, choose and write personas
 #[derive(Args)]
@@ -67,8 +67,10 @@ fn load(app: &App, name: &str) -> Result<persona::Persona> {
 
 fn list(app: &App) -> Output {
     let (mut rows, mut notes, mut report) = (Vec::new(), Vec::new(), Vec::new());
+    let in_use = &app.settings().persona;
+    let in_use = load(app, in_use).map_or(in_use.clone(), |persona| persona.name);
     for name in persona::names(&app.machine.store) {
-        let (active, loaded) = (name == app.settings().persona, load(app, &name));
+        let (active, loaded) = (name == in_use, load(app, &name));
         let (title, style) =
             loaded.as_ref().map_or((String::new(), BAD), |it| (fit(&it.display_name, 20), it.color.on_default()));
         rows.push(vec![format!("{} {}", if active { "*" } else { " " }, paint(style, &name)), title, String::new()]);
@@ -86,12 +88,15 @@ fn list(app: &App) -> Output {
 fn show(app: &App, name: &str) -> Result<Output> {
     let persona = load(app, name)?;
     let origin = persona.path.as_ref().map_or("built in".into(), |path| app.machine.show(path));
-    let heading = format!("{} {}\n", paint(BOLD, &persona.display_name), paint(DIM, format!("({name}, {origin})")));
-    Ok(Output::new(heading + &hang("", "", PLAIN, &persona.text), persona))
+    let heading =
+        format!("{} {}\n", paint(BOLD, &persona.display_name), paint(DIM, format!("({}, {origin})", persona.name)));
+    let text = heading + &hang("", "", PLAIN, &persona.text) + &hang("", "", DIM, &persona.cost());
+    Ok(Output::new(text, persona))
 }
 
 fn add(app: &App, file: &Path) -> Result<Output> {
-    let text = files::read_text(file, MAX_SENT_FILE)?.ok_or_else(|| Error::in_file(file, "there is no such file"))?;
+    let text =
+        files::read_text(file, MAX_PERSONA_BYTES)?.ok_or_else(|| Error::in_file(file, "there is no such file"))?;
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     persona::Persona::parse(&name, &Asset { text: text.clone().into(), path: Some(file.into()) })?;
     save(app, &name, &text)
@@ -107,13 +112,16 @@ fn save(app: &App, name: &str, text: &str) -> Result<Output> {
         fail!("{} exists already: edit it, or remove it first", existing.display());
     }
     let path = store.personas().join(format!("{name}.md"));
+    let persona = persona::Persona::parse(name, &Asset { text: text.to_owned().into(), path: None })?;
+    owned::claim(store, std::slice::from_ref(&path))?;
     files::write_private(&path, text)?;
     let text = format!(
-        "Wrote {}\nSwitch to it with: inner-os persona use {}",
+        "Wrote {}\n{}\nSwitch to it with: inner-os persona use {}",
         app.machine.show(&path),
+        persona.cost(),
         shlex::try_quote(name).unwrap_or_default()
     );
-    Ok(Output::new(text, json!({"name": name, "path": path})))
+    Ok(Output::new(text, json!({"name": name, "path": paths::text(&path), "bytes": persona.text.len()})))
 }
 
 fn own_files(app: &App, name: &str) -> Vec<PathBuf> {
@@ -124,6 +132,7 @@ fn own_files(app: &App, name: &str) -> Vec<PathBuf> {
 }
 
 fn remove(app: &App, name: &str) -> Result<Output> {
+    let name = &load(app, name).map_or(name.into(), |persona| persona.name);
     let (store, paths) = (&app.machine.store, own_files(app, name));
     if paths.is_empty() {
         load(app, name)?;
@@ -131,11 +140,15 @@ fn remove(app: &App, name: &str) -> Result<Output> {
     }
     let mut disk = Disk::new(store, false);
     paths.iter().for_each(|path| disk.retire(path));
+    let lock = store.lock_for_edits()?;
     disk.settle(paths.len(), false)?;
+    owned::release(store, &paths)?;
+    drop(lock);
     let mut text = format!("Moved {name} to {}\n", app.machine.show(&store.backups()));
-    if crate::settings::Layers::from_files(app.machine, None).settings.persona == name {
+    if crate::settings::Layers::from_files(app.machine, None).settings.persona == *name {
         // A built-in of the same name may take over.
         text += &config::change(app, "persona", if load(app, name).is_ok() { name } else { DEFAULT })?.text;
     }
-    Ok(Output::new(text, json!({"removed": paths})))
+    let removed: Vec<_> = paths.iter().map(|path| paths::text(path)).collect();
+    Ok(Output::new(text, json!({"removed": removed})))
 }

@@ -13,7 +13,7 @@ use crate::plugins::wire::{EVENTS, Message};
 use crate::plugins::{self, Origin, manifest};
 use crate::report::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, hang, paint};
 use crate::settings::{NAME_RULE, is_name};
-use crate::store::files;
+use crate::store::{files, owned};
 use crate::tool::Tool;
 
 /// Write a hook once, for every host
@@ -36,7 +36,7 @@ enum Action {
     Test {
         name: String,
         /// Only this event
-        #[arg(long, value_parser = EVENTS)]
+        #[arg(long, value_parser = EVENTS, ignore_case = true)]
         event: Option<String>,
         /// The command in the sample tool call
         #[arg(long)]
@@ -49,7 +49,9 @@ impl Plugin {
         match self.action.unwrap_or(Action::List) {
             Action::List => Ok(list(app)),
             Action::New { name } => new(app, &name),
-            Action::Test { name, event, command } => test(app, &name, event, command.as_deref()),
+            Action::Test { name, event, command } => {
+                test(app, &name, event.map(|event| event.to_lowercase()), command.as_deref())
+            }
         }
     }
 }
@@ -81,6 +83,7 @@ fn new(app: &App, name: &str) -> Result<Output> {
     if folder.exists() {
         fail!("{} exists already", folder.display());
     }
+    owned::claim(&app.machine.store, &[folder.join("run.sh"), folder.join(manifest::FILE)])?;
     files::write_atomic(&folder.join("run.sh"), include_str!("../../samples/plugin/run.sh"), 0o700)?;
     files::write_private(&folder.join(manifest::FILE), include_str!("../../samples/plugin/plugin.toml"))?;
     let text = format!(
@@ -88,13 +91,18 @@ fn new(app: &App, name: &str) -> Result<Output> {
         app.machine.show(&folder),
         shlex::try_quote(name).unwrap_or_default()
     );
-    Ok(Output::new(text, json!({"name": name, "path": folder})))
+    Ok(Output::new(text, json!({"name": name, "path": folder.to_string_lossy()})))
 }
 
 fn test(app: &App, name: &str, event: Option<String>, command: Option<&str>) -> Result<Output> {
     let installed = plugins::installed(&app.machine.store);
     let unknown = Error::unknown("plugin", name, installed.iter().map(|(known, _)| known.as_str()));
-    let plugin = installed.into_iter().find(|(known, _)| known == name).ok_or(unknown)?.1?;
+    let is_exact = installed.iter().any(|(known, _)| known == name);
+    let plugin = installed
+        .into_iter()
+        .find(|(known, _)| known == name || !is_exact && known.eq_ignore_ascii_case(name))
+        .ok_or(unknown)?
+        .1?;
     let origin = Origin { host: "sample", session: Some("sample"), project: &app.project, subagent: false };
     let (mut text, mut report, mut failed) = (String::new(), Vec::new(), false);
     for name in event.map_or_else(|| plugin.events.clone(), |event| vec![event]) {

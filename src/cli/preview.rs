@@ -19,10 +19,10 @@ pub struct Preview {
     #[arg(long, value_name = "NAME")]
     persona: Option<String>,
     /// Try this frequency instead
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", ignore_case = true)]
     frequency: Option<Frequency>,
     /// Try this language instead
-    #[arg(long)]
+    #[arg(long, ignore_case = true)]
     language: Option<Language>,
 }
 

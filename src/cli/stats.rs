@@ -11,7 +11,8 @@ use crate::report::terminal::{BOLD, DIM, bar, bytes, fit, paint, plural, table};
 use crate::store::reader;
 use crate::text::file_name;
 
-pub fn run(app: &App, filter: &Filter) -> Result<Output> {
+pub fn run(app: &App, mut filter: Filter) -> Result<Output> {
+    filter.resolve(app)?;
     let mut stats = Stats::default();
     let stories = filter.journals(app).into_iter().map(|path| Story::of(reader::records(&path)));
     stories

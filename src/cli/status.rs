@@ -12,13 +12,18 @@ use crate::store::state::State;
 use crate::voice::Voice;
 
 pub fn run(app: &App, one: &One) -> Result<Output> {
-    let (store, settings, named) = (&app.machine.store, app.settings(), one.named(app));
+    let (store, settings) = (&app.machine.store, app.settings());
+    let named = one.id(app)?.or(app.chat.clone().flatten());
     let state = match &named {
         // A chat that has had no prompt yet has no state.
         Some(session) if one.session.is_none() => {
             State::peek(store, session).or(Some(State { session: session.clone(), ..State::default() }))
         }
-        Some(session) => Some(State::peek(store, session).ok_or_else(|| one.missing(app))?),
+        Some(session) => {
+            // Of a forgotten session, only its `off` is worth showing.
+            let state = State::peek(store, session).filter(|state| !state.forgotten || state.switch == Some(false));
+            Some(state.ok_or_else(|| one.missing(app))?)
+        }
         None if app.chat.is_some() => None,
         None => sessions::latest_state(store, &app.project),
     };
@@ -35,6 +40,10 @@ pub fn run(app: &App, one: &One) -> Result<Output> {
     text.extend(
         voice.problems().map(|problem| field("Problem", BAD, &format!("{problem} (the default is used instead)"))),
     );
+    // In a shell, these go to stderr.
+    if app.chat.is_some() {
+        text.extend(app.layers.problems.iter().map(|problem| field("Problem", BAD, &problem.to_string())));
+    }
     let mut report = json!({"enabled": enabled, "persona": settings.persona, "frequency": settings.frequency, "language": settings.language});
     if let Some(state) = &state {
         let silent = (state.scripted && settings.headless == Headless::Silent).then_some("scripted run");

@@ -15,12 +15,14 @@ use crate::store::state::State;
 use crate::{hook, hosts};
 
 /// A host names its session on stdin. tmux and starship send nothing, and get the project's latest.
-pub fn run(machine: &Machine, session: Option<String>) -> Result<Output> {
+pub fn run(machine: &Machine, session: Option<String>, for_tmux: bool) -> Result<Output> {
     let from_host = || {
         let payload = (!std::io::stdin().is_terminal()).then(|| hook::input::read_stdin(Duration::from_millis(200)))?;
         hosts::status_line_session(&payload.ok()?).map(String::from)
     };
-    let state = match session.or_else(from_host) {
+    let named_by_host = if session.is_none() { from_host() } else { None };
+    let for_host = named_by_host.is_some();
+    let state = match session.or(named_by_host) {
         Some(session) => State::peek(&machine.store, &session),
         None => sessions::latest_state(&machine.store, &machine.project()),
     };
@@ -31,8 +33,31 @@ pub fn run(machine: &Machine, session: Option<String>) -> Result<Output> {
     let parts = [Some(settings.persona.clone()), Some(mood.name().into()), streak, activity.last_thought.clone()];
     let line =
         if enabled { parts.into_iter().flatten().collect::<Vec<_>>().join(" · ") } else { "inner-os off".into() };
-    // tmux reads these as styles, commands and variables.
-    let line = line.replace("#[", "# [").replace("#(", "# (").replace("#{", "# {");
+    let line = fit(&format!("▎{line}"), 78);
+    let line = if for_host {
+        line
+    } else if for_tmux || is_run_by_tmux(machine) {
+        escape_for_tmux(&line)
+    } else {
+        // It may be tmux all the same, so nothing is left that could run or restyle.
+        line.replace("#[", "# [").replace("#(", "# (").replace("#{", "# {")
+    };
     let report = json!({"enabled": enabled, "persona": settings.persona, "mood": mood, "failure_streak": activity.failure_streak, "thought": activity.last_thought});
-    Ok(Output::new(fit(&format!("▎{line}"), 78), report))
+    Ok(Output::new(line, report))
+}
+
+/// To tmux, `#` begins a style, a command or a variable, and `##` is the sign itself. It reads a command's output
+/// twice, to expand it and to draw it, and leaves the signs before a `[` to the second reading.
+fn escape_for_tmux(line: &str) -> String {
+    let escape = |(at, letter): (usize, char)| match letter {
+        '#' if line[at..].trim_start_matches('#').starts_with('[') => "##".into(),
+        '#' => "####".into(),
+        other => other.to_string(),
+    };
+    line.char_indices().map(escape).collect()
+}
+
+/// tmux runs a status line's commands in no pane. A prompt such as starship runs in one.
+fn is_run_by_tmux(machine: &Machine) -> bool {
+    machine.var("TMUX").is_some() && machine.var("TMUX_PANE").is_none()
 }

@@ -47,8 +47,8 @@ pub fn reload(app: &App, one: &One) -> Result<Output> {
 
 fn session(app: &App, one: &One) -> Result<String> {
     let store = &app.machine.store;
-    match (&one.session, &app.chat) {
-        (Some(named), _) => State::peek(store, named).map(|_| named.clone()).ok_or_else(|| one.missing(app)),
+    match (one.id(app)?, &app.chat) {
+        (Some(named), _) => State::peek(store, &named).map(|_| named).ok_or_else(|| one.missing(app)),
         (None, Some(Some(own))) => Ok(own.clone()),
         (None, Some(None)) => Err(Error::plain(
             "the host has not said which session this is. In a terminal, send a message first. For every session, run `inner-os on` or `inner-os off` in a shell",

@@ -10,7 +10,7 @@ pub struct Targets {
     #[arg(long)]
     all: bool,
     /// This host, found or not; may be repeated
-    #[arg(long, visible_alias = "host", value_name = "NAME", num_args = 1.., value_delimiter = ',', value_parser = super::help::host_names())]
+    #[arg(long, visible_alias = "host", value_name = "NAME", num_args = 1.., value_delimiter = ',', value_parser = super::help::host_names(), ignore_case = true)]
     pub platform: Vec<String>,
     /// In this repository, for the whole team, instead of for you
     #[arg(long)]

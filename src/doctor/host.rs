@@ -1,9 +1,9 @@
 //! The health of one host.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
 
 use super::{Problem, probe};
@@ -14,11 +14,16 @@ use crate::install::disk::Disk;
 use crate::install::plan::Step;
 use crate::install::records::{Install, Mode, Records};
 use crate::install::site::{ON_PATH, Site};
-use crate::install::{self, json};
+use crate::install::{self, HostProgram, json};
 use crate::machine::Machine;
+use crate::report::terminal::ago;
 use crate::settings::{Headless, Layers};
-use crate::store::state::State;
 use crate::store::{files, log, sessions};
+
+/// A state's time is cut to the millisecond, and a file's is not.
+const SAME_MOMENT: TimeDelta = TimeDelta::milliseconds(1);
+/// Some hosts create a session's file before they run its first hook.
+const START_TO_FIRST_HOOK: TimeDelta = TimeDelta::minutes(1);
 
 #[derive(Serialize)]
 pub struct Report {
@@ -27,6 +32,7 @@ pub struct Report {
     pub found: bool,
     pub version: Option<String>,
     pub tested_version: Option<&'static str>,
+    pub oldest_version: &'static str,
     pub registered: bool,
     pub installed: Vec<Installed>,
     /// Whether the registered command gave the voice for a sample payload.
@@ -43,7 +49,10 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Installed {
     pub mode: Mode,
+    #[serde(serialize_with = "crate::paths::serialize_option")]
     pub project: Option<PathBuf>,
+    /// It is in `installs.json`.
+    pub recorded: bool,
 }
 
 pub fn examine(machine: &Machine, host: &'static dyn Host, records: &Records, binary: &str) -> Report {
@@ -51,11 +60,10 @@ pub fn examine(machine: &Machine, host: &'static dyn Host, records: &Records, bi
     let site = |project: Option<PathBuf>| {
         Site::new(machine, host, Layers::from_files(machine, project.as_deref()).settings, project, binary)
     };
-    let sites = [Some(site(None)), (project != machine.home).then(|| site(Some(project.clone())))];
+    let sites = [Some(site(None)), (project != machine.real_home()).then(|| site(Some(project.clone())))];
     let installs: Vec<_> = sites.iter().flatten().flat_map(|site| installs_at(site, records)).collect();
-    let program = about.programs.iter().find_map(|name| machine.program(name));
-    let newest = sessions::newest_first(sessions::states(&machine.store));
-    let last = newest.iter().filter_map(|path| State::peek_file(path)).find(|state| state.host == about.name);
+    let program = HostProgram::find(machine, host);
+    let last = sessions::latest_on_host(&machine.store, about.name);
     let is_silent = last.as_ref().is_some_and(|it| it.scripted)
         && Layers::load(machine, None).settings.headless == Headless::Silent;
     let errors: Vec<_> =
@@ -64,48 +72,37 @@ pub fn examine(machine: &Machine, host: &'static dyn Host, records: &Records, bi
         host: about.name,
         title: about.title,
         found: install::is_found(machine, host),
-        version: program.and_then(|program| probe::version(&program)),
+        version: program.as_ref().map(|program| program.version.clone()),
         tested_version: about.tested,
+        oldest_version: about.oldest[0],
         registered: false,
-        installed: installs
-            .iter()
-            .map(|it| Installed { mode: it.mode, project: it.project().map(Into::into) })
-            .collect(),
+        installed: vec![],
         answers: None,
-        last_fired: last.map(|state| state.updated),
+        last_fired: last.map(|state| state.updated).max(sessions::fired_before_deletion(&machine.store, about.name)),
         silent: is_silent.then_some("scripted run"),
         errors,
         problems: vec![],
         mendable: vec![],
     };
-    for install in &installs {
-        let problems = report.check(machine, install).unwrap_or_else(|error| vec![Problem::unreadable(&error)]);
-        if problems.iter().any(|problem| problem.fixable) {
-            report.mendable.push(install.clone());
-        }
-        let new: Vec<_> = problems.into_iter().filter(|it| !report.problems.contains(it)).collect();
-        report.problems.extend(new);
+    let with_hooks: Vec<_> = installs.iter().filter(|install| install.mode == Mode::Hooks).collect();
+    if !with_hooks.is_empty() {
+        report.problems.extend(program.and_then(|program| program.too_old(host)));
     }
-    if installs.iter().filter(|it| it.mode == Mode::Hooks).count() > 1 {
+    for install in &installs {
+        report.add(machine, install, records.installs.contains(install));
+    }
+    if with_hooks.len() > 1 {
         report
             .problems
             .push(Problem::twice("this project", "keep one: `inner-os uninstall`, with or without --project"));
     }
-    let copies = host
-        .rule_files(machine, &project)
-        .into_iter()
-        .filter(|path| !static_copies(std::slice::from_ref(path)).is_empty());
-    if let [first, second, ..] =
-        Vec::from_iter(copies.map(|path| crate::os::real_path(&path)).collect::<BTreeSet<_>>()).as_slice()
-    {
-        let what =
-            format!("the model gets the protocol twice, from {} and {}", machine.show(first), machine.show(second));
-        report.problems.push(Problem::new(
-            "twice",
-            what,
-            "keep one: `inner-os uninstall --static`, with or without --project",
-        ));
+    // The user's own install comes first, and covers every project.
+    if let Some(install) = with_hooks.first() {
+        report.problems.extend(sessions_without_hooks(machine, host, install, report.last_fired));
+    } else if installs.is_empty() {
+        report.problems.extend(installed_elsewhere(machine, host, records));
     }
+    report.problems.extend(two_static_copies(machine, host, &project));
     if install::has_leftovers(&site(None)) {
         let cure = format!("run `inner-os install --platform {}`", about.name);
         report.problems.push(Problem::new("leftovers", "AI Inner OS is still registered here", cure));
@@ -116,65 +113,125 @@ pub fn examine(machine: &Machine, host: &'static dyn Host, records: &Records, bi
 /// Those that are recorded, and those whose files are there anyway, as after a clone.
 fn installs_at(site: &Site, records: &Records) -> Vec<Install> {
     let disk = Disk::new(&site.machine.store, true);
-    let of_mode = |mode| {
+    let mut installs = Vec::new();
+    for mode in [Mode::Hooks, Mode::Static, Mode::Statusline] {
         let is_here =
             |it: &&Install| it.host == site.host.about().name && it.mode == mode && it.root == site.folder("");
-        let unrecorded = || {
-            let (install, _) = install::wanted(site, mode, &disk).ok()?;
-            let is_own = |step: &Step| records.steps_on(&step.path).next().is_none() && step.is_present();
-            (mode == Mode::Hooks && install.steps.iter().any(is_own)).then_some(install)
-        };
-        records.installs.iter().find(is_here).cloned().or_else(unrecorded)
+        if let Some(recorded) = records.installs.iter().find(is_here) {
+            installs.push(recorded.clone());
+        // A teammate's static copy has their persona, so it would always look out of date.
+        } else if mode == Mode::Hooks || site.project.is_none() {
+            installs.extend(install::unrecorded(site, mode, records, &disk));
+        }
+    }
+    installs
+}
+
+/// Whatever the cause, and we cannot know them all, the host's own records show it.
+fn sessions_without_hooks(
+    machine: &Machine,
+    host: &dyn Host,
+    install: &Install,
+    last_fired: Option<DateTime<Utc>>,
+) -> Option<Problem> {
+    let session = host.latest_session(machine, install.project())?;
+    let written = install.steps.iter().filter(|step| step.path.exists()).map(|step| sessions::modified(&step.path));
+    let installed = written.min()?;
+    let since = match last_fired.filter(|fired| *fired + SAME_MOMENT >= installed) {
+        None if session.latest > installed => "the install",
+        Some(fired) if session.began.is_some_and(|began| began > fired + START_TO_FIRST_HOOK) => "they last did",
+        _ => return None,
     };
-    [Mode::Hooks, Mode::Static, Mode::Statusline].into_iter().filter_map(of_mode).collect()
+    let title = host.about().title;
+    let what = format!("{title} had a session {}, but none of our hooks has fired since {since}", ago(session.latest));
+    let cure = format!(
+        "restart {title} and send a message. If this stays, see whether it trusts the folder, runs with \
+         hooks or plugins off, is an older copy than the one on the PATH, or has another INNER_OS_HOME"
+    );
+    Some(Problem::new("never_fired", what, cure))
+}
+
+/// The host has moved to another profile or folder since the install.
+fn installed_elsewhere(machine: &Machine, host: &dyn Host, records: &Records) -> Option<Problem> {
+    let about = host.about();
+    let other = records.installs.iter().find(|install| install.host == about.name && !install.project)?;
+    let (there, here) = (machine.show(&other.root), machine.show(&host.folder(machine)));
+    let what = format!("we are installed in {there}, but {} now uses {here}", about.title);
+    Some(Problem::new("unregistered", what, format!("run `inner-os install --platform {}`", about.name)))
+}
+
+fn two_static_copies(machine: &Machine, host: &dyn Host, project: &Path) -> Option<Problem> {
+    let mut files = host.rule_files(machine, project);
+    files.retain(|path| !static_copies(std::slice::from_ref(path)).is_empty());
+    let mut copies = files.iter().map(|path| crate::os::real_path(path)).collect::<BTreeSet<_>>().into_iter();
+    let (first, second) = (machine.show(&copies.next()?), machine.show(&copies.next()?));
+    let what = format!("the model gets the protocol twice, from {first} and {second}");
+    Some(Problem::new("twice", what, "keep one: `inner-os uninstall --static`, with or without --project"))
 }
 
 impl Report {
+    fn add(&mut self, machine: &Machine, install: &Install, recorded: bool) {
+        self.installed.push(Installed { mode: install.mode, project: install.project().map(Into::into), recorded });
+        let mut problems = self.check(machine, install).unwrap_or_else(|error| vec![Problem::unreadable(&error)]);
+        // A repository is written in only on request. A record of files that are gone may be of another clone.
+        if install.project && !(recorded && install.steps.iter().all(Step::is_present)) {
+            let flag = if install.mode == Mode::Static { " --static" } else { "" };
+            for problem in problems.iter_mut().filter(|problem| problem.fixable) {
+                problem.fixable = false;
+                problem.cure = format!("run `inner-os install --project --platform {}{flag}`", install.host);
+            }
+        }
+        if problems.iter().any(|problem| problem.fixable) || !recorded && !install.project {
+            self.mendable.push(install.clone());
+        }
+        problems.retain(|problem| !self.problems.contains(problem));
+        self.problems.extend(problems);
+    }
+
     fn check(&mut self, machine: &Machine, install: &Install) -> Result<Vec<Problem>> {
-        let site = install::site_of(machine, install)?;
+        let site = Site { host_version: self.version.clone(), ..install::site_of(machine, install)? };
         let (wanted, _) = install::wanted(&site, install.mode, &Disk::new(&machine.store, true))?;
         let mut problems = Vec::new();
         for step in &wanted.steps {
-            let (text, shown) = (files::read_exact(&step.path, json::MAX_BYTES)?, machine.show(&step.path));
-            let expected = step.apply(text.as_deref())?;
-            let gates = |text: &str| text.matches("pre-tool").count() + text.matches("(\"on\")").count();
-            problems.extend(match text {
-                Some(text) if text == expected => None,
-                Some(text) if step.is_present() && site.needs_gate() && gates(&text) < gates(&expected) => {
-                    Some(Problem::ours(
-                        "no_gate",
-                        format!("a guard needs the pre-tool hook, which {shown} does not register"),
-                    ))
-                }
-                Some(_) if step.is_present() => {
-                    Some(Problem::ours("outdated", format!("{shown} is out of date or was changed")))
-                }
-                _ => Some(Problem::ours("unregistered", format!("we are not registered or enabled in {shown}"))),
-            });
+            problems.extend(file_problem(&site, step)?);
         }
         if install.mode == Mode::Static {
             return Ok(problems);
         }
-        let has_binary = machine.program(&install.binary).is_some();
+        let is_as_rendered = problems.is_empty();
+        let has_binary = machine.trusted_program(&install.binary).is_some();
         if !has_binary && install.binary == ON_PATH {
             problems.push(Problem::new("no_binary", "the project's files run inner-os by name", "put it on your PATH"));
         } else if !has_binary {
             problems.push(Problem::ours("no_binary", format!("the registered binary {} is missing", install.binary)));
         }
         if install.mode == Mode::Hooks {
-            let registered = problems.iter().all(|problem| problem.code != "unregistered");
-            self.registered |= registered;
-            if registered && has_binary {
-                let sampled = probe::sample(&site, install);
+            self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
+            if is_as_rendered && has_binary {
+                let sampled = probe::sample(&site, &wanted.steps);
                 self.answers = Some(sampled.is_ok());
-                problems.extend(
-                    sampled.err().map(|error| {
-                        Problem::ours("no_answer", format!("the registered command does not work: {error}"))
-                    }),
-                );
+                if let Err(error) = sampled {
+                    problems.push(Problem::ours("no_answer", format!("the registered command does not work: {error}")));
+                }
             }
             problems.extend(site.host.diagnose(&site));
         }
         Ok(problems)
     }
+}
+
+fn file_problem(site: &Site, step: &Step) -> Result<Option<Problem>> {
+    let (text, shown) = (files::read_exact(&step.path, json::MAX_BYTES)?, site.machine.show(&step.path));
+    let expected = step.apply(text.as_deref())?;
+    let gates = |text: &str| text.matches("pre-tool").count() + text.matches("(\"on\")").count();
+    Ok(match text {
+        Some(text) if text == expected => None,
+        Some(text) if step.is_present() && site.needs_gate() && gates(&text) < gates(&expected) => {
+            Some(Problem::ours("no_gate", format!("a guard needs the pre-tool hook, which {shown} does not register")))
+        }
+        Some(_) if step.is_present() => {
+            Some(Problem::ours("outdated", format!("{shown} is out of date or was changed")))
+        }
+        _ => Some(Problem::ours("unregistered", format!("we are not registered or enabled in {shown}"))),
+    })
 }

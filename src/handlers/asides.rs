@@ -88,6 +88,10 @@ impl Stream {
 }
 
 impl Own {
+    pub fn has_heard_any(&self) -> bool {
+        !self.heard.is_empty()
+    }
+
     pub fn forget_text(&mut self) {
         self.stream.early.iter_mut().for_each(|(_, marks)| marks.retain(|mark| matches!(mark, Mark::Fence(_))));
     }

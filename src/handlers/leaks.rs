@@ -6,7 +6,7 @@ use super::{Context, Effect, Effects, Verdict};
 use crate::event::Event;
 use crate::settings::LeakGuard;
 use crate::text::{file_name, path_label};
-use crate::tool::{Outcome, Place, Tool};
+use crate::tool::{Outcome, Place, Tool, reports_failure};
 
 pub type Own = ();
 
@@ -35,9 +35,27 @@ pub fn handle(context: &Context, (): &mut Own, event: &Event) -> Effects {
     effects.unwrap_or_default()
 }
 
-/// A command that fails in the end may still have written its file.
+/// What Git prints when it has made no commit.
+const NO_COMMIT: [&str; 4] =
+    ["nothing to commit", "no changes added to commit", "Please tell me who", "did not match any"];
+
+/// A command line that fails in the end may still have written its file, or made its commit.
 fn took_effect(tool: &Tool) -> bool {
-    matches!(tool.outcome, Outcome::Ok | Outcome::Unknown) || !tool.changes().is_empty()
+    if matches!(tool.outcome, Outcome::Ok | Outcome::Unknown) || !tool.changes().is_empty() {
+        return true;
+    }
+    let Some(script) = &tool.script else { return false };
+    let a_check_failed = script.check_precedes_leak && tool.output.lines().any(reports_failure) && !shows_commit(tool);
+    let stopped_early = a_check_failed || NO_COMMIT.iter().any(|sign| tool.output.contains(sign));
+    script.continues_after_leak && !stopped_early
+}
+
+/// Git reports a commit with a line such as `[main 1a2b3c4] Subject`.
+fn shows_commit(tool: &Tool) -> bool {
+    tool.output.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] ")).any(|(place, _)| {
+        let hash = place.rsplit(' ').next().unwrap_or_default();
+        hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
 fn place(context: &Context, tool: &Tool) -> Option<String> {
@@ -71,6 +89,9 @@ mod tests {
             ("sed -i 's/x/▎InnerOS: hm/' a.py", "\"a.py\""),
             ("{ echo '▎InnerOS: hm'; } > a.py", "\"a.py\""),
             ("python - <<E\nopen('a', 'w').write('▎InnerOS: hm')\nE", "some files"),
+            ("git commit -m '**▎InnerOS**: hm'", "a commit message"),
+            ("git commit -m '▎ `InnerOS`：好'", "a commit message"),
+            ("git commit -F - <<< '▎InnerOS: hm'", "a commit message"),
             ("gh pr create --body '▎InnerOS: hm'", "a pull request or issue"),
             ("cat > a.py <<EOF\n# ▎InnerOS: hm\nEOF", "\"a.py\""),
             ("echo '▎InnerOS: hm' | tee -a notes.txt", "\"notes.txt\""),
@@ -79,6 +100,17 @@ mod tests {
             assert_eq!(scene.notices(), [format!("An aside went into {place}.")]);
             assert!(scene.notes()[0].contains("Take it out") && scene.alarms() == ["leak"]);
         }
+    }
+
+    #[test]
+    fn a_commit_stands_although_a_later_command_fails() {
+        let leaks = |command, output| !Scene::new().fails(command, output).alarms().is_empty();
+        let checked = "pytest && git commit -m '▎InnerOS: hm' && git push";
+        assert!(leaks("git commit -m '▎InnerOS: hm' && git push", "error: failed to push some refs"));
+        assert!(leaks(checked, "3 passed\n[main 1a2b3c4] hm\nerror: failed to push some refs"));
+        assert!(!leaks(checked, "1 failed, 2 passed"));
+        assert!(!leaks("git commit -m '▎InnerOS: hm' && git push", "nothing to commit, working tree clean"));
+        assert!(!leaks("git commit -m '▎InnerOS: hm'", "the hook declined"));
     }
 
     #[test]

@@ -101,6 +101,8 @@ pub struct Composer<'a> {
     pub route: Route,
     /// A scripted run: only verdicts get through.
     pub silent: bool,
+    /// The most that the host passes on to the model from one reply.
+    pub max_bytes: usize,
     pub reply: Reply,
     pub records: Vec<Record>,
 }
@@ -108,7 +110,13 @@ pub struct Composer<'a> {
 impl Composer<'_> {
     pub fn take(&mut self, outbox: &mut Outbox, effect: Effect) {
         match effect {
-            Effect::Note(text) if !self.silent => push_bounded(&mut outbox.waiting, text::shorten(&text, 600), 6),
+            Effect::Note(text) if !self.silent => {
+                let text = text::shorten(&text, 600);
+                // One hook call can bring two events that lead to the same note.
+                if !outbox.waiting.contains(&text) {
+                    push_bounded(&mut outbox.waiting, text, 6);
+                }
+            }
             Effect::Invitation(text) if !self.silent => outbox.invitation = Some(text::shorten(&text, 200)),
             Effect::Notice(text) => {
                 self.record_notice(outbox, &text);
@@ -143,6 +151,10 @@ impl Composer<'_> {
     /// Sends the waiting notes, if they can travel now. The mood rides along when it has changed.
     pub fn send_notes(&mut self, outbox: &mut Outbox, tool_calls: u32, mood: Option<Mood>) {
         if self.silent || self.route.travel == Travel::Never || outbox.waiting.is_empty() {
+            return;
+        }
+        // Beside a long persona there may be no room, and then the notes wait for the next event.
+        if self.reply.voice.len() + self.reply.note.len() + MAX_NOTE_BYTES + TAG.len() + 4 > self.max_bytes {
             return;
         }
         let terse = outbox.is_terse(self.settings, tool_calls);

@@ -16,7 +16,7 @@ use crate::settings::{Headless, Layers, Settings};
 use crate::store::memory::Memory;
 use crate::store::record::{Kind, Record};
 use crate::store::state::{Held, State};
-use crate::store::{Store, journal, log, sessions};
+use crate::store::{Store, forget, journal, log, sessions};
 use crate::text::hash;
 use crate::voice::Voice;
 
@@ -43,19 +43,12 @@ pub fn handle(host: &dyn Host, call: &Call, mut decoded: Decoded) -> Reply {
         state.project = Some(machine.project_of(folder));
     }
     let project: PathBuf = state.project.clone().unwrap_or_else(|| machine.project());
-    let Layers { settings, problems, .. } = Layers::load(machine, Some(&project));
-    let voice = Voice::new(&machine.store, &settings);
+    let layers = Layers::load(machine, Some(&project));
+    let settings = &layers.settings;
+    let voice = Voice::new(&machine.store, settings);
     let now = Utc::now().trunc_subsecs(3);
-    let visit = Visit {
-        host,
-        call,
-        store: &machine.store,
-        decoded: &decoded,
-        project: &project,
-        settings: &settings,
-        voice: &voice,
-        now,
-    };
+    let visit =
+        Visit { host, call, store: &machine.store, decoded: &decoded, project: &project, settings, voice: &voice, now };
 
     let is_new = state.is_new() && held.is_some();
     if is_new {
@@ -64,7 +57,8 @@ pub fn handle(host: &dyn Host, call: &Call, mut decoded: Decoded) -> Reply {
     let silent = decoded.scripted && settings.headless == Headless::Silent;
     let mut composer = Composer {
         voice: &voice,
-        settings: &settings,
+        settings,
+        max_bytes: host.about().max_context_bytes,
         route: decoded.route,
         silent,
         reply: Reply::default(),
@@ -73,22 +67,23 @@ pub fn handle(host: &dyn Host, call: &Call, mut decoded: Decoded) -> Reply {
     let events = visit.first_seen(&mut state, events);
     let happened = visit.apply(&mut state, &mut composer, events);
     if !decoded.subagent {
+        visit.warn_of_settings(&mut state, &mut composer, &layers);
         visit.prime(&mut state, &mut composer, starts);
     }
-    let enabled = state.enabled(&settings);
+    let enabled = state.enabled(settings);
     if !visit.commit(held, state, &mut composer) && !visit.may_prime_unrecorded(&happened) {
         composer.reply.voice.clear();
     }
 
     visit.consult_plugins(&mut composer, &happened);
     if is_new || starts {
-        problems.iter().chain(voice.words.users().err().as_ref()).for_each(|problem| visit.log(problem));
+        layers.problems.iter().chain(voice.words.users().err().as_ref()).for_each(|problem| visit.log(problem));
     }
     if !composer.reply.voice.is_empty() || is_new {
         voice.problems().for_each(|problem| visit.log(problem));
     }
     if enabled && !decoded.subagent && (is_new || matches!(call.hook, Hook::SessionStart | Hook::Prompt)) {
-        visit.keep_house(is_new);
+        visit.keep_house(&mut composer, is_new);
     }
     composer.reply
 }
@@ -115,7 +110,9 @@ impl Visit<'_> {
         let last = sessions::latest_state(self.store, self.project).unwrap_or_default();
         match &self.decoded.fork {
             Some(Fork::Of(parent)) => {
-                let parent = State::peek(self.store, parent).unwrap_or_default();
+                let mut parent = State::peek(self.store, parent).unwrap_or_default();
+                // The parent's text would reach this session's journal, where forgetting the parent leaves it.
+                parent.forget_text();
                 (state.priming, state.slices) = (parent.priming, parent.slices);
                 state.switch = state.switch.or(parent.switch);
             }
@@ -126,6 +123,31 @@ impl Visit<'_> {
             None => {}
         }
         state.inherited_failure = last.slices.activity.failing_target().map(String::from);
+        state.inherited_from = state.inherited_failure.is_some().then_some(last.session);
+    }
+
+    /// Tells the user, once, of a fault in the settings that may bear on what is stored.
+    fn warn_of_settings(&self, state: &mut State, composer: &mut Composer, layers: &Layers) {
+        let Some(problem) = layers.warnings.first() else {
+            state.warned_of = None;
+            return;
+        };
+        let key = Some(hash((problem, &layers.unread_switches)));
+        if state.warned_of == key || composer.silent || self.decoded.route.travel == Travel::Never {
+            return;
+        }
+        state.warned_of = key;
+        let words = &self.voice.words;
+        let problem = crate::text::excerpt(problem, 300);
+        let mut text = words.say("bad_setting", &[("problem", &problem.trim_end_matches('.'))]);
+        if !layers.unread_switches.is_empty() {
+            let switches = words.list(layers.unread_switches.iter().map(|switch| switch.to_string()));
+            text = format!("{text} {}", words.say("switches_off", &[("switches", &switches)]));
+        }
+        if !self.host.about().shows_notices {
+            composer.take(&mut state.outbox, Effect::Note(words.say("tell_the_user", &[("text", &text)])));
+        }
+        composer.take(&mut state.outbox, Effect::Notice(text));
     }
 
     /// Drops the events that a doubled registration has already brought.
@@ -204,7 +226,7 @@ impl Visit<'_> {
             Travel::Never => return,
             _ if !enabled => priming.withdraw(self.voice),
             _ if self.host.about().voice_in_system_prompt => return,
-            travel => priming.missing(self.voice, travel, at_start, background),
+            travel => priming.missing(self.voice, travel, at_start, composer.max_bytes, background),
         };
         composer.count(&mut state.outbox, composer.reply.voice.len());
     }
@@ -235,6 +257,7 @@ impl Visit<'_> {
         } else if enabled && let Err(error) = journal::append(&self.store.journal(session), &records) {
             self.log(error);
         }
+        state.forgotten = false;
         (state.host, state.updated) = (self.host.about().name.into(), self.now);
         held.is_some_and(|held| held.save(&state).map_err(|error| self.log(error)).is_ok())
     }
@@ -265,7 +288,11 @@ impl Visit<'_> {
             project: self.project,
             subagent: self.decoded.subagent,
         };
-        let effects = plugins::consult(self.store, &self.voice.words, &origin, happened);
+        self.commit_later(composer, plugins::consult(self.store, &self.voice.words, &origin, happened));
+    }
+
+    /// For the effects of work that is done outside the session's lock.
+    fn commit_later(&self, composer: &mut Composer, effects: Vec<Effect>) {
         if !effects.is_empty() {
             let (held, mut state) = open(self.host, self.store, self.decoded);
             let for_parent = |effect: &Effect| !(self.decoded.subagent && matches!(effect, Effect::Note(_)));
@@ -274,11 +301,22 @@ impl Visit<'_> {
         }
     }
 
-    fn keep_house(&self, is_new: bool) {
+    fn keep_house(&self, composer: &mut Composer, is_new: bool) {
         let Some(session) = &self.decoded.session else { return };
-        let tidy = || if is_new { sessions::tidy(self.store, self.settings.retention_days, self.now) } else { Ok(()) };
-        if let Err(error) = sessions::mark_latest(self.store, self.project, session).and(tidy()) {
+        if let Err(error) = sessions::mark_latest(self.store, self.project, session) {
             self.log(error);
+        }
+        if !is_new {
+            return;
+        }
+        let days = self.settings.retention_days;
+        match forget::tidy(self.store, days, self.now) {
+            Ok(expired) if expired.is_empty() => {}
+            Ok(expired) => {
+                let text = self.voice.words.say("expired", &[("count", &expired.len()), ("days", &days)]);
+                self.commit_later(composer, vec![Effect::Notice(text)]);
+            }
+            Err(error) => self.log(error),
         }
     }
 }

@@ -28,6 +28,10 @@ impl Host for ClaudeCode {
             title: "Claude Code",
             programs: &["claude"],
             tested: Some("2.1.358"),
+            oldest: &["2.1.157"],
+            upgrade: "run `claude update`",
+            shows_notices: true,
+            max_context_bytes: USUAL_MAX_CONTEXT,
             primes_at: Hook::SessionStart,
             voice_in_system_prompt: false,
         }
@@ -43,9 +47,7 @@ impl Host for ClaudeCode {
         let session = payload["session_id"].given();
         let mut decoded = Decoded::new(session, machine.var("CLAUDE_PROJECT_DIR").or(payload["cwd"].given()));
         decoded.subagent = payload["agent_id"].given().is_some();
-        // Both variables are inherited, so the first alone may be some outer run's.
-        decoded.scripted = machine.var("CLAUDE_CODE_ENTRYPOINT") == Some("sdk-cli")
-            && session.is_some_and(|id| machine.var("CLAUDE_CODE_SESSION_ID") == Some(id));
+        decoded.scripted = session.is_some_and(|id| is_scripted(machine, id));
 
         let event = event_name(call);
         let id = &payload["tool_use_id"];
@@ -144,15 +146,22 @@ impl Host for ClaudeCode {
     fn hooks(&self, site: &Site) -> Result<Plan> {
         let plugin = site.folder(".claude").join("skills/inner-os");
         if site.project.is_some() {
-            let hooks =
-                site.entries(site.folder(".claude").join("settings.json"), "hooks.json", Dialect::StrictWithBom)?;
-            return Ok(Plan::of([hooks, site.file(plugin.join("SKILL.md"), "command.md")?]));
+            // Before 2.1.101, one unknown event voids all of settings.json. The newer events go in
+            // a plugin, which such a version does not load.
+            let newer = site.folder(".claude").join("skills/inner-os-hooks");
+            return Ok(Plan::of([
+                site.entries(site.folder(".claude").join("settings.json"), "settings.json", Dialect::StrictWithBom)?,
+                site.file(plugin.join("SKILL.md"), "command.md")?,
+                site.file(newer.join(".claude-plugin/plugin.json"), "plugin.json")?,
+                site.file(newer.join("hooks/hooks.json"), "hooks.json")?,
+            ]));
         }
         // A plugin in the skills folder loads with no edit of the user's settings.
         Ok(Plan::of([
             site.file(plugin.join(".claude-plugin/plugin.json"), "plugin.json")?,
             site.file(plugin.join("hooks/command.js"), "command.js")?,
             site.file(plugin.join("skills/inner-os/SKILL.md"), "command.md")?,
+            site.file(plugin.join("hooks/interrupt.json"), "interrupt.json")?,
             site.file(plugin.join("hooks/hooks.json"), "hooks.json")?,
         ]))
     }
@@ -188,7 +197,7 @@ impl Host for ClaudeCode {
                 problems.push(site.switched_off(&path, "disableAllHooks"));
             }
             for (name, enabled) in settings["enabledPlugins"].as_object().into_iter().flatten() {
-                if name == "inner-os@skills-dir" && enabled == false {
+                if name == own_plugin(site) && enabled == false {
                     problems.push(site.switched_off(&path, name));
                 } else if name == "inner-os@inner-os" && enabled == true {
                     problems.push(Problem::twice(
@@ -199,7 +208,15 @@ impl Host for ClaudeCode {
             }
         }
         problems.extend(site.stray_hooks(&self.folder(site.machine).join("settings.json")));
+        problems.extend(blocked_by_policy(site, &self.folder(site.machine)));
         problems
+    }
+
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let projects = self.folder(machine).join("projects");
+        let Some(project) = project else { return activity::newest_file(&projects, 2, "jsonl", |_| true) };
+        let name = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        activity::newest_file(&projects.join(name), 1, "jsonl", |_| true)
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
@@ -277,6 +294,66 @@ impl Host for ClaudeCode {
             &guarded,
         ]))
     }
+}
+
+/// Whether a program reads this session's output: `claude -p`, the Agent SDK or the GitHub Action.
+fn is_scripted(machine: &Machine, session: &str) -> bool {
+    // The variables are inherited, so without this session's id they are some outer run's.
+    if machine.var("CLAUDE_CODE_SESSION_ID") != Some(session) {
+        return false;
+    }
+    let entry = machine.var("CLAUDE_CODE_ENTRYPOINT").unwrap_or_default();
+    match machine.var("CLAUDE_CODE_SESSION_ATTENDED") {
+        // A background session is unattended too, but a person reads it later.
+        Some(attended) => attended == "0" && entry != "cli",
+        None => entry.starts_with("sdk-") || entry == "claude-code-github-action",
+    }
+}
+
+fn own_plugin(site: &Site) -> &'static str {
+    if site.project.is_some() { "inner-os-hooks@skills-dir" } else { "inner-os@skills-dir" }
+}
+
+/// The settings of an organisation: on this machine, and as last fetched from its server.
+fn managed_settings(folder: &Path) -> Vec<PathBuf> {
+    let system = Path::new(match std::env::consts::OS {
+        "macos" => "/Library/Application Support/ClaudeCode",
+        "windows" => r"C:\Program Files\ClaudeCode",
+        _ => "/etc/claude-code",
+    });
+    let mut paths = vec![folder.join("remote-settings.json"), system.join("managed-settings.json")];
+    paths.extend(files::list_with_extension(&system.join("managed-settings.d"), "json"));
+    paths
+}
+
+fn blocked_by_policy(site: &Site, folder: &Path) -> Vec<Problem> {
+    const STATIC: &str = "`inner-os install --static` gives the voice without hooks";
+    let names_skills_folder = |list: &Value| list.items().iter().any(|entry| entry["source"] == "skills-dir");
+    let policies: Vec<_> = managed_settings(folder)
+        .into_iter()
+        .map(|path| (site.read_json(&path, Dialect::StrictWithBom, &mut Vec::new()), path))
+        .collect();
+    // The files' lists are joined, so any of them can allow it.
+    let is_allowed = policies.iter().any(|(policy, _)| names_skills_folder(&policy["strictKnownMarketplaces"]));
+    let mut problems = Vec::new();
+    for (policy, path) in &policies {
+        let locked = &policy["strictPluginOnlyCustomization"];
+        let locks_out_settings = *locked == true || locked.items().contains(&json!("hooks"));
+        let rules = [
+            ("strictKnownMarketplaces", policy["strictKnownMarketplaces"].is_array() && !is_allowed),
+            ("blockedMarketplaces", names_skills_folder(&policy["blockedMarketplaces"])),
+            ("allowManagedHooksOnly", policy["allowManagedHooksOnly"] == true),
+            ("disableAllHooks", policy["disableAllHooks"] == true),
+            ("enabledPlugins", policy["enabledPlugins"][own_plugin(site)] == false),
+            ("strictPluginOnlyCustomization", locks_out_settings && site.project.is_some()),
+        ];
+        for (key, _) in rules.into_iter().filter(|(_, blocks)| *blocks) {
+            let what = format!("{key} in your organisation's {} keeps our hooks from running", site.machine.show(path));
+            let change = if key == "strictKnownMarketplaces" { r#"add {"source": "skills-dir"} to"# } else { "change" };
+            problems.push(Problem::new("policy", what, format!("ask your administrator to {change} it; {STATIC}")));
+        }
+    }
+    problems
 }
 
 /// Without either of these, it reads the project's AGENTS.md.

@@ -5,6 +5,8 @@ use serde::Deserialize;
 use super::common::transcript::Transcript;
 use super::common::*;
 use crate::store::{files, sha256};
+use crate::text::file_name;
+use crate::version::is_older;
 
 pub struct Codex;
 
@@ -17,9 +19,35 @@ const BAD_PATCH: &str = "apply_patch verification failed";
 const TRUST: &str =
     "start `codex` and choose \"Trust all and continue\" at \"Hooks need review\", or review them in /hooks";
 
+/// Those that may come before `exec`.
+const FLAGS_WITH_VALUE: &[&str] = &[
+    "-c",
+    "--config",
+    "-m",
+    "--model",
+    "-p",
+    "--profile",
+    "-s",
+    "--sandbox",
+    "-a",
+    "--ask-for-approval",
+    "-C",
+    "--cd",
+    "-i",
+    "--image",
+    "--enable",
+    "--disable",
+    "--add-dir",
+    "--local-provider",
+];
+/// Events that the oldest versions ignore, and so never ask to trust, with a version that has each.
+const NEWER_EVENTS: [(&str, &str); 2] = [("session_end:", "0.145.0"), ("interrupt:", "0.150.0")];
+
 /// The rollout's first line.
 #[derive(Default, Deserialize)]
 struct Header {
+    /// The rows of a legacy rollout (before 0.150, and such threads when resumed) are not numbered.
+    ordinal: Option<u64>,
     payload: Meta,
 }
 
@@ -28,6 +56,7 @@ struct Header {
 struct Meta {
     source: Value,
     forked_from_id: Option<String>,
+    cwd: PathBuf,
 }
 
 impl Host for Codex {
@@ -37,6 +66,10 @@ impl Host for Codex {
             title: "Codex",
             programs: &["codex"],
             tested: Some("0.177.3"),
+            oldest: &["0.140.0"],
+            upgrade: "run `npm install -g @openai/codex`, or update it the way that you installed it",
+            shows_notices: true,
+            max_context_bytes: USUAL_MAX_CONTEXT,
             primes_at: Hook::SessionStart,
             voice_in_system_prompt: false,
         }
@@ -47,11 +80,17 @@ impl Host for Codex {
         let mut decoded = Decoded::new(payload["session_id"].given(), payload["cwd"].given());
         decoded.subagent = payload["agent_id"].given().is_some();
         let mut rollout = payload["transcript_path"].given().and_then(Transcript::open);
-        if let Some(rollout) = rollout.as_mut().filter(|_| !decoded.subagent) {
-            let meta = meta(rollout);
-            decoded.scripted = meta.source == "exec";
-            decoded.fork = meta.forked_from_id.map(Fork::Of);
-            catch_up(call, rollout, &mut decoded);
+        let mut is_legacy = false;
+        if !decoded.subagent {
+            let remembered = call.remembered(&decoded).filter(|state| !state.is_new() || state.forgotten);
+            let header = rollout.as_mut().map(header);
+            let meta = header.as_ref().map(|header| &header.payload);
+            decoded.scripted = is_scripted(call, meta, remembered.as_ref().map(|state| state.scripted));
+            if let Some((rollout, header)) = rollout.as_mut().zip(header) {
+                is_legacy = header.ordinal.is_none();
+                decoded.fork = header.payload.forked_from_id.map(Fork::Of);
+                catch_up(call, rollout, remembered.map_or(0, |state| state.bookmark), is_legacy, &mut decoded);
+            }
         }
         let (id, called) =
             (&payload["tool_use_id"], || tool(TOOLS, payload["tool_name"].text(), &payload["tool_input"]));
@@ -63,6 +102,9 @@ impl Host for Codex {
             }
             Hook::Prompt => decoded.add_prompt(payload["prompt"].text()),
             Hook::PreTool => decoded.add_tool(id, Event::ToolStarting(called())),
+            // The next hook finds it in the rollout, with its exit code.
+            Hook::PostTool
+                if is_legacy && rollout.as_mut().is_some_and(|rollout| awaits_output(rollout, id.text())) => {}
             Hook::PostTool | Hook::PostToolFailure => {
                 let (tool, output) = (called(), output_text(&payload["tool_response"]));
                 let code = || exit_code(rollout.as_mut()?, id.given()?);
@@ -145,7 +187,12 @@ impl Host for Codex {
         }
         let hooks = site.read_json(&folder.join("hooks.json"), Dialect::Positional, &mut Vec::new());
         let (mut untrusted, mut modified, mut disabled) = (0, 0, 0);
+        let version = site.host_version.clone().or_else(|| self.version_of_latest_session(site.machine));
         for (place, wanted) in our_handlers(&hooks) {
+            let since = NEWER_EVENTS.iter().find(|(event, _)| place.starts_with(event));
+            if since.zip(version.as_deref()).is_some_and(|((_, since), version)| is_older(version, since)) {
+                continue;
+            }
             let key = format!("{}:{place}", folder.join("hooks.json").display());
             disabled += usize::from(flag(&["hooks", "state", &key, "enabled"]) == Some(false));
             match at(&["hooks", "state", &key, "trusted_hash"]).and_then(toml_edit::Item::as_str) {
@@ -163,6 +210,17 @@ impl Host for Codex {
             found.map(|(count, code, what, cure)| Problem::new(code, format!("{count} of our hooks {what}"), cure)),
         );
         problems
+    }
+
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let folder = self.folder(machine);
+        let is_here = |rollout: &Path| {
+            let cwd = Transcript::open(rollout).map(|mut rollout| header(&mut rollout).payload.cwd).unwrap_or_default();
+            project.is_none_or(|project| cwd.starts_with(project))
+        };
+        let latest = activity::newest_file(&folder.join("sessions"), 4, "jsonl", is_here)?;
+        // Until the user trusts the hooks, which config.toml records, no session could run them.
+        (latest.latest >= crate::store::sessions::modified(&folder.join("config.toml"))).then_some(latest)
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
@@ -210,6 +268,14 @@ impl Host for Codex {
     }
 }
 
+impl Codex {
+    /// For a Codex that is not on the `PATH`, such as an editor's.
+    fn version_of_latest_session(&self, machine: &Machine) -> Option<String> {
+        let newest = activity::newest_first(&self.folder(machine).join("sessions"), 4, "jsonl").into_iter().next()?;
+        Transcript::open(newest)?.first::<Value>()?["payload"]["cli_version"].given().map(String::from)
+    }
+}
+
 fn event_with_context(hook: Hook) -> Option<&'static str> {
     match hook {
         Hook::SessionStart => Some("SessionStart"),
@@ -221,21 +287,25 @@ fn event_with_context(hook: Hook) -> Option<&'static str> {
 }
 
 /// The line goes on with the whole system prompt, so first try its start alone.
-fn meta(rollout: &mut Transcript) -> Meta {
+fn header(rollout: &mut Transcript) -> Header {
     let start = rollout.start(2048);
     let short = start.split_once(",\"base_instructions\":").filter(|(before, _)| before.contains("\"source\":"));
     let header = short.and_then(|(before, _)| serde_json::from_str::<Header>(&format!("{before}}}}}")).ok());
-    header.or_else(|| rollout.first()).unwrap_or_default().payload
+    header.or_else(|| rollout.first()).unwrap_or_default()
 }
 
 /// What happened since the last hook and fired none: asides, patches that did not apply, and failed MCP calls.
-fn catch_up(call: &Call, rollout: &mut Transcript, decoded: &mut Decoded) {
-    let bookmark = call.bookmark(decoded);
-    if call.hook == Hook::SessionStart && bookmark == 0 {
+/// In a legacy rollout, also the commands that ran.
+fn catch_up(call: &Call, rollout: &mut Transcript, bookmark: u64, is_legacy: bool, decoded: &mut Decoded) {
+    if call.is_between_turns() && bookmark == 0 {
         decoded.bookmark = Some(rollout.length);
         return;
     }
-    let (rows, next) = rollout.since(bookmark, &["\"AgentMessage\"", "\"McpToolCall\"", BAD_PATCH]);
+    let mut literals = vec!["\"AgentMessage\"", "\"McpToolCall\"", BAD_PATCH];
+    if is_legacy {
+        literals.extend(["\"agent_message\"", "\"function_call_output\""]);
+    }
+    let (rows, next) = rollout.since(bookmark, &literals);
     decoded.bookmark = Some(next);
     for row in rows {
         let (payload, item) = (&row["payload"], &row["payload"]["item"]);
@@ -244,11 +314,81 @@ fn catch_up(call: &Call, rollout: &mut Transcript, decoded: &mut Decoded) {
             "McpToolCall" if item["status"] == "failed" => {
                 decoded.add_tool(&item["id"], Event::ToolFinished(mcp_call(item)))
             }
-            _ => bad_patch(&row)
-                .into_iter()
-                .for_each(|tool| decoded.add_tool(&payload["call_id"], Event::ToolFinished(tool))),
+            _ if payload["type"] == "agent_message" => decoded.add_text(payload["message"].text()),
+            _ => {
+                if let Some(tool) = bad_patch(&row).or_else(|| legacy_command(rollout, payload).filter(|_| is_legacy)) {
+                    decoded.add_tool(&payload["call_id"], Event::ToolFinished(tool));
+                }
+            }
         }
     }
+}
+
+/// In a legacy rollout a command's exit code is only in its output, which is written after its hook.
+fn awaits_output(rollout: &mut Transcript, id: &str) -> bool {
+    let last = rollout.find_last(id, |row| {
+        let payload = &row["payload"];
+        (payload["call_id"] == id || payload["item"]["id"] == id).then(|| payload.clone())
+    });
+    last.as_ref().and_then(legacy_command_line).is_some()
+}
+
+fn legacy_command_line(call: &Value) -> Option<String> {
+    let arguments: Value = serde_json::from_str(call["arguments"].as_str()?).ok()?;
+    let line = match call["name"].text() {
+        "exec_command" => arguments["cmd"].as_str()?,
+        "shell_command" => arguments["command"].as_str()?,
+        _ => return None,
+    };
+    // Codex takes a patch out of the shell, and tells of it as a patch.
+    (!line.starts_with("apply_patch")).then(|| line.into())
+}
+
+/// The command that this row of a legacy rollout is the output of, if it has ended.
+fn legacy_command(rollout: &mut Transcript, result: &Value) -> Option<Tool> {
+    let (header, output) = result["output"].as_str()?.split_once("Output:\n")?;
+    let code = header.lines().find_map(|line| {
+        line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "))?.parse().ok()
+    })?;
+    let id = result["call_id"].given()?;
+    let line = rollout
+        .find_last(id, |row| legacy_command_line(&row["payload"]).filter(|_| row["payload"]["call_id"] == id))?;
+    Some(Tool::shell("Bash", &line).exited(code, output))
+}
+
+/// A rollout says only how its thread began, and an ephemeral run has none. So where a thread is
+/// taken up again or has no rollout, the process that runs the hook decides.
+fn is_scripted(call: &Call, meta: Option<&Meta>, remembered: Option<bool>) -> bool {
+    let began_scripted = match meta {
+        Some(meta) => meta.source == "exec",
+        None => call.payload.get("transcript_path").is_some_and(Value::is_null),
+    };
+    let source = call.payload["source"].text();
+    match call.hook {
+        Hook::SessionStart if source == "startup" && meta.is_some() => began_scripted,
+        Hook::SessionStart if source != "compact" => is_run_by_exec().unwrap_or(began_scripted),
+        _ => remembered.unwrap_or(began_scripted),
+    }
+}
+
+/// `None` where the system does not say, or no Codex is among the nearest processes.
+fn is_run_by_exec() -> Option<bool> {
+    // A shell may stand between, and the marketplace plugin's launcher.
+    let mut commands = crate::os::ancestor_commands().take(3);
+    let words = commands.find(|words| words.first().is_some_and(|program| file_name(program).starts_with("codex")))?;
+    Some(matches!(subcommand(&words[1..]), Some("exec" | "e" | "review" | "mcp-server")))
+}
+
+fn subcommand(arguments: &[String]) -> Option<&str> {
+    let mut words = arguments.iter().map(String::as_str);
+    while let Some(word) = words.next() {
+        if FLAGS_WITH_VALUE.contains(&word) {
+            words.next();
+        } else if !word.starts_with('-') {
+            return Some(word);
+        }
+    }
+    None
 }
 
 /// The type of the item that this row completes.

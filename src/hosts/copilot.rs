@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use super::common::transcript::Transcript;
 use super::common::*;
 use crate::handlers::Verdict;
+use crate::install::yaml;
+use crate::store::files;
 
 pub struct Copilot;
 
@@ -25,6 +27,10 @@ impl Host for Copilot {
             title: "Copilot CLI",
             programs: &["copilot"],
             tested: Some("1.0.102"),
+            oldest: &["1.0.63"],
+            upgrade: "run `copilot update`",
+            shows_notices: true,
+            max_context_bytes: USUAL_MAX_CONTEXT,
             primes_at: Hook::SessionStart,
             voice_in_system_prompt: false,
         }
@@ -38,7 +44,7 @@ impl Host for Copilot {
         if call.hook != Hook::Command && !decoded.subagent {
             self.catch_up(call, &mut decoded);
         }
-        let (id, called) = (&payload["timestamp"], || tool(TOOLS, payload["toolName"].text(), &payload["toolArgs"]));
+        let (id, called) = (&payload["timestamp"], || called(payload));
         match call.hook {
             Hook::SessionStart => {
                 if payload["source"] == "resume" {
@@ -121,6 +127,17 @@ impl Host for Copilot {
         problems
     }
 
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let is_session = |events: &Path| {
+            // No hook fires until the first prompt, so a session that was only opened does not count.
+            let start = files::start(events, 1 << 20);
+            let is_unused = start.contains("\"session.start\"") && !start.contains("\"user.message\"");
+            let workspace = yaml::read(&events.with_file_name("workspace.yaml")).unwrap_or_default();
+            !is_unused && project.is_none_or(|project| Path::new(workspace["cwd"].text()).starts_with(project))
+        };
+        activity::newest_file(&self.folder(machine).join("session-state"), 2, "jsonl", is_session)
+    }
+
     fn status_line(&self, site: &Site) -> Option<Result<Step>> {
         site.project.is_none().then(|| {
             site.entries(self.folder(site.machine).join("settings.json"), "statusline.json", Dialect::Comments)
@@ -135,7 +152,7 @@ impl Copilot {
         let usual = plain_id.map(|id| self.folder(call.machine).join("session-state").join(id).join("events.jsonl"));
         let Some(path) = call.payload["transcriptPath"].given().map(PathBuf::from).or(usual) else { return };
         let (mut bookmark, deadline) = (call.bookmark(decoded), Instant::now() + FLUSH_WAIT);
-        let from_before_us = bookmark == 0 && call.hook == Hook::SessionStart;
+        let from_before_us = bookmark == 0 && call.is_between_turns();
         loop {
             // After a quick first turn, the file does not even exist yet.
             let read = Transcript::open(&path).map(|mut it| it.since(bookmark, &["InnerOS", "agentStop"]));
@@ -157,6 +174,13 @@ impl Copilot {
             std::thread::sleep(Duration::from_millis(10));
         }
     }
+}
+
+/// Before 1.0.81 the arguments are JSON inside a string. A patch is a string in every version.
+fn called(payload: &Value) -> Tool {
+    let arguments = &payload["toolArgs"];
+    let unpacked = serde_json::from_str::<Value>(arguments.text()).ok().filter(Value::is_object);
+    tool(TOOLS, payload["toolName"].text(), unpacked.as_ref().unwrap_or(arguments))
 }
 
 /// The terminal expands `/inner-os …` into our skill before any hook sees it.

@@ -23,6 +23,10 @@ impl Host for Cursor {
             title: "Cursor",
             programs: &["cursor-agent", "cursor"],
             tested: None,
+            oldest: &["2026.07", "3.20"],
+            upgrade: "update the editor, or run `cursor-agent update`",
+            shows_notices: false,
+            max_context_bytes: USUAL_MAX_CONTEXT,
             primes_at: Hook::SessionStart,
             voice_in_system_prompt: false,
         }
@@ -116,6 +120,13 @@ impl Host for Cursor {
         link.into_iter().chain(unknown).collect()
     }
 
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let slug = |path: &Path| path.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let folder = project.map(|project| format!("{}-agent-transcripts", slug(project).trim_matches('-')));
+        let is_session = |path: &Path| slug(path).contains(folder.as_deref().unwrap_or("agent-transcripts"));
+        activity::newest_file(&self.folder(machine).join("projects"), 4, "jsonl", is_session)
+    }
+
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
         vec![Leftover::Hooks(self.folder(site.machine).join("hooks.json"), Dialect::CrudeComments)]
     }
@@ -124,9 +135,14 @@ impl Host for Cursor {
 /// The transcript has the text between tool calls, and all of a scripted run's.
 fn catch_up(call: &Call, decoded: &mut Decoded) {
     let Some(mut transcript) = call.payload["transcript_path"].given().and_then(Transcript::open) else { return };
-    let (rows, next) = transcript.since(call.bookmark(decoded), &["InnerOS"]);
+    let bookmark = call.bookmark(decoded);
+    let (rows, next) = transcript.since(bookmark, &["InnerOS"]);
     decoded.bookmark = Some(next);
-    for row in rows.iter().filter(|row| row["role"] == "assistant" && call.hook != Hook::SessionStart) {
+    // A scripted run may have no hook between its start and its end.
+    if call.hook == Hook::SessionStart || bookmark == 0 && call.hook == Hook::Prompt {
+        return;
+    }
+    for row in rows.iter().filter(|row| row["role"] == "assistant") {
         decoded.add_text(&text_blocks(&row["message"]["content"]));
     }
 }

@@ -3,6 +3,8 @@
 
 use super::common::transcript::Transcript;
 use super::common::*;
+use crate::store::files;
+use crate::voice::MARK;
 
 pub struct Gemini;
 
@@ -13,7 +15,7 @@ const TOOLS: &[(&str, Shape)] = &[
     ("grep_search glob", Shape::Search("pattern")),
     ("replace write_file", Shape::Edit("file_path")),
 ];
-/// The host's own answer to a summary, which it writes just before it removes what was summarised.
+/// The host's own answer to a summary, which it writes into the history after each compression.
 const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 const PROJECT_RULES: &str = ".gemini/inner-os.md";
 
@@ -24,6 +26,10 @@ impl Host for Gemini {
             title: "Gemini CLI",
             programs: &["gemini"],
             tested: Some("0.72.0"),
+            oldest: &["0.60.0"],
+            upgrade: "run `npm install -g @google/gemini-cli`, or update it the way that you installed it",
+            shows_notices: true,
+            max_context_bytes: 30_000,
             primes_at: Hook::Prompt,
             voice_in_system_prompt: false,
         }
@@ -62,9 +68,11 @@ impl Host for Gemini {
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             _ => {}
         }
-        if let Some(id) = compression {
+        if let Some(Compression { id, keeps_voice }) = compression {
             decoded.add_once((0, &id), Event::Compacted);
-            decoded.add_once((1, &id), Event::ContextLost(Loss::Everything));
+            if !keeps_voice {
+                decoded.add_once((1, &id), Event::ContextLost(Loss::Everything));
+            }
         }
         Some(decoded)
     }
@@ -141,6 +149,15 @@ impl Host for Gemini {
         problems.extend(site.stray_hooks(&folder.join("settings.json")));
         problems
     }
+
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let is_session = |path: &Path| {
+            let Some(chats) = path.parent().filter(|folder| folder.ends_with("chats")) else { return false };
+            project
+                .is_none_or(|project| Path::new(&files::start(&chats.with_file_name(".project_root"), 4096)) == project)
+        };
+        activity::newest_file(&self.folder(machine).join("tmp"), 3, "jsonl", is_session)
+    }
 }
 
 impl Gemini {
@@ -149,22 +166,50 @@ impl Gemini {
     }
 }
 
-/// Adds the asides so far, and returns the id of a compression since the last hook.
-fn catch_up(call: &Call, decoded: &mut Decoded) -> Option<Value> {
+struct Compression {
+    /// That of the host's answer to the summary.
+    id: Value,
+    /// The voice is among the messages that were kept, or has been sent since.
+    keeps_voice: bool,
+}
+
+/// Adds the asides so far, and returns the latest compression since the last hook.
+fn catch_up(call: &Call, decoded: &mut Decoded) -> Option<Compression> {
     let mut transcript = Transcript::open(call.payload["transcript_path"].given()?)?;
     let bookmark = call.bookmark(decoded);
-    let (rows, next) = transcript.since(bookmark, &["InnerOS", AFTER_SUMMARY, "removeIds"]);
+    let (rows, next) = transcript.since(bookmark, &["InnerOS", MARK, AFTER_SUMMARY, "\"projectHash\"", "\"messages\""]);
     decoded.bookmark = Some(next);
-    if bookmark == 0 && call.hook == Hook::Prompt {
+    if bookmark == 0 && call.is_between_turns() {
         return None;
     }
-    // A message is written again as its calls progress.
-    for row in rows.iter().filter(|row| row["type"] == "gemini") {
-        decoded.add_once((&row["id"], text_blocks(&row["content"])), Event::Text(text_blocks(&row["content"]), None));
+    let mut compression = None;
+    let mut is_resuming = false;
+    for row in &rows {
+        // 0.72 writes the kept messages again one by one. 0.60 writes them as one list, as it also does on resume.
+        let messages = match row["$set"]["messages"].items() {
+            [] => std::slice::from_ref(row),
+            [_] => continue,
+            _ if std::mem::take(&mut is_resuming) => continue,
+            list => list,
+        };
+        is_resuming = row.get("projectHash").is_some();
+        for message in messages {
+            if message["type"] == "gemini" && message["content"][0]["text"] == AFTER_SUMMARY {
+                compression = Some(Compression { id: message["id"].clone(), keeps_voice: false });
+            } else if let Some(compression) = compression.as_mut().filter(|_| message["type"] == "user") {
+                compression.keeps_voice |= carries_voice(message);
+            }
+        }
+        // A message is written again as its calls progress. A copy of an old one has a list of parts instead.
+        if let Some(text) = row["content"].as_str().filter(|_| row["type"] == "gemini") {
+            decoded.add_once((&row["id"], text), Event::Text(text.into(), None));
+        }
     }
-    let compressed =
-        |pair: &&[Value]| pair[0]["content"][0]["text"] == AFTER_SUMMARY && pair[1]["$patch"]["removeIds"].is_array();
-    rows.windows(2).rfind(compressed).map(|pair| pair[0]["id"].clone())
+    compression
+}
+
+fn carries_voice(message: &Value) -> bool {
+    message["content"].to_string().contains(&format!("<hook_context>{MARK}"))
 }
 
 /// A command that exits with an error sets no `error`. Its code is in the lines that the host appends.

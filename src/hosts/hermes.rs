@@ -1,9 +1,13 @@
 //! Hermes Agent: a Python plugin, listed in `config.yaml`. It never says when it compacts, so we look at the history.
 
+use chrono::{Local, NaiveDateTime};
 use regex_lite::Regex;
 
 use super::common::*;
 use crate::install::yaml;
+use crate::settings::is_name;
+use crate::store::files;
+use crate::text::file_name;
 use crate::voice::MARK;
 
 pub struct Hermes;
@@ -37,12 +41,16 @@ impl Host for Hermes {
             title: "Hermes Agent",
             programs: &["hermes"],
             tested: Some("0.19.0"),
+            oldest: &["0.19.0"],
+            upgrade: "run `hermes update`",
+            shows_notices: false,
+            max_context_bytes: USUAL_MAX_CONTEXT,
             primes_at: Hook::Prompt,
             voice_in_system_prompt: false,
         }
     }
 
-    /// The payload is a callback's keyword arguments, with the shim's `cwd`, `parent` and `text`.
+    /// The payload is a callback's keyword arguments, with the shim's `cwd`, `parent`, `in_script` and `text`.
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let payload = call.payload;
         let parent = payload["parent"].given();
@@ -60,7 +68,8 @@ impl Host for Hermes {
             Hook::PreTool => decoded.add_tool(id, Event::ToolStarting(called())),
             Hook::PostTool | Hook::PostToolFailure => {
                 decoded.add_tool(id, Event::ToolFinished(finished(called(), payload)));
-                decoded.route.travel = Travel::History;
+                // A call from `execute_code` answers the script, so the note waits for the script's own result.
+                decoded.route.travel = if payload["in_script"] == true { Travel::Never } else { Travel::History };
             }
             Hook::Message => decoded
                 .add_text(payload.get("text").unwrap_or(&payload["response"]["assistant_message"]["content"]).text()),
@@ -78,7 +87,13 @@ impl Host for Hermes {
 
     fn folder(&self, machine: &Machine) -> PathBuf {
         let on_windows = machine.path_in("LOCALAPPDATA").filter(|_| cfg!(windows)).map(|it| it.join("hermes"));
-        machine.path_in("HERMES_HOME").or(on_windows).unwrap_or(machine.home.join(".hermes"))
+        let home = machine.path_in("HERMES_HOME").or(on_windows).unwrap_or(machine.home.join(".hermes"));
+        // Each profile is a home of its own. `hermes profile use` names one in the first.
+        let active = files::start(&home.join("active_profile"), 256);
+        match active.trim() {
+            name if is_name(name) && name != "default" && !is_profile(&home) => home.join("profiles").join(name),
+            _ => home,
+        }
     }
 
     /// Not through `hermes plugins enable`, which drops the comments in the user's config.
@@ -89,7 +104,11 @@ impl Host for Hermes {
             site.file(plugin.join("plugin.yaml"), "plugin.yaml")?,
             Step::yaml_item(self.folder(site.machine).join("config.yaml"), ["plugins", "enabled"], "inner-os"),
         ]);
-        Ok(plan.advising(
+        let others = other_profiles(&self.folder(site.machine)).join(", ");
+        let advice = format!(
+            "Other profiles ({others}) have their own plugins: to add one, `hermes profile use` it and install again."
+        );
+        Ok(plan.advising(!others.is_empty(), &advice).advising(
             site.project.is_some(),
             "Hermes loads a project's plugins only with HERMES_ENABLE_PROJECT_PLUGINS=1.",
         ))
@@ -128,13 +147,25 @@ impl Host for Hermes {
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
         let path = self.folder(site.machine).join("config.yaml");
         let config = yaml::read(&path).unwrap_or_default();
-        let disabled =
-            config["plugins"]["disabled"].as_sequence().is_some_and(|names| names.contains(&"inner-os".into()));
+        let disabled = config["plugins"]["disabled"].items().contains(&json!("inner-os"));
         disabled
             .then(|| site.switched_off(&path, "plugins.disabled"))
             .into_iter()
             .chain(site.switched_off_by("HERMES_SAFE_MODE"))
             .collect()
+    }
+
+    /// Its log does not say in which folder a turn ran.
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let time_of_turn = |line: &str| {
+            let (start, _) = line.split_once("conversation turn:")?;
+            let time = NaiveDateTime::parse_from_str(start.get(..23)?, "%Y-%m-%d %H:%M:%S,%3f").ok()?;
+            Some(time.and_local_timezone(Local).earliest()?.to_utc())
+        };
+        if project.is_some() {
+            return None;
+        }
+        activity::last_logged_turn(&self.folder(machine).join("logs/agent.log"), time_of_turn)
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
@@ -143,6 +174,21 @@ impl Host for Hermes {
             .map(Leftover::Files)
             .collect()
     }
+}
+
+fn is_profile(folder: &Path) -> bool {
+    folder.parent().is_some_and(|parent| parent.ends_with("profiles"))
+}
+
+/// The names of the profiles, besides the one in this folder, that lack our plugin.
+fn other_profiles(folder: &Path) -> Vec<String> {
+    let first = if is_profile(folder) { folder.ancestors().nth(2).unwrap_or(folder) } else { folder };
+    let mut homes = files::list(&first.join("profiles"));
+    homes.push(first.into());
+    homes.retain(|home| home != folder && home.is_dir() && !home.join("plugins/inner-os").exists());
+    let name =
+        |home: &PathBuf| if home == first { "default".into() } else { file_name(&home.to_string_lossy()).into() };
+    homes.iter().map(name).collect()
 }
 
 fn project_file(project: &Path) -> PathBuf {

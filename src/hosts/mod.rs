@@ -5,6 +5,7 @@ mod common;
 
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use crate::doctor::Problem;
@@ -54,10 +55,25 @@ pub struct About {
     pub programs: &'static [&'static str],
     /// The version that our tests run against, if they can run it.
     pub tested: Option<&'static str>,
+    /// The oldest version that we support, of each of `programs`.
+    pub oldest: &'static [&'static str],
+    /// How to get a newer one.
+    pub upgrade: &'static str,
+    /// The host draws our notices for the user.
+    pub shows_notices: bool,
+    /// The most that it passes on to the model from one reply. Past that it cuts or drops the text.
+    pub max_context_bytes: usize,
     /// The first hook of a session that carries the voice.
     pub primes_at: Hook,
     /// The host rebuilds its system prompt each time, and the voice goes there rather than into the history.
     pub voice_in_system_prompt: bool,
+}
+
+/// When one of the host's sessions began, and when it was last written to.
+#[derive(Clone, Copy, Debug)]
+pub struct Activity {
+    pub began: Option<DateTime<Utc>>,
+    pub latest: DateTime<Utc>,
 }
 
 pub trait Host: Sync {
@@ -82,6 +98,9 @@ pub trait Host: Sync {
 
     /// What would keep hooks that are properly registered from running.
     fn diagnose(&self, site: &Site) -> Vec<Problem>;
+
+    /// The host's latest session by its own records: in this project, or anywhere.
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity>;
 
     /// Why the host would discard a rules file that holds this text.
     fn objection(&self, _text: &str) -> Option<String> {
@@ -122,7 +141,17 @@ pub struct Call<'a> {
 impl Call<'_> {
     /// What this host last put in `Decoded::bookmark`.
     fn bookmark(&self, decoded: &Decoded) -> u64 {
-        decoded.session.as_ref().and_then(|id| State::peek(&self.machine.store, id)).map_or(0, |state| state.bookmark)
+        self.remembered(decoded).map_or(0, |state| state.bookmark)
+    }
+
+    fn remembered(&self, decoded: &Decoded) -> Option<State> {
+        State::peek(&self.machine.store, decoded.session.as_ref()?)
+    }
+
+    /// With no bookmark, whatever a transcript holds between turns is from before we followed it,
+    /// or from a session that was forgotten.
+    fn is_between_turns(&self) -> bool {
+        matches!(self.hook, Hook::SessionStart | Hook::Prompt | Hook::SessionEnd)
     }
 }
 

@@ -18,6 +18,10 @@ impl Host for OpenClaw {
             title: "OpenClaw",
             programs: &["openclaw"],
             tested: Some("2026.9.6"),
+            oldest: &["2026.9.2"],
+            upgrade: "run `openclaw update`",
+            shows_notices: false,
+            max_context_bytes: 30_000,
             primes_at: Hook::Prompt,
             voice_in_system_prompt: true,
         }
@@ -95,15 +99,17 @@ impl Host for OpenClaw {
         // Without the grant it loses the prompt hook in silence.
         let mut entry = json!({"plugins": {"entries": {"inner-os": {"enabled": true, "hooks": {"allowConversationAccess": true}}}}});
         // A list of allowed plugins is added to but never begun: it shuts out every other one.
-        if !site.read_json(&config, Dialect::Json5, &mut Vec::new())["plugins"]["allow"].items().is_empty() {
+        if !includes::read(&config)["plugins"]["allow"].items().is_empty() {
             entry["plugins"]["allow"] = json!(["inner-os"]);
         }
-        let plan = Plan::of([
+        let mut plan = Plan::of([
             site.file(plugin.join("index.js"), "index.js")?,
             site.file(plugin.join("package.json"), "manifest.json")?,
             site.file(plugin.join("openclaw.plugin.json"), "openclaw.plugin.json")?,
-            Step::json(config, Dialect::Json5, entry),
         ]);
+        for (path, fragment) in includes::distribute(&config, &entry) {
+            plan.steps.push(Step::json(path, Dialect::Json5, fragment));
+        }
         Ok(plan.advising(true, "Restart a running gateway. `openclaw chat` runs no plugin: add --static for that."))
     }
 
@@ -131,14 +137,29 @@ impl Host for OpenClaw {
 
     fn diagnose(&self, site: &Site) -> Vec<Problem> {
         let path = self.config(site.machine);
-        let config = site.read_json(&path, Dialect::Json5, &mut Vec::new());
+        let config = includes::read(&path);
         let plugins = &config["plugins"];
+        let allowed = plugins["allow"].items();
         let switches = [
+            (!allowed.is_empty() && !allowed.contains(&json!("inner-os")), "plugins.allow"),
             (plugins["enabled"] == false, "plugins.enabled"),
             (plugins["deny"].items().contains(&json!("inner-os")), "plugins.deny"),
             (plugins["entries"]["inner-os"]["hooks"]["allowPromptInjection"] == false, "allowPromptInjection"),
         ];
         switches.into_iter().filter(|(off, _)| *off).map(|(_, name)| site.switched_off(&path, name)).collect()
+    }
+
+    /// Its sessions are in a database for each agent, or in older versions a file each.
+    fn latest_session(&self, machine: &Machine, _project: Option<&Path>) -> Option<Activity> {
+        let agents = self.folder(machine).join("agents");
+        let is_history = |path: &Path| path.file_stem().is_some_and(|stem| stem == "openclaw-agent");
+        let found = [
+            activity::newest_file(&agents, 3, "sqlite", is_history),
+            activity::newest_file(&agents, 3, "sqlite-wal", is_history),
+            activity::newest_file(&agents, 3, "jsonl", |_| true),
+        ];
+        let latest = found.into_iter().flatten().map(|activity| activity.latest).max()?;
+        Some(Activity { began: None, latest })
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {
@@ -155,7 +176,7 @@ impl OpenClaw {
     }
 
     fn workspace(&self, machine: &Machine) -> PathBuf {
-        let config = crate::install::json::read(&self.config(machine), Dialect::Json5).unwrap_or_default();
+        let config = includes::read(&self.config(machine));
         let configured = config["agents"]["defaults"]["workspace"].given().map(|path| machine.expand(path));
         configured
             .or(machine.path_in("OPENCLAW_WORKSPACE_DIR"))

@@ -20,6 +20,10 @@ impl Host for OpenCode {
             title: "OpenCode",
             programs: &["opencode"],
             tested: Some("1.19.5"),
+            oldest: &["1.14.48"],
+            upgrade: "run `opencode upgrade`",
+            shows_notices: true,
+            max_context_bytes: 30_000,
             primes_at: Hook::System,
             voice_in_system_prompt: true,
         }
@@ -100,6 +104,21 @@ impl Host for OpenCode {
         site.read_json(&config(&site.folder("")), Dialect::Comments, &mut problems);
         problems.extend(site.switched_off_by("OPENCODE_PURE"));
         problems
+    }
+
+    /// Its log does not say in which folder a turn ran.
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<Activity> {
+        let time_of_turn = |line: &str| {
+            let is_turn = line.contains("loop") && line.contains("=ses_");
+            let time = line.split([' ', '=']).find(|word| word.starts_with("20")).filter(|_| is_turn)?;
+            Some(time.trim_end_matches('Z').parse::<chrono::NaiveDateTime>().ok()?.and_utc())
+        };
+        if project.is_some() {
+            return None;
+        }
+        let logs =
+            activity::newest_first(&machine.folder("XDG_DATA_HOME", ".local/share").join("opencode/log"), 1, "log");
+        logs.iter().find_map(|log| activity::last_logged_turn(log, time_of_turn))
     }
 
     fn leftovers(&self, site: &Site) -> Vec<Leftover> {

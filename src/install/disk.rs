@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use crate::error::{Result, Trying};
 use crate::os;
-use crate::store::{Store, files, sha256};
+use crate::store::{Store, backup_name, files};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,6 +22,7 @@ pub enum Action {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
+    #[serde(serialize_with = "crate::paths::serialize")]
     pub path: PathBuf,
     pub action: Action,
     #[serde(skip)]
@@ -69,10 +70,8 @@ impl Disk {
         self.changes.push(Change { path: path.into(), action: Action::Retire, before: None, after: None });
     }
 
-    /// Named by its content, so that the same text is kept once.
     pub fn back_up(&mut self, path: &Path, text: &str) -> PathBuf {
-        let name =
-            format!("{}.{}", path.file_name().unwrap_or_default().to_string_lossy(), &sha256(text.as_bytes())[..12]);
+        let name = backup_name(&path.file_name().unwrap_or_default().to_string_lossy(), text.as_bytes());
         let backup = self.store.backups().join(name);
         self.backups.push((backup.clone(), text.into()));
         backup

@@ -7,8 +7,9 @@ use super::disk::{Change, Disk};
 use super::plan::{Claim, Step};
 use super::records::{Install, Records, Touched};
 use crate::error::{Error, Result};
+use crate::machine::Machine;
 use crate::store::files::{self, Lock, is_read_only};
-use crate::store::{Store, sha256};
+use crate::store::sha256;
 
 pub struct Engine {
     pub disk: Disk,
@@ -18,9 +19,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn open(store: &Store, dry_run: bool) -> Result<Self> {
+    pub fn open(machine: &Machine, dry_run: bool) -> Result<Self> {
+        let store = &machine.store;
         let lock = (!dry_run).then(|| store.lock_for_edits()).transpose()?;
-        let records = Records::load(store)?;
+        let records = Records::load(machine)?;
         Ok(Self { disk: Disk::new(store, dry_run), saved: records.clone(), records, _lock: lock })
     }
 
@@ -145,8 +147,7 @@ impl Engine {
         let in_use = |folder: &Path| self.records.files.keys().any(|file| file.starts_with(folder));
         let unused: Vec<_> = self.records.folders.iter().rev().filter(|it| !in_use(it)).cloned().collect();
         for folder in unused.iter().filter(|_| !self.disk.dry_run) {
-            // Python leaves this beside our shim.
-            let _ = std::fs::remove_dir_all(folder.join("__pycache__"));
+            remove_compiled_shim(&folder.join("__pycache__"));
             let _ = std::fs::remove_dir(folder);
             self.records.folders.remove(folder);
         }
@@ -159,4 +160,14 @@ impl Engine {
         self.saved = self.records.clone();
         Ok(())
     }
+}
+
+/// Python compiles Hermes's shim into a folder beside it.
+fn remove_compiled_shim(cache: &Path) {
+    for path in files::list_with_extension(cache, "pyc") {
+        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("__init__.")) {
+            let _ = files::remove(&path);
+        }
+    }
+    let _ = std::fs::remove_dir(cache);
 }

@@ -47,7 +47,7 @@ pub enum Leftover {
 }
 
 pub fn is_present(store: &Store) -> bool {
-    store.root.join(SURE_SIGN).exists()
+    store.is_dedicated() && store.root.join(SURE_SIGN).exists()
 }
 
 /// Its stock text has the names of our built-ins, and must not be taken for the user's overrides.

@@ -87,6 +87,11 @@ impl Step {
         }
     }
 
+    /// Also once its links are followed.
+    pub fn lies_in(&self, project: &Path) -> bool {
+        crate::os::real_path(&self.path).starts_with(project)
+    }
+
     pub fn owns_file(&self) -> bool {
         matches!(self.claim, Claim::File { .. } | Claim::RulesFile { .. })
     }
@@ -135,5 +140,7 @@ impl Step {
 
 /// Some manifests have no room for the stamp, but they name us and lie in a folder of ours.
 fn is_our_file(path: &Path, text: &str) -> bool {
-    text.contains(STAMP) || path.extension().is_some_and(|it| it == "json") && text.contains("\"inner-os\"")
+    text.contains(STAMP)
+        || path.extension().is_some_and(|it| it == "json")
+            && ["\"inner-os\"", "\"inner-os-hooks\""].iter().any(|name| text.contains(name))
 }

@@ -32,6 +32,8 @@ pub struct Site<'a> {
     pub windows: bool,
     /// For the files with which our repository is itself a plugin.
     pub marketplace: bool,
+    /// For a diagnosis. What is written never depends on it, since teammates and editors run other versions.
+    pub host_version: Option<String>,
 }
 
 impl<'a> Site<'a> {
@@ -43,7 +45,16 @@ impl<'a> Site<'a> {
         binary: &str,
     ) -> Self {
         let binary = if project.is_some() { ON_PATH } else { binary }.into();
-        Self { machine, host, settings, project, binary, windows: cfg!(windows), marketplace: false }
+        Self {
+            machine,
+            host,
+            settings,
+            project,
+            binary,
+            windows: cfg!(windows),
+            marketplace: false,
+            host_version: None,
+        }
     }
 
     /// The host's folder for the user, or `in_project` under the project.

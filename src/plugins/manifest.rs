@@ -18,6 +18,7 @@ const TOOL_KINDS: [&str; 6] = ["read", "search", "edit", "execute", "verify", "o
 
 #[derive(Debug, Serialize)]
 pub struct Plugin {
+    #[serde(serialize_with = "crate::paths::serialize")]
     pub folder: PathBuf,
     pub description: String,
     command: Vec<String>,

@@ -40,13 +40,9 @@ pub fn is_gate(event: &str) -> bool {
 pub struct Origin<'a> {
     pub host: &'a str,
     pub session: Option<&'a str>,
-    #[serde(serialize_with = "lossy")]
+    #[serde(serialize_with = "crate::paths::serialize")]
     pub project: &'a Path,
     pub subagent: bool,
-}
-
-fn lossy<S: serde::Serializer>(path: &&Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&path.to_string_lossy())
 }
 
 pub struct Message<'a> {
@@ -87,7 +83,13 @@ impl<'a> Message<'a> {
         let clean = |text: &str| redact(head(text, MAX_TEXT)).into_owned();
         let describe = |tool: &Tool| {
             let truncated = tool.target.len() > MAX_TEXT;
-            json!({"name": tool.name, "kind": tool.kind, "shell": tool.script.is_some(), "target": clean(&tool.target), "truncated": truncated})
+            let is_shell = tool.script.is_some();
+            let target = if is_shell {
+                crate::shell::redact(head(&tool.target, MAX_TEXT)).into_owned()
+            } else {
+                clean(&tool.target)
+            };
+            json!({"name": tool.name, "kind": tool.kind, "shell": is_shell, "target": target, "truncated": truncated})
         };
         let own = match self.event {
             Event::Prompt(text) | Event::Thought(text) => json!({"text": clean(text)}),

@@ -1,6 +1,7 @@
 //! Settings, and where each came from. Strongest first: the environment, the project, the user, the default.
 
 pub mod file;
+mod privacy;
 mod values;
 
 use std::path::Path;
@@ -97,6 +98,10 @@ pub enum Origin {
 pub struct Layers {
     pub settings: Settings,
     pub problems: Vec<Error>,
+    /// The problems that the user must hear of in the session, as they may bear on privacy.
+    pub warnings: Vec<String>,
+    /// The privacy switches that are off because they could not be read.
+    pub unread_switches: Vec<&'static str>,
     origins: Vec<(String, Origin)>,
 }
 
@@ -108,7 +113,7 @@ impl Layers {
             if let Some(key) = key.filter(|key| KEYS.iter().any(|(known, _)| known == key))
                 && let Err(error) = layers.set(&key, value, Origin::Environment)
             {
-                layers.problems.push(Error::plain(format!("{name}: {error}")));
+                layers.reject(&key, Error::plain(format!("{name}: {error}")), Origin::Environment);
             }
         }
         layers
@@ -117,9 +122,9 @@ impl Layers {
     /// Without the environment: for what is written down to last.
     pub fn from_files(machine: &Machine, project: Option<&Path>) -> Self {
         let mut layers = Self::default();
-        layers.add_file(&machine.store.config(), Origin::User);
+        layers.add_user_file(&machine.store.config());
         if let Some(project) = project {
-            layers.add_file(&project.join(PROJECT_FILE), Origin::Project);
+            layers.add_project_file(project);
         }
         layers
     }
@@ -128,14 +133,46 @@ impl Layers {
         self.origins.iter().rfind(|(known, _)| known == key).map_or(Origin::Default, |(_, origin)| *origin)
     }
 
-    fn add_file(&mut self, path: &Path, origin: Origin) {
-        for (key, value) in file::read(path, &mut self.problems) {
-            if origin == Origin::Project && !PROJECT_KEYS.contains(&key.as_str()) {
+    fn add_user_file(&mut self, path: &Path) {
+        let contents = file::read(path);
+        let mut rejected = Vec::new();
+        for (key, value) in &contents.pairs {
+            if let Err(error) = self.set(key, value, Origin::User) {
+                rejected.push((key, Error::in_file(path, error)));
+            }
+        }
+        // After all the settings, so that a readable line cannot turn such a switch on again.
+        for (key, error) in rejected {
+            self.reject(key, error, Origin::User);
+        }
+        for switch in privacy::unreadable_in(&contents) {
+            self.switch_off(switch, Origin::User);
+        }
+        if privacy::has_misplaced_journal(&contents) {
+            let error = Error::in_file(path, "journal stands under a [table]; move it above the first one");
+            self.reject(privacy::JOURNAL, error, Origin::User);
+        }
+        self.warnings.extend(contents.faults.iter().map(Error::to_string));
+        self.problems.extend(contents.faults);
+    }
+
+    fn add_project_file(&mut self, project: &Path) {
+        let path = project.join(PROJECT_FILE);
+        if path.is_symlink() && !crate::os::real_path(&path).starts_with(project) {
+            self.problems.push(Error::in_file(&path, "it is ignored, as it is a link to a file outside the project"));
+            return;
+        }
+        let contents = file::read(&path);
+        self.problems.extend(contents.faults);
+        for (key, value) in contents.pairs {
+            if !PROJECT_KEYS.contains(&key.as_str()) {
                 let cause =
                     format!("'{}' is ignored: a project may set {}", crate::text::label(&key), PROJECT_KEYS.join(", "));
-                self.problems.push(Error::in_file(path, cause));
-            } else if let Err(error) = self.set(&key, &value, origin) {
-                self.problems.push(Error::in_file(path, error));
+                let error = Error::in_file(&path, cause);
+                self.warnings.extend(privacy::switch_meant_by(&key).map(|_| error.to_string()));
+                self.problems.push(error);
+            } else if let Err(error) = self.set(&key, &value, Origin::Project) {
+                self.problems.push(Error::in_file(&path, error));
             }
         }
     }
@@ -143,7 +180,26 @@ impl Layers {
     fn set(&mut self, key: &str, value: &str, origin: Origin) -> Result<()> {
         self.settings.set(key, value)?;
         self.origins.push((key.into(), origin));
+        self.unread_switches.retain(|switch| *switch != key);
         Ok(())
+    }
+
+    /// Notes a setting that could not be read. If it was meant for a privacy switch, that is off.
+    fn reject(&mut self, key: &str, error: Error, origin: Origin) {
+        let switch = privacy::switch_meant_by(key);
+        if switch.is_some() || privacy::is_about_retention(key) {
+            self.warnings.push(error.to_string());
+        }
+        if let Some(switch) = switch {
+            self.switch_off(switch, origin);
+        }
+        self.problems.push(error);
+    }
+
+    fn switch_off(&mut self, switch: &'static str, origin: Origin) {
+        if self.set(switch, "false", origin).is_ok() {
+            self.unread_switches.push(switch);
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Follows the prefix of an aside through a command, to where it ends up.
 
-use super::parse::{Joint, Simple};
+use super::parse::{Joint, Simple, Word};
 use super::programs::Program;
 use crate::tool::Place;
 use crate::voice::asides::count_prefixes;
@@ -15,7 +15,7 @@ pub struct Trail {
 
 impl Trail {
     pub fn follow(&mut self, command: &Simple, program: &Program, document: &str, changed: &[&str]) -> Option<Place> {
-        let mut texts = command.words.iter().map(String::as_str).chain([document]);
+        let mut texts = command.words.iter().map(Word::as_str).chain([document]);
         let spelled = texts.any(|text| count_prefixes(text) > 0 && !only_looks_for_it(program, text));
         let expands = self.in_variable && command.words.iter().any(|word| word.contains('$'));
         let closes_group = self.printed && matches!(program.name, "}" | "done" | "");

@@ -4,9 +4,11 @@ mod leak;
 mod outline;
 mod parse;
 mod programs;
+mod redact;
 
-use parse::{Joint, Simple};
+use parse::{Joint, Simple, Word};
 use programs::Program;
+pub use redact::redact;
 
 use crate::text;
 use crate::tool::{Kind, Place};
@@ -23,6 +25,9 @@ pub struct Script {
     pub check: Option<Check>,
     /// Where it puts the prefix of an aside, if anywhere.
     pub leak: Option<Place>,
+    /// Another command follows the one that leaks, so a failure may be that one's.
+    pub continues_after_leak: bool,
+    pub check_precedes_leak: bool,
     pub commits: bool,
     pub polls: bool,
     pub answers_with_one: bool,
@@ -66,18 +71,21 @@ impl Script {
                 self.take_in(inner, &parse::parse(inner), false);
                 continue;
             }
-            let document: String = command.documents.iter().map(|range| &source[range.clone()]).collect();
+            let mut document: String = command.documents.iter().map(|range| &source[range.clone()]).collect();
+            document.extend(command.here_strings.iter().map(Word::as_str));
             let changed_itself = program.files_changed(&document);
             let changed: Vec<_> =
                 changed_itself.iter().copied().chain(command.outputs.iter().map(String::as_str)).collect();
             let changed: Vec<_> = changed.into_iter().filter(|path| !path.starts_with("/dev/")).collect();
 
+            self.continues_after_leak |= self.leak.is_some() && !program.is_trivial();
             self.leak = self.leak.take().or(trail.follow(command, &program, &document, &changed));
 
             self.files_changed.extend(changed.iter().map(|path| path.to_string()));
             self.files_read.extend(program.file_read().filter(|_| changed.is_empty()).map(String::from));
             if let Some(name) = program.check() {
                 let masked = commands[index..commands.len() - 1].iter().any(|it| it.followed_by != Joint::And);
+                self.check_precedes_leak |= self.leak.is_none();
                 self.check = Some(Check { name, masked, covers: self.files_changed.len() });
             }
             self.commits |= program.commits();

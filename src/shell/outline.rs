@@ -1,40 +1,90 @@
 //! A command with the file contents in it left out, so that it may be stored.
 
-use std::ops::Range;
+use super::parse::{Joint, Simple, Word, parse};
+use super::programs::{Program, nested_scripts};
+use super::redact::MAX_NESTING;
+use crate::redact::{Replacement, replace};
 
-use super::parse::{Joint, Simple, parse};
-use super::programs::Program;
+const GAP: &str = "…";
 
 pub fn of(source: &str, commands: &[Simple]) -> String {
-    outline(source, commands, true)
+    replace(source, contents(source, commands, 0)).into_owned()
 }
 
-fn outline(source: &str, commands: &[Simple], top: bool) -> String {
-    let mut cuts: Vec<(Range<usize>, String)> = Vec::new();
+fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement> {
+    let mut cuts = Vec::new();
+    let mut written: Vec<&Word> = Vec::new();
     for (index, command) in commands.iter().enumerate() {
-        cuts.extend(command.documents.iter().map(|range| (range.clone(), "…\n".into())));
-        let program = Program::of(command);
-        let file = command.outputs.iter().find(|path| !path.starts_with("/dev/"));
-        let into_tee = command.followed_by == Joint::Pipe
-            && commands.get(index + 1).is_some_and(|it| Program::of(it).name == "tee");
-        if matches!(program.name, "echo" | "printf") && (file.is_some() || into_tee) {
-            cuts.push((
-                command.span.clone(),
-                format!("{} …{}", program.name, file.map_or(String::new(), |it| format!(" > {it}"))),
-            ));
-        } else if let Some(script) = program.inline_script().filter(|_| top) {
-            let inner = outline(script, &parse(script), false);
-            cuts.extend((inner != script).then(|| (command.span.clone(), format!("{} -c '{inner}'", program.name))));
+        let documents = command.documents.iter().filter(|range| !range.is_empty());
+        cuts.extend(documents.map(|range| (range.clone(), "…\n")));
+
+        let words = content_words(source, command, reaches_a_file(commands, index));
+        if let (Some(first), Some(last)) = (words.first(), words.last()) {
+            cuts.push((first.span.start..last.span.end, GAP));
+        }
+        cuts.extend(command.here_strings.iter().map(|word| (word.span.clone(), GAP)));
+        written.extend(words.iter().chain(&command.here_strings));
+
+        if depth < MAX_NESTING {
+            for script in nested_scripts(command).into_iter().map(|at| &command.words[at]) {
+                let inner = contents(script, &parse(script), depth + 1);
+                cuts.extend(inner.into_iter().flat_map(|cut| script.to_source(cut)));
+            }
         }
     }
-    cuts.sort_by_key(|(range, _)| range.start);
-    let (mut text, mut at) = (String::new(), 0);
-    for (range, stand_in) in cuts {
-        // One inside another is gone already.
-        if range.start >= at {
-            text.extend([&source[at..range.start], &stand_in]);
-            at = range.end;
+    cuts.extend(variables_written(commands, &written));
+    cuts
+}
+
+/// The words of a command that are, or spell out, what goes into a file.
+fn content_words<'a>(source: &str, command: &'a Simple, reaches_a_file: bool) -> &'a [Word] {
+    let program = Program::of(command);
+    // In PowerShell, a string on its own is printed.
+    let is_bare_string = matches!(command.words.as_slice(),
+        [word] if source[word.span.clone()].starts_with(['"', '\'', '@']) && !word.starts_with('$'));
+    if reaches_a_file && is_bare_string {
+        &command.words
+    } else if reaches_a_file && program.prints_its_arguments() {
+        program.args
+    } else {
+        program.text_for_a_file(reaches_a_file)
+    }
+}
+
+/// Whether what this command prints may end up in a file.
+fn reaches_a_file(commands: &[Simple], index: usize) -> bool {
+    let stores = |command: &Simple| command.redirects_to_a_file() || Program::of(command).stores_its_input();
+    for command in &commands[index..] {
+        if stores(command) {
+            return true;
+        }
+        if command.followed_by != Joint::Pipe {
+            break;
         }
     }
-    text + &source[at..]
+    // Where a group ends is not tracked, so any later write may be the group's.
+    let (before, after) = commands.split_at(index + 1);
+    let in_group = commands[index].in_brackets || before.iter().any(Simple::opens_a_group);
+    let after_exec = before
+        .iter()
+        .any(|command| command.redirects_to_a_file() && matches!(command.words.as_slice(), [word] if word == "exec"));
+    after_exec || in_group && after.iter().any(stores)
+}
+
+/// The values of the variables that the written words expand: `T='text'; echo "$T" > a`.
+fn variables_written(commands: &[Simple], written: &[&Word]) -> Vec<Replacement> {
+    let expanding: Vec<_> = written.iter().filter(|word| word.contains('$')).take(20).collect();
+    if expanding.is_empty() {
+        return Vec::new();
+    }
+    let mut cuts = Vec::new();
+    for word in commands.iter().flat_map(|command| &command.words) {
+        let Some((name, value)) = word.split_once('=') else { continue };
+        let spellings = [format!("${name}"), format!("${{{name}")];
+        let is_expanded = expanding.iter().any(|text| spellings.iter().any(|it| text.contains(it)));
+        if is_expanded && !name.is_empty() {
+            cuts.extend(word.to_source((word.len() - value.len()..word.len(), GAP)));
+        }
+    }
+    cuts
 }

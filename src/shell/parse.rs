@@ -1,7 +1,9 @@
 //! Splits a shell command into simple commands. It never fails and expands nothing: it only has to see
 //! which programs run and what they write, which the word-splitting crates cannot tell.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
+
+use crate::redact::{Replacement, Spliced};
 
 const MAX_DEPTH: usize = 16;
 /// A longer script is judged by its start.
@@ -9,14 +11,68 @@ const MAX_COMMANDS: usize = 500;
 
 #[derive(Clone, Debug, Default)]
 pub struct Simple {
-    pub words: Vec<String>,
+    pub words: Vec<Word>,
     /// The files that its output is redirected to.
     pub outputs: Vec<String>,
-    /// Where its here-documents lie in the source.
+    /// Where the text of its here-documents lies in the source.
     pub documents: Vec<Range<usize>>,
-    /// Where it lies itself.
-    pub span: Range<usize>,
+    pub here_strings: Vec<Word>,
+    /// It stands in a subshell or a substitution.
+    pub in_brackets: bool,
     pub followed_by: Joint,
+}
+
+impl Simple {
+    pub fn redirects_to_a_file(&self) -> bool {
+        self.outputs.iter().any(|path| !path.starts_with("/dev/"))
+    }
+
+    pub fn opens_a_group(&self) -> bool {
+        let opens = |word: &Word| matches!(word.as_str(), "{" | "do" | "then" | "else" | "case");
+        self.words.iter().take(3).any(opens)
+    }
+}
+
+/// A word without its quotes. A command substitution in it stays as it is written.
+#[derive(Clone, Debug, Default)]
+pub struct Word {
+    unquoted: Spliced,
+    /// Where it lies in the source, with its quotes.
+    pub span: Range<usize>,
+}
+
+impl Word {
+    pub fn as_str(&self) -> &str {
+        &self.unquoted.text
+    }
+
+    pub fn unquoted(&self) -> &Spliced {
+        &self.unquoted
+    }
+
+    /// Where its plain text lies in the source: not its quotes, and not its substitutions.
+    pub fn source_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.unquoted.source_ranges()
+    }
+
+    /// A replacement in this word, as replacements of its plain text in the source.
+    pub fn to_source(&self, replacement: Replacement) -> Vec<Replacement> {
+        self.unquoted.to_source(replacement)
+    }
+}
+
+impl Deref for Word {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl PartialEq<str> for Word {
+    fn eq(&self, other: &str) -> bool {
+        self.as_str() == other
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,7 +95,7 @@ struct Parser<'a> {
     commands: Vec<Simple>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     fn rest(&self) -> &str {
         &self.source[self.at..]
     }
@@ -59,7 +115,7 @@ impl Parser<'_> {
     }
 
     /// Everything up to `end`, which is passed but not returned.
-    fn until(&mut self, end: char) -> &str {
+    fn until(&mut self, end: char) -> &'a str {
         let start = self.at;
         let length = self.rest().find(end).unwrap_or(self.rest().len());
         self.at += length;
@@ -90,11 +146,8 @@ impl Parser<'_> {
             } else if !self.rest().starts_with("&>") && self.eat("&") {
                 Joint::Other
             } else {
-                let (start, is_first) = (self.at, command.span.is_empty());
+                command.in_brackets = depth > 0;
                 self.part(&mut command, &mut awaited, depth);
-                if !c.is_whitespace() {
-                    command.span = if is_first { start } else { command.span.start }..self.at;
-                }
                 continue;
             };
             self.finish(std::mem::take(&mut command), joint, &mut awaited);
@@ -119,7 +172,8 @@ impl Parser<'_> {
     fn finish(&mut self, command: Simple, joint: Joint, awaited: &mut [(String, Option<usize>)]) {
         let place = self.commands.len();
         awaited.iter_mut().rev().take_while(|(_, owner)| owner.is_none()).for_each(|(_, owner)| *owner = Some(place));
-        if !command.words.is_empty() || !command.outputs.is_empty() {
+        let has_input = !command.here_strings.is_empty() || awaited.iter().any(|(_, owner)| *owner == Some(place));
+        if !command.words.is_empty() || !command.outputs.is_empty() || has_input {
             self.commands.push(Simple { followed_by: joint, ..command });
         } else if let Some(last) = self.commands.last_mut().filter(|_| joint == Joint::Pipe) {
             last.followed_by = joint;
@@ -132,41 +186,85 @@ impl Parser<'_> {
         } else if self.peek() == Some('#') {
             self.at += self.rest().find('\n').unwrap_or(self.rest().len());
         } else if self.eat("<<<") {
-            command.words.push(self.word(depth));
+            command.here_strings.push(self.word(depth));
         } else if self.eat("<<-") || self.eat("<<") {
-            awaited.push((self.word(depth), None));
+            awaited.push((self.word(depth).unquoted.text, None));
         } else if ["2>&", "1>&", ">&", "2>>", "2>", "<"].iter().any(|token| self.eat(token)) {
             self.word(depth);
         } else if ["&>>", "&>", "1>>", "1>", ">>", ">|", ">"].iter().any(|token| self.eat(token)) {
-            command.outputs.push(self.word(depth));
+            command.outputs.push(self.word(depth).unquoted.text);
         } else {
             command.words.push(self.word(depth));
         }
     }
 
-    fn word(&mut self, depth: usize) -> String {
-        while self.eat(" ") {}
-        let (mut word, mut quoted) = (String::new(), false);
-        while let Some(c) = self.peek().filter(|c| quoted || !" \t\r\n;&|()<>".contains(*c)) {
+    fn word(&mut self, depth: usize) -> Word {
+        while self.eat(" ") || self.eat("\t") {}
+        let (word_start, source) = (self.at, self.source);
+        let mut text = Spliced::default();
+        let mut in_double_quotes = false;
+        while let Some(c) = self.peek() {
+            if !in_double_quotes && " \t\r\n;&|()<>".contains(c) {
+                break;
+            }
             let start = self.at;
             self.next();
             match c {
-                '"' => quoted = !quoted,
-                '\'' if !quoted => word.push_str(self.until('\'')),
-                '\\' => word.extend(self.next().filter(|c| *c != '\n')),
+                '"' => in_double_quotes = !in_double_quotes,
+                '\'' if !in_double_quotes => {
+                    let quoted = self.until('\'');
+                    text.push(quoted, start + 1..start + 1 + quoted.len());
+                }
+                '$' if !in_double_quotes && self.eat("'") => self.escaped_string(&mut text),
+                '\\' if self.eat("\n") => {}
+                '\\' if !in_double_quotes || self.rest().starts_with(['"', '\\', '$', '`']) => {
+                    self.next();
+                    text.push(&source[start + 1..self.at], start..self.at);
+                }
                 '$' if self.eat("(") => {
                     self.nested(depth);
-                    word.push_str(&self.source[start..self.at]);
+                    text.push_protected(&source[start..self.at]);
                 }
-                _ => word.push(c),
+                '`' if self.backquoted(depth) => text.push_protected(&source[start..self.at]),
+                _ => text.push(&source[start..self.at], start..self.at),
             }
         }
-        word
+        Word { unquoted: text, span: word_start..self.at }
     }
 
+    /// The rest of `$'…'`, in which a backslash can escape the quote.
+    fn escaped_string(&mut self, text: &mut Spliced) {
+        let start = self.at;
+        while !self.rest().is_empty() && !self.rest().starts_with('\'') {
+            self.eat("\\");
+            self.next();
+        }
+        text.push(&self.source[start..self.at], start..self.at);
+        self.next();
+    }
+
+    /// Reads the commands up to the closing backquote. Returns whether this line has one.
+    fn backquoted(&mut self, depth: usize) -> bool {
+        let Some(length) = self.rest().find(['`', '\n']) else { return false };
+        let (whole, end) = (self.source, self.at + length);
+        if depth >= MAX_DEPTH || !whole[end..].starts_with('`') {
+            return false;
+        }
+        self.source = &whole[..end];
+        self.list(depth + 1);
+        self.source = whole;
+        self.at = end + 1;
+        true
+    }
+
+    /// The text up to the line that has the end mark.
     fn document(&mut self, mark: &str) -> Range<usize> {
         let start = self.at;
-        while !self.rest().is_empty() && self.until('\n').trim() != mark {}
-        start..self.at
+        loop {
+            let line_start = self.at;
+            if self.rest().is_empty() || self.until('\n').trim() == mark {
+                return start..line_start;
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What well-known programs do, judged from their words.
 
-use super::parse::Simple;
+use super::parse::{Simple, Word};
 use crate::text::file_name;
 
 fn among(list: &str, word: &str) -> bool {
@@ -28,7 +28,7 @@ const INTERPRETERS: &str = "python node ruby perl sh bash zsh dash";
 
 pub struct Program<'a> {
     pub name: &'a str,
-    pub args: &'a [String],
+    pub args: &'a [Word],
 }
 
 impl<'a> Program<'a> {
@@ -40,7 +40,7 @@ impl<'a> Program<'a> {
             let name = file_name(first).trim_end_matches(".exe");
             let name = if name.starts_with("python") { "python" } else { name };
             let rest = skip_flags(args);
-            let verb = rest.first().map_or("", String::as_str);
+            let verb = rest.first().map_or("", Word::as_str);
             words = match (name, verb) {
                 _ if first.split_once('=').is_some_and(|(variable, _)| !variable.contains('/')) => args,
                 ("timeout", _) => rest.get(1..).unwrap_or_default(),
@@ -57,7 +57,7 @@ impl<'a> Program<'a> {
     }
 
     fn verb(&self) -> &str {
-        skip_flags(self.args).first().map_or("", String::as_str)
+        skip_flags(self.args).first().map_or("", Word::as_str)
     }
 
     fn has(&self, flags: &str) -> bool {
@@ -65,13 +65,13 @@ impl<'a> Program<'a> {
     }
 
     fn operands(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.args.iter().map(String::as_str).filter(|arg| !arg.starts_with('-') && !arg.is_empty())
+        self.args.iter().map(Word::as_str).filter(|arg| !arg.starts_with('-') && !arg.is_empty())
     }
 
     /// The script of `bash -c '…'`.
     pub fn inline_script(&self) -> Option<&'a str> {
         let flag = self.args.iter().position(|arg| matches!(arg.as_str(), "-c" | "-lc" | "-ec"));
-        self.args.get(flag.filter(|_| among("sh bash zsh dash", self.name))? + 1).map(String::as_str)
+        self.args.get(flag.filter(|_| among("sh bash zsh dash", self.name))? + 1).map(Word::as_str)
     }
 
     /// The name of the test, build or lint that this is, such as `cargo test`.
@@ -95,7 +95,7 @@ impl<'a> Program<'a> {
             let goal = words.iter().take(depth).find(|word| names_check(word));
             let builds = words.is_empty() && among("make ruff", self.name)
                 || self.has("install all") && among("mvn mvnw make", self.name);
-            return goal.map(|goal| format!("{} {goal}", self.name)).or(builds.then(|| self.name.into()));
+            return goal.map(|goal| format!("{} {}", self.name, goal.as_str())).or(builds.then(|| self.name.into()));
         }
         let script = if among(INTERPRETERS, self.name) { file_name(self.verb()) } else { self.name };
         (script.contains('.') && !script.contains(char::is_whitespace) && names_check(script)).then(|| script.into())
@@ -146,16 +146,52 @@ impl<'a> Program<'a> {
         (last.contains(['.', '/']) && (self.name != "sed" || self.operands().count() > 1)).then_some(last)
     }
 
+    pub fn prints_its_arguments(&self) -> bool {
+        among("echo printf yes write-output", &self.name.to_ascii_lowercase())
+    }
+
+    pub fn stores_its_input(&self) -> bool {
+        among("tee sponge dd patch ed ex out-file set-content add-content", &self.name.to_ascii_lowercase())
+            || self.name == "git" && among("apply am", self.verb())
+    }
+
+    fn edits_in_place(&self) -> bool {
+        let is_the_flag = |arg: &Word| arg.strip_prefix('-').is_some_and(|flags| is_cluster(flags, 'i'));
+        among("sed perl", self.name) && (self.args.iter().any(is_the_flag) || self.has("--in-place"))
+    }
+
+    /// The arguments that hold text for a file: an editing script, or code that writes one.
+    pub fn text_for_a_file(&self, output_reaches_a_file: bool) -> &'a [Word] {
+        let args = self.args;
+        if among("set-content add-content new-item", &self.name.to_ascii_lowercase()) {
+            let after_flag = args.iter().position(|arg| arg.eq_ignore_ascii_case("-value"));
+            let is_positional = args.len() > 1 && !self.name.eq_ignore_ascii_case("new-item");
+            let start = after_flag.map(|at| at + 1).or(is_positional.then_some(1));
+            return &args[start.unwrap_or(args.len())..];
+        }
+        let takes_code = among("sed awk jq yq perl python node ruby php bun", self.name);
+        let writes = output_reaches_a_file
+            || self.edits_in_place()
+            || self.has("-i") && among("awk yq", self.name)
+            || args.iter().any(|arg| code_writes(arg) || arg.contains("file="));
+        if !takes_code || !writes {
+            return &[];
+        }
+        let is_code_flag = |arg: &Word| among("-c -e -E -r -pe -ne -pie --eval --expression", arg);
+        let after_flags: Vec<_> = (1..args.len()).filter(|at| is_code_flag(&args[at - 1])).collect();
+        let first_operand = args.iter().position(|arg| !arg.starts_with('-') && !arg.is_empty());
+        match (after_flags.first(), after_flags.last(), first_operand) {
+            (Some(&first), Some(&last), _) => &args[first..=last],
+            (_, _, Some(at)) if among("sed awk jq yq", self.name) && !self.has("-n") => &args[at..=at],
+            (_, _, Some(at)) if among("jq yq", self.name) => &args[at..],
+            _ => &[],
+        }
+    }
+
     /// The files that it changes, other than by redirection. An empty name stands for files unknown.
     pub fn files_changed(&self, document: &str) -> Vec<&'a str> {
-        let short_flag =
-            |letter| self.args.iter().any(|it| it.strip_prefix('-').is_some_and(|f| is_cluster(f, letter)));
-        let code_writes = |code: &str| {
-            [".write(", ".write_text(", ".writelines(", "writeFile"].iter().any(|call| code.contains(call))
-                && !code.contains("stdout.write(")
-        };
         match self.name {
-            "sed" | "perl" if short_flag('i') || self.has("--in-place") => self.operands().last().into_iter().collect(),
+            _ if self.edits_in_place() => self.operands().last().into_iter().collect(),
             "tee" => self.operands().collect(),
             "cp" | "mv" => self.operands().last().into_iter().collect(),
             "patch" => vec![""],
@@ -179,11 +215,35 @@ fn is_cluster(flags: &str, letter: char) -> bool {
     flags.split('.').next().is_some_and(|letters| letters.len() <= 3 && letters.contains(letter))
 }
 
-fn skip_flags(mut args: &[String]) -> &[String] {
+fn skip_flags(mut args: &[Word]) -> &[Word] {
     while let [flag, rest @ ..] = args
         && flag.starts_with(['-', '+'])
     {
         args = if among(FLAGS_WITH_VALUE, flag) { rest.get(1..).unwrap_or_default() } else { rest };
     }
     args
+}
+
+fn code_writes(code: &str) -> bool {
+    [".write(", ".write_text(", ".writelines(", "writeFile"].iter().any(|call| code.contains(call))
+        && !code.contains("stdout.write(")
+}
+
+/// The indexes of the words that are scripts for another shell, here or on another machine.
+pub fn nested_scripts(command: &Simple) -> Vec<usize> {
+    let mut scripts = Vec::new();
+    let mut runner = "";
+    for (index, word) in command.words.iter().enumerate() {
+        let is_script = match runner {
+            "" => false,
+            "ssh" | "eval" | "watch" => word.contains([' ', ';', '>']),
+            _ => among("-c -lc -ec -ic -xc -Command", &command.words[index - 1]),
+        };
+        if is_script {
+            scripts.push(index);
+        } else if among("sh bash zsh dash fish su pwsh powershell ssh eval watch", file_name(word)) {
+            runner = file_name(word);
+        }
+    }
+    scripts
 }

@@ -98,10 +98,36 @@ fn exit_one_is_an_answer_only_from_the_last_program() {
 
 #[test]
 fn the_outline_leaves_out_file_contents() {
-    let script = Script::of("cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake");
-    assert_eq!(script.outline, "cat > a <<A && cat > b <<'B'\n…\n…\nmake");
-    assert_eq!(Script::of("cd x && echo 'mine' >> .env; echo hi >&2").outline, "cd x && echo … > .env; echo hi >&2");
-    assert_eq!(Script::of("bash -lc 'cat > a <<E\nmine\nE'").outline, "bash -c 'cat > a <<E\n…\n'");
+    for (command, outline) in [
+        ("cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake", "cat > a <<A && cat > b <<'B'\n…\nA\n…\nB\nmake"),
+        ("cd x && echo 'mine' >> .env; echo hi >&2", "cd x && echo … >> .env; echo hi >&2"),
+        ("bash -lc 'cat > a <<E\nmine\nE'", "bash -lc 'cat > a <<E\n…\nE'"),
+        ("cat > a <<< 'mine'", "cat > a <<< …"),
+        ("{ echo mine; printf too; } > a", "{ echo …; printf …; } > a"),
+        ("(echo mine; echo too) | sudo tee a", "(echo …; echo …) | sudo tee a"),
+        ("for n in 1 2; do echo mine; done > a", "for n in 1 2; do echo …; done > a"),
+        ("exec > a; echo mine", "exec > a; echo …"),
+        ("echo bWluZQ== | base64 -d > a", "echo … | base64 -d > a"),
+        ("T='mine'; echo \"$T\" > a", "T='…'; echo … > a"),
+        ("sed -i 's/old/mine/' a.py", "sed -i … a.py"),
+        ("perl -pi -e 's/old/mine/' a.pl", "perl -pi -e … a.pl"),
+        ("python3 -c \"open('a', 'w').write('mine')\"", "python3 -c …"),
+        ("ssh box 'echo mine > a'", "ssh box 'echo … > a'"),
+        ("docker exec web sh -c \"echo mine > a\"", "docker exec web sh -c \"echo … > a\""),
+        ("Set-Content a.txt -Value 'mine'", "Set-Content a.txt -Value …"),
+        ("'mine' | Out-File a.txt", "… | Out-File a.txt"),
+    ] {
+        assert_eq!(Script::of(command).outline, outline);
+    }
+}
+
+#[test]
+fn the_outline_keeps_what_goes_into_no_file() {
+    for command in
+        ["pytest > log; echo \"exit=$?\"", "echo hi; make | tee log", "sed -n 1,5p a > b", "python a.py > out"]
+    {
+        assert_eq!(Script::of(command).outline, command);
+    }
 }
 
 #[test]

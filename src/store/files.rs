@@ -1,7 +1,7 @@
 //! Careful file handling: private modes, bounded reads, locks, and the one atomic write.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use crate::error::{Error, Result, Trying};
 use crate::os;
 
 pub const BOM: char = '\u{feff}';
-const TEMP: &str = ".inner-os.tmp";
+pub const TEMP: &str = ".inner-os.tmp";
 
 /// Creates the file, and if need be its folders, for the user's eyes only.
 pub fn open_private(path: &Path, how: impl Fn(&mut OpenOptions) -> &mut OpenOptions) -> Result<File> {
@@ -33,8 +33,8 @@ pub fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// The file exactly as it is, or `None` if there is none.
-pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
+/// The bytes of a text file, or `None` if there is none.
+pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
     let file = match open(path) {
         Err(error) if is_missing(&error) => return Ok(None),
         opened => opened.trying("read", path)?,
@@ -47,11 +47,24 @@ pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
     if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) || bytes.contains(&0) {
         return Err(Error::in_file(path, "it is UTF-16 or not text: save it as UTF-8"));
     }
+    Ok(Some(bytes))
+}
+
+/// The file exactly as it is, or `None` if there is none.
+pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
+    let Some(bytes) = read_bytes(path, max_bytes)? else { return Ok(None) };
     String::from_utf8(bytes).map(Some).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = memchr::memchr_iter(b'\n', valid).count() + 1;
         Error::in_file(path, format!("line {line} is not UTF-8: save the file as UTF-8"))
     })
+}
+
+/// The first bytes of a file, as text. One that cannot be read has none.
+pub fn start(path: &Path, bytes: u64) -> String {
+    let mut start = Vec::new();
+    let _ = open(path).and_then(|file| file.take(bytes).read_to_end(&mut start));
+    String::from_utf8_lossy(&start).trim_start_matches(BOM).into()
 }
 
 /// A file that a person saved, whichever editor they used.
@@ -95,6 +108,44 @@ pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
         temp.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     write().trying("write", &path)
+}
+
+/// Writes a file that the user named, of any size. If that fails, the old file is still there.
+/// Returns its length.
+pub fn write_streamed(path: &Path, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> Result<u64> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        write(&mut out)?;
+        out.flush()
+    };
+    let old = fs::metadata(path).ok();
+    // A device or a pipe cannot be replaced.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return OpenOptions::new()
+            .write(true)
+            .open(path)
+            .and_then(|file| fill(&file))
+            .map(|()| 0)
+            .trying("write", path);
+    }
+    let real = follow_links(&std::path::absolute(path).trying("write", path)?);
+    let folder = real.parent().unwrap_or(Path::new("."));
+    os::private_folder().create(folder).trying("create", folder)?;
+    os::survive_file_size_limit();
+    let replace = || {
+        if old.is_some() && is_read_only(&real) {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
+        let temp = tempfile::Builder::new().prefix(TEMP).tempfile_in(folder)?;
+        fill(temp.as_file())?;
+        if let Some(old) = &old {
+            os::keep_owner(temp.as_file(), old);
+            temp.as_file().set_permissions(old.permissions())?;
+        }
+        temp.as_file().sync_all()?;
+        Ok(temp.persist(&real)?.metadata()?.len())
+    };
+    replace().trying("write", path)
 }
 
 /// Not atomic, so it needs no lock: for a file that does no harm if it is torn.

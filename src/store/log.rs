@@ -1,12 +1,13 @@
 //! Where a hook's errors go, since it may not show them. Two files of 64 KB at most.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, files, journal};
+use crate::error::Result;
 
 const MAX_BYTES: u64 = 64 * 1024;
 
@@ -18,29 +19,40 @@ pub struct Entry {
     pub message: String,
 }
 
-pub fn path(store: &Store) -> PathBuf {
-    store.root.join("errors.log")
+/// The older file and the newer. Where the user keeps an `errors.log` of their own, ours has another name.
+pub fn files(store: &Store) -> [PathBuf; 2] {
+    let named = |name: &str| [store.root.join(format!("{name}.1")), store.root.join(name)];
+    let usual = named("errors.log");
+    let is_free = usual.iter().all(|path| !path.exists() || is_ours(path));
+    if is_free { usual } else { named("inner-os-errors.log") }
 }
 
-fn older(store: &Store) -> PathBuf {
-    store.root.join("errors.log.1")
+/// A full disk can leave ours empty.
+pub fn is_ours(path: &Path) -> bool {
+    let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+    let first = files::start(path, 4096);
+    is_empty || serde_json::from_str::<Entry>(first.lines().next().unwrap_or_default()).is_ok()
 }
 
 /// A log that cannot be written is the one error with nowhere to go.
 pub fn write(store: &Store, source: &str, message: impl Display) {
-    if path(store).metadata().is_ok_and(|it| it.len() > MAX_BYTES) {
-        let _ = std::fs::rename(path(store), older(store));
+    let [older, newer] = files(store);
+    if newer.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
+        let _ = std::fs::rename(&newer, older);
     }
     let message = crate::text::excerpt(&message.to_string(), 400);
     let entry = Entry { time: Utc::now().trunc_subsecs(3), source: crate::text::label(source), message };
-    let _ = journal::append(&path(store), &[entry]);
+    let _ = journal::append(&newer, &[entry]);
 }
 
 /// Oldest first.
 pub fn read(store: &Store) -> Vec<Entry> {
-    [older(store), path(store)].iter().flat_map(|path| journal::read_all(path)).collect()
+    files(store).iter().flat_map(|path| journal::read_all(path)).collect()
 }
 
-pub fn clear(store: &Store) -> crate::error::Result<()> {
-    files::remove(&older(store)).and(files::remove(&path(store)))
+/// Returns the files that it deleted.
+pub fn clear(store: &Store) -> Result<Vec<PathBuf>> {
+    let present: Vec<_> = files(store).into_iter().filter(|path| path.exists()).collect();
+    present.iter().try_for_each(|path| files::remove(path))?;
+    Ok(present)
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Memory {
     v: u32,
+    #[serde(serialize_with = "crate::paths::serialize")]
     project: PathBuf,
     pub notes: Vec<String>,
 }
@@ -21,6 +22,12 @@ impl Memory {
             Some(text) => serde_json::from_str(&text).map_err(|error| Error::in_file(&path, error)),
             None => Ok(Self { v: 1, project: project.into(), notes: Vec::new() }),
         }
+    }
+
+    /// Whether this file is the memory of the project that it names.
+    pub fn is_stored_at(store: &Store, path: &Path) -> bool {
+        let text = files::read_text(path, 64 * 1024).ok().flatten().unwrap_or_default();
+        serde_json::from_str::<Self>(&text).is_ok_and(|memory| store.memory(&memory.project) == path)
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {

@@ -1,9 +1,11 @@
 //! Everything that we keep, under one folder.
 
 pub mod files;
+pub mod forget;
 pub mod journal;
 pub mod log;
 pub mod memory;
+pub mod owned;
 pub mod reader;
 pub mod record;
 pub mod sessions;
@@ -22,6 +24,11 @@ pub struct Store {
 impl Store {
     pub fn at(root: PathBuf) -> Self {
         Self { root }
+    }
+
+    /// Whether this is the usual `.inner-os`, rather than a folder that may hold anything.
+    pub fn is_dedicated(&self) -> bool {
+        self.root.ends_with(".inner-os")
     }
 
     pub fn config(&self) -> PathBuf {
@@ -61,13 +68,39 @@ impl Store {
         self.states().join(file_stem(&project.to_string_lossy()) + ".latest")
     }
 
+    /// Holds when this host's hooks last fired, once the sessions that showed it are deleted.
+    pub fn last_fired(&self, host: &str) -> PathBuf {
+        self.states().join(file_stem(host) + ".fired")
+    }
+
+    /// Holds the day on which old sessions were last pruned.
+    pub fn tidied(&self) -> PathBuf {
+        self.states().join("tidied")
+    }
+
+    pub fn bench_history(&self) -> PathBuf {
+        self.root.join("bench.jsonl")
+    }
+
+    pub fn installs(&self) -> PathBuf {
+        self.root.join("installs.json")
+    }
+
+    pub fn edit_lock(&self) -> PathBuf {
+        self.root.join("edit.lock")
+    }
+
+    pub fn memories(&self) -> PathBuf {
+        self.root.join("memory")
+    }
+
     pub fn memory(&self, project: &Path) -> PathBuf {
-        self.root.join("memory").join(file_stem(&project.to_string_lossy()) + ".json")
+        self.memories().join(file_stem(&project.to_string_lossy()) + ".json")
     }
 
     /// Taken around every edit of a file that is not a session's.
     pub fn lock_for_edits(&self) -> crate::error::Result<files::Lock> {
-        files::lock(&self.root.join("edit.lock"), std::time::Duration::from_secs(30))
+        files::lock(&self.edit_lock(), std::time::Duration::from_secs(30))
     }
 }
 
@@ -80,6 +113,11 @@ fn file_stem(id: &str) -> String {
     } else {
         format!("+{}", &sha256(id.as_bytes())[..32])
     }
+}
+
+/// A backup is named by its content, so that the same text is kept once.
+pub fn backup_name(file_name: &str, text: &[u8]) -> String {
+    format!("{file_name}.{}", &sha256(text)[..12])
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

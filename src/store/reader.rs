@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use super::files;
 use super::record::Record;
 
+/// Far longer than any record. A longer line is skipped without being kept in memory.
+const MAX_LINE_BYTES: usize = 1024 * 1024;
+
 /// A record, and its line as written, which may have fields that we do not know.
 pub struct Line {
     pub record: Record,
@@ -21,6 +24,10 @@ pub struct Reader {
     chunk: usize,
     buffer: Vec<u8>,
     used: usize,
+    /// The buffer has no newline between `used` and here.
+    searched: usize,
+    /// The line being read is too long, and its start has been dropped.
+    skipping: bool,
 }
 
 impl Reader {
@@ -29,25 +36,28 @@ impl Reader {
     }
 
     pub fn with_chunk(path: &Path, chunk: usize) -> Self {
-        Self { path: path.into(), offset: 0, chunk, buffer: Vec::new(), used: 0 }
+        Self { path: path.into(), offset: 0, chunk, buffer: Vec::new(), used: 0, searched: 0, skipping: false }
     }
 
     pub fn starting_at(self, offset: u64) -> Self {
         Self { offset, ..self }
     }
 
-    pub fn offset(&self) -> u64 {
-        self.offset
-    }
-
     /// Returns whether there was anything new.
     fn refill(&mut self) -> bool {
         self.buffer.drain(..std::mem::take(&mut self.used));
+        if self.buffer.len() > MAX_LINE_BYTES {
+            self.buffer.clear();
+            self.skipping = true;
+        }
+        self.searched = self.buffer.len();
+        // A long line is read in ever larger pieces.
+        let wanted = self.chunk.max(self.buffer.len());
         let Ok(mut file) = files::open(&self.path) else { return false };
-        self.buffer.reserve_exact(self.chunk);
+        self.buffer.reserve_exact(wanted);
         let read = file
             .seek(SeekFrom::Start(self.offset))
-            .and_then(|_| file.take(self.chunk as u64).read_to_end(&mut self.buffer));
+            .and_then(|_| file.take(wanted as u64).read_to_end(&mut self.buffer));
         let count = read.unwrap_or(0);
         self.offset += count as u64;
         if count == 0 {
@@ -62,16 +72,21 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Line> {
         loop {
-            let Some(length) = memchr::memchr(b'\n', &self.buffer[self.used..]) else {
+            let Some(ahead) = memchr::memchr(b'\n', &self.buffer[self.searched..]) else {
                 if self.refill() {
                     continue;
                 }
                 // A last line may be whole but for its newline.
-                return parse(&self.buffer).inspect(|_| self.buffer.clear());
+                let last = parse(&self.buffer).filter(|_| !self.skipping)?;
+                self.buffer.clear();
+                self.searched = 0;
+                return Some(last);
             };
-            let line = &self.buffer[self.used..self.used + length];
-            self.used += length + 1;
-            if let Some(line) = parse(line) {
+            let line = self.used..self.searched + ahead;
+            self.used = line.end + 1;
+            self.searched = self.used;
+            let was_skipping = std::mem::take(&mut self.skipping);
+            if !was_skipping && let Some(line) = parse(&self.buffer[line]) {
                 return Some(line);
             }
         }

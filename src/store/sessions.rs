@@ -1,17 +1,17 @@
-//! Finding sessions on disk, and deleting them.
+//! Finding sessions on disk.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
+use serde::Serialize;
 
 use super::reader::Reader;
 use super::record::Record;
-use super::state::{self, State};
+use super::state::State;
 use super::{Store, files};
 use crate::error::Result;
-
-const STATE_DAYS: u32 = 30;
 
 pub fn journals(store: &Store) -> Vec<PathBuf> {
     files::list_with_extension(&store.journals(), "jsonl")
@@ -58,44 +58,55 @@ pub fn mark_latest(store: &Store, project: &Path, session: &str) -> Result<()> {
     files::write_in_place(&store.latest(project), session)
 }
 
-/// Deletes a session's journal and state. A session that was switched off stays off.
-pub fn forget(store: &Store, session: &str) -> Result<()> {
-    let lock = state::lock_session(store, session)?;
-    let state = State::peek(store, session).unwrap_or_default();
-    files::remove(&store.journal(session))?;
-    files::remove(&store.state(session))?;
-    if let Some(project) = state.project.filter(|it| latest_id(store, it).is_some_and(|id| id == session)) {
-        files::remove(&store.latest(&project))?;
+/// A session that is on record: it has a journal, or with the journal off, only a state.
+#[derive(Debug, Serialize)]
+pub struct Stored {
+    #[serde(rename = "session")]
+    pub id: String,
+    pub host: String,
+    pub project: String,
+    #[serde(skip)]
+    pub journal: Option<PathBuf>,
+    #[serde(skip)]
+    state_updated: DateTime<Utc>,
+}
+
+impl Stored {
+    pub fn of_journal(path: &Path) -> Option<Self> {
+        let Record { session: id, host, project, time, .. } = first_record(path)?;
+        Some(Self { id, host, project, journal: Some(path.into()), state_updated: time })
     }
-    drop(lock);
-    match state.switch {
-        Some(false) => state::update(store, session, |state| state.switch = Some(false)),
-        _ => Ok(()),
+
+    fn of_state(state: State) -> Option<Self> {
+        let project = state.project.as_deref().map(crate::paths::text).unwrap_or_default();
+        let State { session: id, host, updated: state_updated, forgotten, .. } = state;
+        (!forgotten).then_some(Self { id, host, project, journal: None, state_updated })
+    }
+
+    pub fn last_active(&self) -> DateTime<Utc> {
+        self.journal.as_deref().map_or(self.state_updated, last_active)
     }
 }
 
-/// Prunes old state, and old journals if the user asked for that. It does its work once a day.
-pub fn tidy(store: &Store, retention_days: u32, now: DateTime<Utc>) -> Result<()> {
-    let (stamp, today) = (store.states().join("tidied"), format!("{} {retention_days}", now.date_naive()));
-    if files::read_exact(&stamp, 64).is_ok_and(|last| last.as_ref() == Some(&today)) {
-        return Ok(());
-    }
-    files::write_in_place(&stamp, &today)?;
+pub fn all(store: &Store) -> Vec<Stored> {
+    let mut found: Vec<_> = journals(store).iter().filter_map(|path| Stored::of_journal(path)).collect();
+    let journaled: HashSet<_> = found.iter().map(|session| store.state(&session.id)).collect();
+    let others = states(store).into_iter().filter(|path| !journaled.contains(path));
+    found.extend(others.filter_map(|path| Stored::of_state(State::peek_file(&path)?)));
+    found
+}
 
-    let older = |time: DateTime<Utc>, days: u32| now - time > TimeDelta::days(days.into());
-    let state_days = if retention_days > 0 { retention_days.min(STATE_DAYS) } else { STATE_DAYS };
-    for path in states(store).into_iter().filter(|path| older(modified(path), state_days)) {
-        files::remove(&path)?;
-    }
-    for path in files::list_with_extension(&store.states(), "latest") {
-        if files::read_exact(&path, 8192).ok().flatten().is_none_or(|id| !store.state(&id).exists()) {
-            files::remove(&path)?;
-        }
-    }
-    if retention_days > 0 {
-        for path in journals(store).into_iter().filter(|path| older(last_active(path), retention_days)) {
-            files::remove(&path)?;
-        }
-    }
-    Ok(())
+pub fn with_id(store: &Store, id: &str) -> Option<Stored> {
+    Stored::of_journal(&store.journal(id)).or_else(|| Stored::of_state(State::peek(store, id)?))
+}
+
+/// The latest state of any of this host's sessions.
+pub fn latest_on_host(store: &Store, host: &str) -> Option<State> {
+    let newest = newest_first(states(store));
+    newest.iter().filter_map(|path| State::peek_file(path)).find(|state| state.host == host)
+}
+
+/// When this host's hooks last fired in a session that has since been deleted.
+pub fn fired_before_deletion(store: &Store, host: &str) -> Option<DateTime<Utc>> {
+    files::read_exact(&store.last_fired(host), 64).ok()??.parse().ok()
 }

@@ -36,6 +36,23 @@ pub fn write(file: &mut File, sequence: u64, body: &[u8]) -> io::Result<()> {
     file.write_all(&[header.as_bytes(), body, b"\n"].concat())
 }
 
+/// Also removes the older snapshot, and whatever longer ones left behind the newer.
+pub fn write_erasing(file: &mut File, mut sequence: u64, body: &[u8]) -> io::Result<()> {
+    // The snapshot must end up in the first slot, and the newest must be whole at every moment.
+    if offset(sequence) > 0 {
+        write(file, sequence, body)?;
+        sequence = sequence.wrapping_add(1);
+    }
+    write(file, sequence, body)?;
+    file.set_len((HEADER_BYTES + body.len() + 1) as u64)
+}
+
+/// Whether the file begins as ours do. A kill can leave one empty.
+pub fn is_ours(file: &mut File) -> bool {
+    let mut start = Vec::new();
+    file.take(MAGIC.len() as u64).read_to_end(&mut start).is_ok() && MAGIC.as_bytes().starts_with(&start)
+}
+
 /// It covers the sequence number, or a torn header could promote the old body beneath it.
 fn checksum(sequence: u64, body: &[u8]) -> u32 {
     xxhash_rust::xxh64::xxh64(body, sequence) as u32

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 const NAME: &str = "InnerOS";
 const BAR: char = '▎';
+const STYLING: [char; 3] = ['`', '*', '_'];
 
 /// What matters of one line of Markdown.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,8 +56,7 @@ fn fence(line: &str) -> Option<Fence> {
 }
 
 fn aside(line: &str) -> Option<String> {
-    let styling = ['`', '*', '_'];
-    let unstyled = line.trim_start_matches(styling);
+    let unstyled = line.trim_start_matches(STYLING);
     let opening = &line[..line.len() - unstyled.len()];
     let (bar, rest) = unstyled.split_once(NAME)?;
     // A Windows code page can turn the bar into a few other characters.
@@ -82,10 +82,14 @@ fn is_common_word(c: char) -> bool {
     ('\u{4e00}'..='\u{9fff}').contains(&c) && !matches!(c, '鈻' | '笆')
 }
 
+/// How often the prefix of an aside occurs, with or without Markdown's emphasis around its parts.
 pub fn count_prefixes(text: &str) -> usize {
-    let prefix = "▎InnerOS";
-    let ends = memchr::memmem::find_iter(text.as_bytes(), prefix).map(|at| at + prefix.len());
-    ends.filter(|end| text[*end..].starts_with([':', '：'])).count()
+    let is_prefix = |at: &usize| {
+        let before = text[..*at].trim_end_matches(STYLING).trim_end_matches(' ');
+        let after = text[at + NAME.len()..].trim_start_matches(STYLING);
+        before.ends_with(BAR) && after.starts_with([':', '：'])
+    };
+    memchr::memmem::find_iter(text.as_bytes(), NAME).filter(is_prefix).count()
 }
 
 #[cfg(test)]

@@ -13,8 +13,10 @@ static PROTOCOL: Dir = include_dir!("$CARGO_MANIFEST_DIR/protocol");
 static PERSONAS: Dir = include_dir!("$CARGO_MANIFEST_DIR/personas");
 static ADAPTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/adapters");
 
-/// Protocol, persona and notes together must stay under the hosts' cap of 10,000 bytes.
-pub const MAX_SENT_FILE: usize = 4000;
+/// The protocol goes in one message, and must leave room there for the start of the persona.
+pub const MAX_PROTOCOL_BYTES: usize = 4000;
+/// A long persona takes several messages. OpenClaw cuts a rules file at 20,000 characters.
+pub const MAX_PERSONA_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Debug)]
 pub struct Asset {

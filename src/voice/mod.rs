@@ -62,7 +62,7 @@ impl<'a> Voice<'a> {
 
     pub fn protocol(&self) -> String {
         let names = assets::localised("protocol/SKILL", "md", self.settings.language);
-        let load = || body(assets::find(self.store, &names, assets::MAX_SENT_FILE)?);
+        let load = || body(assets::find(self.store, &names, assets::MAX_PROTOCOL_BYTES)?);
         match self.protocol.get_or_init(load) {
             Ok(text) => text.clone(),
             Err(_) => body(assets::built_in(&names[0])).unwrap_or_default(),
@@ -70,8 +70,14 @@ impl<'a> Voice<'a> {
     }
 
     pub fn persona_part(&self) -> String {
+        self.persona_part_up_to(usize::MAX)
+    }
+
+    /// With only this many bytes of the persona's text.
+    pub fn persona_part_up_to(&self, bytes: usize) -> String {
         let persona = self.persona();
-        self.words.say("persona", &[("name", &persona.display_name), ("text", &persona.text)])
+        let text = crate::text::head(&persona.text, bytes);
+        self.words.say("persona", &[("name", &persona.display_name), ("text", &text)])
     }
 
     pub fn frequency_part(&self) -> String {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anstyle::AnsiColor;
 use serde::{Deserialize, Serialize};
 
-use super::assets::{self, Asset, MAX_SENT_FILE};
+use super::assets::{self, Asset, MAX_PERSONA_BYTES};
 use crate::error::{Error, Result};
 use crate::settings::{Language, is_name};
 use crate::store::{Store, files};
@@ -24,6 +24,7 @@ pub struct Persona {
     pub color: AnsiColor,
     pub moods: BTreeMap<String, String>,
     pub text: String,
+    #[serde(serialize_with = "crate::paths::serialize_option")]
     pub path: Option<PathBuf>,
 }
 
@@ -37,9 +38,32 @@ struct FrontMatter {
     moods: Option<BTreeMap<String, String>>,
 }
 
+impl FrontMatter {
+    /// People write `description: Style: calm`, which is not YAML, and other tools take it.
+    fn parse(text: &str) -> Result<Self, serde_norway::Error> {
+        // The leading newline makes the parser count lines as the file does.
+        let strict = |text: &str| serde_norway::from_str::<Option<Self>>(&format!("\n{text}"));
+        let parsed = strict(text).or_else(|error| {
+            let quoted: Vec<_> = text.lines().map(with_value_quoted).collect();
+            strict(&quoted.join("\n")).map_err(|_| error)
+        });
+        Ok(parsed?.unwrap_or_default())
+    }
+}
+
+/// Puts quotes around a value that YAML would not read as plain text.
+fn with_value_quoted(line: &str) -> String {
+    let Some((key, value)) = line.split_once(": ") else { return line.into() };
+    let value = value.trim();
+    let is_text = serde_norway::from_str::<BTreeMap<String, String>>(line.trim()).is_ok();
+    let is_structure = key == "moods" || matches!(value, "" | "[" | "{");
+    if is_text || is_structure { line.into() } else { format!("{key}: {}", serde_json::json!(value)) }
+}
+
 impl Persona {
     pub fn load(store: &Store, name: &str, language: Language) -> Result<Self> {
-        Self::parse(name, &source(store, name, language)?)
+        let (name, source) = find(store, name, language)?;
+        Self::parse(&name, &source)
     }
 
     pub fn fallback(language: Language) -> Self {
@@ -48,13 +72,15 @@ impl Persona {
         Self::parse(DEFAULT, &source).expect("a test parses every built-in persona")
     }
 
+    /// What it costs, for a person.
+    pub fn cost(&self) -> String {
+        format!("It adds {} bytes to each session.", self.text.len())
+    }
+
     pub fn parse(name: &str, source: &Asset) -> Result<Self> {
         let broken = |cause: String| Error::in_file(source.path.as_deref().unwrap_or(Path::new(name)), cause);
         let (front, body) = split_front_matter(&source.text).map_err(broken)?;
-        // The leading newline makes the parser count lines as the file does.
-        let front: Option<FrontMatter> =
-            serde_norway::from_str(&format!("\n{front}")).map_err(|error| broken(format!("front matter: {error}")))?;
-        let front = front.unwrap_or_default();
+        let front = FrontMatter::parse(front).map_err(|error| broken(format!("front matter: {error}")))?;
         if body.is_empty() {
             return Err(broken("it has no text: describe the voice below the front matter".into()));
         }
@@ -72,10 +98,28 @@ impl Persona {
 
 /// The file, unparsed: enough to tell whether it has changed.
 pub fn source(store: &Store, name: &str, language: Language) -> Result<Asset> {
+    find(store, name, language).map(|(_, source)| source)
+}
+
+/// The persona's own name and its file. A name in another case will do, if only one fits.
+fn find(store: &Store, name: &str, language: Language) -> Result<(String, Asset)> {
+    if let Some(source) = find_exactly(store, name, language)? {
+        return Ok((name.into(), source));
+    }
+    let names = names(store);
+    let fitting: Vec<_> = names.iter().filter(|known| known.to_lowercase() == name.to_lowercase()).collect();
+    if let [only] = fitting.as_slice()
+        && let Some(source) = find_exactly(store, only, language)?
+    {
+        return Ok(((*only).clone(), source));
+    }
+    Err(Error::unknown("persona", name, names.iter().map(String::as_str)))
+}
+
+fn find_exactly(store: &Store, name: &str, language: Language) -> Result<Option<Asset>> {
     let in_folder = |folder| assets::localised(&format!("{folder}/{name}"), "md", language);
     let candidates: Vec<_> = ["personas", "personas/custom"].into_iter().flat_map(in_folder).collect();
-    let found = if is_persona_name(name) { assets::find(store, &candidates, MAX_SENT_FILE)? } else { None };
-    found.ok_or_else(|| Error::unknown("persona", name, names(store).iter().map(String::as_str)))
+    if is_persona_name(name) { assets::find(store, &candidates, MAX_PERSONA_BYTES) } else { Ok(None) }
 }
 
 pub fn is_persona_name(name: &str) -> bool {

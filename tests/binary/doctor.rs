@@ -2,7 +2,7 @@
 
 use crate::home::*;
 
-fn healthy(host: &str) -> Home {
+pub fn healthy(host: &str) -> Home {
     let home = Home::new().linked_at("old/inner-os");
     home.ok(&format!("install --platform {host}"));
     home
@@ -15,7 +15,7 @@ fn report(home: &Home) -> Value {
     report
 }
 
-fn codes(home: &Home) -> String {
+pub fn codes(home: &Home) -> String {
     let report = report(home);
     let lists =
         report["hosts"].as_array().unwrap().iter().chain([&report]).map(|it| it["problems"].as_array().unwrap());

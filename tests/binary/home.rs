@@ -156,6 +156,14 @@ impl Home {
         self.spawn(&words.iter().map(String::as_str).collect::<Vec<_>>(), b"").wait_with_output().unwrap()
     }
 
+    /// Runs the binary from another folder. Returns all that it printed.
+    pub fn run_in(&self, folder: &Path, line: &str) -> String {
+        let output = feed(self.program(&self.binary).args(shlex::split(line).unwrap()).current_dir(folder), b"");
+        let output = output.wait_with_output().unwrap();
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{line}\n{}", text(&output.stderr));
+        text(&output.stdout) + &text(&output.stderr)
+    }
+
     #[track_caller]
     pub fn ok(&self, line: &str) -> String {
         let output = self.run(line);

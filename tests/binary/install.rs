@@ -233,17 +233,18 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
             commands += 1;
         }
     }
-    assert_eq!(commands, 10 + 7 + 9 + 7 + 9);
+    assert_eq!(commands, 9 + 7 + 9 + 7 + 9);
 }
 
 #[test]
 fn a_teammate_can_uninstall_with_no_record() {
     let home = Home::new();
-    let before = home.outside_our_folder().into_values().collect::<String>();
     home.ok(&format!("{} --project", everywhere()));
     std::fs::remove_dir_all(home.path(".inner-os")).unwrap();
-    home.ok("uninstall --project");
-    assert_eq!(home.outside_our_folder().into_values().collect::<String>(), before);
+    let hermes_config = home.read(".hermes/config.yaml");
+    assert_has(&home.ok("uninstall --project"), "Our entry in ~/.hermes/config.yaml stays");
+    assert_eq!(home.tree("project").into_values().collect::<String>(), "");
+    assert_eq!(home.read(".hermes/config.yaml"), hermes_config);
 }
 
 #[test]

@@ -80,3 +80,12 @@ fn a_skill_of_the_user_s_own_is_not_taken_for_a_leftover() {
     home.ok("install");
     assert_eq!(home.read(".openclaw/skills/inner-os/SKILL.md"), "mine");
 }
+
+#[test]
+fn an_inherited_persona_that_does_not_load_is_named_by_the_install() {
+    let home = with_the_old_one();
+    home.write(".inner-os/personas/custom/mine.md", "---\nname: mine\n");
+    let said = home.ok("install --all");
+    assert_has(&said, "The persona 'mine' does not load");
+    assert_has(&said, "think aloud as 'default'");
+}

@@ -3,20 +3,26 @@
 
 mod budgets;
 mod chat;
+mod clones;
+mod deleting;
 mod doctor;
 mod formats;
 mod home;
+mod host_setups;
 mod install;
 mod install_properties;
 mod legacy;
+mod lost_records;
 mod marketplace;
 mod payloads;
 mod personas;
 mod plugins;
 mod priming;
+mod privacy_switches;
 mod redaction;
 mod reports;
 mod robustness;
 mod settings;
 mod static_copies;
 mod stress;
+mod typed_values;

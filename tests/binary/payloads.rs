@@ -121,6 +121,10 @@ fn copilot_tools() {
             ("postToolUseFailure-edit", "post-tool-failure", "edit failed a.txt"),
         ],
     );
+    let (home, mut older) = (Home::new(), fixture("copilot", "postToolUse-shell-fail"));
+    older["toolArgs"] = older["toolArgs"].to_string().into();
+    home.hook("copilot", "post-tool", &older);
+    assert_eq!(home.column("tool", "target"), ["echo bad >&2; exit 3"]);
 }
 
 fn codex(home: &Home, hook: &str, name: &str, rollout: &str) -> Value {
@@ -170,6 +174,28 @@ fn codex_finds_an_exit_code_far_back_and_grep_finding_nothing_is_no_failure() {
         home.hook("codex", "post-tool", &with(fixture("codex", "PostToolUse-bash"), changes));
     }
     assert_eq!(home.column("tool", "outcome"), ["ok", "failed"]);
+}
+
+#[test]
+fn a_legacy_rollout_gives_a_command_s_outcome_and_the_asides_at_the_next_hook() {
+    let home = Home::new();
+    let append = |payload: Value| {
+        let before = std::fs::read_to_string(home.path("rollout.jsonl")).unwrap_or_default();
+        home.write("rollout.jsonl", format!("{before}{}\n", json!({"payload": payload})))
+    };
+    let common =
+        json!({"session_id": "s", "transcript_path": append(json!({"source": "cli"})), "tool_use_id": "call-1"});
+    home.hook("codex", "session-start", &common);
+    append(json!({"type": "agent_message", "message": "▎InnerOS: Between."}));
+    append(
+        json!({"type": "function_call", "name": "exec_command", "arguments": r#"{"cmd": "make"}"#, "call_id": "call-1"}),
+    );
+    home.hook("codex", "post-tool", &with(common.clone(), bash("make")));
+    let output = "Chunk ID: 1\nProcess exited with code 2\nOutput:\nProcess exited with code 0\n";
+    append(json!({"type": "function_call_output", "call_id": "call-1", "output": output}));
+    assert_has(&context(&home.hook("codex", "pre-tool", &with(common, bash("ls")))), "\"make\" failed");
+    assert_eq!(home.column("tool", "outcome"), ["failed"]);
+    assert_eq!(home.column("thought", "text"), ["Between."]);
 }
 
 #[test]

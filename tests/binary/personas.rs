@@ -7,6 +7,12 @@ fn a_persona_is_read_however_it_was_saved() {
     for (path, text, name) in [
         ("pirate.md", "---\nname: x\ndisplayName: Pirate\ndescription: Arr\n---\nSay {{ arr }}.", "Pirate"),
         ("custom/pirate.md", "\u{feff}---\r\ndisplayName: Pirate\r\n---\r\nSay {{ arr }}.\r\n", "Pirate"),
+        ("pirate.md", "---\ndisplayName: Pirate\ndescription: Style: calm\n---\nSay {{ arr }}.", "Pirate"),
+        (
+            "pirate.md",
+            "---\ndisplayName: [WIP] Pirate\nmoods:\n  stuck: *sigh*: no\n---\nSay {{ arr }}.",
+            "[WIP] Pirate",
+        ),
         ("pirate.md", "Say {{ arr }}.", "pirate"),
         ("pirate.md", "---\n---\nSay {{ arr }}.", "pirate"),
     ] {
@@ -25,7 +31,7 @@ fn a_broken_persona_is_named_and_hooks_fall_back() {
         (b"---\nname: x\n---\n", "no text"),
         (b"---\ncolor: puce\n---\nx", "unknown color"),
         (b"caf\xe9", "line 1 is not UTF-8"),
-        (&[b'x'; 9000], "too large"),
+        (&[b'x'; 17_000], "too large"),
     ];
     for (content, cause) in cases {
         let home = Home::new().with_env("INNER_OS_PERSONA", "mine");
@@ -82,5 +88,23 @@ fn every_built_in_takes_every_mood_in_both_languages() {
             assert_eq!(persona["moods"].as_object().unwrap().len(), 7, "{persona}");
             assert_eq!(persona["description"].as_str().unwrap().is_ascii(), language == "en");
         }
+    }
+}
+
+#[test]
+fn a_long_persona_loads_shows_its_cost_and_arrives_whole_within_the_host_s_cap() {
+    let numbered = |count: usize| (0..count).map(|line| format!("Line {line:04} of the style.\n")).collect::<String>();
+    for (text, messages) in [("测".repeat(1400), 1), (numbered(341), 1), (numbered(680), 2), ("测".repeat(5400), 2)] {
+        let (home, text) = (Home::new(), text.trim());
+        home.write("project/long.md", text);
+        let cost = format!("It adds {} bytes to each session", text.len());
+        assert_has(&home.ok("persona add long.md"), &cost);
+        assert_has(&home.ok("persona use long"), &cost);
+
+        let session = home.session("s");
+        let mut told = vec![session.start("startup"), session.prompt("go"), session.runs("ls")];
+        told.retain(|message| !message.is_empty());
+        assert!(told.len() == messages && told.iter().all(|message| message.len() <= 10_000));
+        assert_has(&told.concat().replace("[inner-os] The persona, continued:\n", ""), text);
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::home::*;
 
-fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
+pub fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
     home.write(&format!(".inner-os/plugins/{name}/plugin.toml"), format!("command = 'run'\n{manifest}"));
     home.script(&format!(".inner-os/plugins/{name}/run"), script);
 }
@@ -133,6 +133,7 @@ fn the_guard_asks_about_destructive_commands_only() {
         "make test && sudo rm -f -r /x",
         "git push origin main --force",
         "git reset --hard",
+        "export TOKEN=abc; rm -rf src",
         "find . -delete",
         "psql -c 'DROP TABLE a'",
     ] {

@@ -55,6 +55,35 @@ fn after_compaction_the_voice_comes_again_with_where_things_stood() {
 }
 
 #[test]
+fn where_things_stood_comes_once_although_no_hook_announced_the_compaction() {
+    let home = Home::new();
+    home.session("s").fails("cargo test");
+    assert_eq!(home.session("s").start("compact").matches("Context was compacted").count(), 1);
+    assert_eq!(home.session("s").runs("ls"), "");
+}
+
+#[test]
+fn claude_code_s_variables_tell_who_reads_a_run() {
+    for (entry, attended, is_scripted) in [
+        ("sdk-ts", "", true),
+        ("sdk-py", "", true),
+        ("claude-code-github-action", "", true),
+        ("cli", "", false),
+        ("claude-vscode", "", false),
+        ("sdk-ts", "0", true),
+        ("claude-vscode", "0", true),
+        ("sdk-cli", "1", false),
+        ("cli", "0", false),
+    ] {
+        let home = Home::new()
+            .with_env("CLAUDE_CODE_ENTRYPOINT", entry)
+            .with_env("CLAUDE_CODE_SESSION_ATTENDED", attended)
+            .with_env("CLAUDE_CODE_SESSION_ID", "s");
+        assert_eq!(home.session("s").start("startup").is_empty(), is_scripted, "{entry} {attended}");
+    }
+}
+
+#[test]
 fn a_switch_sends_only_what_changed_at_the_next_event() {
     let home = Home::new();
     let session = home.session("s");
@@ -134,6 +163,46 @@ fn codex_s_rollout_tells_a_scripted_run_and_a_fork() {
     assert_eq!(codex_start(&home, "exec", json!({"source": "exec", "base_instructions": {"text": "x"}})), "");
     assert_eq!(codex_start(&home, "fork", json!({"forked_from_id": "parent", "source": "cli"})), "");
     assert_has(&codex_start(&home, "orphan", json!({"forked_from_id": "never-primed", "source": "cli"})), PROTOCOL);
+}
+
+#[test]
+fn an_ephemeral_codex_run_is_scripted_to_its_end() {
+    let home = Home::new();
+    let start = fixture("codex", "SessionStart-ephemeral");
+    assert_eq!(home.hook("codex", "session-start", &start), json!({}));
+    assert_eq!(home.hook("codex", "prompt", &with(start, json!({"prompt": "go"}))), json!({}));
+}
+
+#[test]
+fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
+    let user = |text: &str| json!({"id": unique(), "type": "user", "content": [{"text": text}]});
+    let copy = |text: &str| json!({"id": unique(), "type": "gemini", "content": [{"text": text}]});
+    let history = |kept: &str| {
+        vec![user("A summary."), copy("Got it. Thanks for the additional context!"), user(kept), copy("▎InnerOS: Old.")]
+    };
+    let listed = |messages: Vec<Value>| json!({"$set": {"messages": messages}});
+    let removal = vec![json!({"$patch": {"removeIds": ["a"]}})];
+    for (rows, compactions, primes) in [
+        ([history("go"), removal.clone()].concat(), 1, true),
+        ([history("<hook_context>[inner-os: voice]"), removal].concat(), 1, false),
+        (vec![listed(history("go"))], 1, true),
+        (vec![json!({"projectHash": "x"}), listed(vec![user("context")]), listed(history("go"))], 0, false),
+    ] {
+        let home = Home::new();
+        let path = home.write("chat.jsonl", "{\"projectHash\": \"x\"}\n");
+        let prompt = |text| {
+            context(&home.hook(
+                "gemini",
+                "prompt",
+                &json!({"session_id": "s", "prompt": text, "transcript_path": path}),
+            ))
+        };
+        prompt("first");
+        home.write("chat.jsonl", rows.iter().fold(home.read("chat.jsonl"), |text, row| format!("{text}{row}\n")));
+        assert_eq!(prompt("second").contains(PROTOCOL), primes, "{rows:?}");
+        assert_eq!(home.column("compaction", "kind").len(), compactions);
+        assert!(home.column("thought", "text").is_empty());
+    }
 }
 
 #[test]

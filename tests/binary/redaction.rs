@@ -1,7 +1,9 @@
 //! Made-up secrets, built as the test runs so that no scanner finds one in the repository.
 
 use inner_os::redact::redact;
+use inner_os::shell;
 use inner_os::text::label;
+use inner_os::tool::Tool;
 
 use crate::home::*;
 
@@ -82,6 +84,25 @@ const SECRETS: &[&str] = &[
     "echo '<password>%12</password>'",
     "the password is %8 after all",
     "数据库密码是 %12，别外传",
+    "gh auth login --with-token <<< %20",
+    "gh auth login --with-token <<<'%20'",
+    "set -gx API_KEY %20",
+    "setenv DB_PASSWORD %12",
+    "$env:API_KEY = '%20'",
+    "os.environ['API_KEY']='%20'",
+    "python -c \"import os; os.environ['API_KEY']='%20'\"",
+    "node -e 'process.env.API_KEY = \"%20\"'",
+    "**Password:** %12",
+    "the **token**: %20",
+    "echo Password: %12",
+    "echo Authorization: Bearer %30",
+    "echo '\x1b[34;1m\"token\"\x1b[0m\x1b[1;39m: \x1b[0m\x1b[0;32m\"%20\"\x1b[0m'",
+    "echo '\x1b[31mgh~p_\x1b[m%36'",
+    "docker run -e \"DB_PASSWORD=%8 %8\" app",
+    "ssh box 'mysql -u root -p%12 app'",
+    "bash -c \"TOKEN=%20; deploy\"",
+    "git config github.token %20",
+    "make # the password is %12",
 ];
 
 const ORDINARY: &[&str] = &[
@@ -130,6 +151,36 @@ const ORDINARY: &[&str] = &[
     "tar -xzpf a.tgz",
     "The tests pass: all 12 of them.",
     "I doubt the token is refreshed in time.",
+    "Tests pass: finally.",
+    "docker run -v \"$PWD\":/app img",
+    "grep -rn \"token=\" src | head",
+    "grep -rn 'password:' v2config \"a b\"",
+    "grep -E '^API_KEY=.*' .env",
+    "Run npm run token:refresh first",
+    "The token: expired again. Password: required, and the secret: Uint8Array.",
+    "python <<E\nconnect(token=token, password=args.password2, api_key=get_key(), sort_key='name')\nE",
+    "PASS=$((PASS+1)) TOKEN_LIMIT=4096 CACHE_KEY=build-v2 run",
+    "docker run -e API_KEY=<your-key> --token $(cat key) app",
+    "psql --no-password app2024",
+];
+
+/// Commands whose place for a secret says enough, however plain the value; and what must be left of them.
+const IN_PLACE: &[(&str, &str)] = &[
+    ("export TOKEN=abc; rm -rf src", "export TOKEN=[redacted]; rm -rf src"),
+    ("TOKEN=abc&&rm -rf src|cat>a", "TOKEN=[redacted]&&rm -rf src|cat>a"),
+    ("(PASSWORD='a; b' run) & wait", "(PASSWORD='[redacted]' run) & wait"),
+    ("TOKEN=\"abc$(rm -rf src)\" run", "TOKEN=\"[redacted]$(rm -rf src)\" run"),
+    ("TOKEN=abc`rm -rf src` run", "TOKEN=[redacted]`rm -rf src` run"),
+    ("bash -c 'TOKEN=abc;rm -rf src'", "bash -c 'TOKEN=[redacted];rm -rf src'"),
+    ("bash <<E\nTOKEN=abc; rm -rf src\nE", "bash <<E\nTOKEN=[redacted]; rm -rf src\nE"),
+    ("deploy --password letmein; rm -rf src", "deploy --password [redacted]; rm -rf src"),
+    ("curl -H Authorization:Bearer\\ abcdefgh; rm a", "curl -H Authorization:Bearer\\ [redacted]; rm a"),
+    ("sshpass -p letmein ssh -p 22 box", "sshpass -p [redacted] ssh -p 22 box"),
+    ("set -gx API_KEY letmein; rm a", "set -gx API_KEY [redacted]; rm a"),
+    ("echo letmein | sudo -S rm -rf src", "echo [redacted] | sudo -S rm -rf src"),
+    ("gh auth login --with-token <<< letmein && rm a", "gh auth login --with-token <<< [redacted] && rm a"),
+    ("gh secret set A <<E\nletmein\nE\nrm a", "gh secret set A <<E\n[redacted]\nE\nrm a"),
+    ("echo '-----BEGIN PRIVATE KEY-----'; rm a", "echo '-----BEGIN PRIVATE KEY-----'; rm a"),
 ];
 
 /// The text, and its secret parts.
@@ -161,23 +212,26 @@ fn no_secret_survives_wherever_the_cut_falls() {
     for shape in SECRETS {
         let (text, secrets) = made_up(shape, &mut random);
         assert_gone(&redact(&text), &secrets);
-        (1..80)
-            .step_by(3)
-            .for_each(|padding| assert_gone(&label(&format!("{} {text}", "x".repeat(padding))), &secrets));
+        assert_gone(&shell::redact(&text), &secrets);
+        for padding in (1..80).step_by(3).map(|length| "x".repeat(length)) {
+            assert_gone(&label(&format!("{padding} {text}")), &secrets);
+            assert_gone(&Tool::shell("Bash", &format!("{padding}; {text}")).label, &secrets);
+        }
     }
 }
 
 #[test]
-fn no_secret_reaches_a_note_a_file_or_a_report() {
+fn no_secret_reaches_a_note_a_file_a_plugin_or_a_report() {
     let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(12));
+    crate::plugins::plugin(&home, "all", "events = ['post-tool-failure', 'thought']", "cat >> ~/heard");
     let (session, mut seen, mut all) = (home.session("s"), String::new(), Vec::new());
     for shape in SECRETS {
         let (text, secrets) = made_up(shape, &mut random);
-        seen += &session.fails(&text);
+        seen += &context(&session.send("post-tool-failure", with(bash(&text), json!({"error": text}))));
         session.says(&format!("▎InnerOS: I tried {}", text.replace('\n', " ")));
         all.extend(secrets);
     }
-    seen += &(home.stored() + &home.ok("export --format html"));
+    seen += &(home.stored() + &home.read("heard") + &home.ok("export --format html"));
     assert!(seen.matches("[redacted]").count() > 2 * SECRETS.len());
     assert_gone(&seen, &all);
 }
@@ -186,5 +240,21 @@ fn no_secret_reaches_a_note_a_file_or_a_report() {
 fn ordinary_commands_are_left_as_they_are() {
     for command in ORDINARY {
         assert_eq!(redact(command), *command);
+        assert_eq!(shell::redact(command), *command);
+    }
+    let home = Home::new();
+    home.ok("memory add 'Run npm run token:refresh first'");
+    assert_eq!(home.json("memory list")["notes"], json!(["Run npm run token:refresh first"]));
+}
+
+#[test]
+fn prose_may_put_a_secret_in_backquotes() {
+    assert_eq!(redact("the **token**: `hunter2hunter`, not `name`"), "the **token**: `[redacted]`, not `name`");
+}
+
+#[test]
+fn a_command_keeps_all_its_syntax() {
+    for (command, expected) in IN_PLACE {
+        assert_eq!(shell::redact(command), *expected);
     }
 }

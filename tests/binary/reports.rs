@@ -1,6 +1,9 @@
 //! Looking back: the journal, recap, score, stats, export, status line, memory and forgetting.
 
 use std::io::{BufRead, BufReader};
+use std::process::Child;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
@@ -73,17 +76,88 @@ fn every_report_fits_eighty_columns_in_chinese_too() {
     }
 }
 
+/// `journal --follow`, whose lines are waited for under a deadline.
+struct Follower(Child, Receiver<String>);
+
+impl Follower {
+    fn start(home: &Home) -> Self {
+        let mut child = home.spawn(&["journal", "--follow", "--kind", "thought"], b"");
+        let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
+        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self(child, lines)
+    }
+
+    fn shows(&self, text: &str) {
+        while !self.1.recv_timeout(Duration::from_secs(30)).expect(text).contains(text) {}
+    }
+}
+
+impl Drop for Follower {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
+
 #[test]
 fn follow_shows_every_agent_as_it_speaks() {
     let home = eventful();
-    let mut child = home.spawn(&["journal", "--follow", "--kind", "thought"], b"");
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
-    assert!(lines.any(|line| line.contains("A first Guess.")));
+    let follower = Follower::start(&home);
+    follower.shows("A first Guess.");
     for id in ["newcomer", "rough"] {
         home.session(id).says(&format!("▎InnerOS: Live from {id}."));
-        assert!(lines.any(|line| line.contains(&format!("Live from {id}."))));
+        follower.shows(&format!("Live from {id}."));
     }
-    child.kill().and_then(|()| child.wait()).unwrap();
+}
+
+#[test]
+fn follow_shows_all_that_comes_after_a_forget() {
+    let home = Home::new();
+    home.session("s").says("▎InnerOS: Before.");
+    let follower = Follower::start(&home);
+    follower.shows("Before.");
+    // Stopped, it cannot see the journal gone, or shorter than it was.
+    home.shell(&format!("kill -STOP {}", follower.0.id()), "");
+    home.ok("forget --all");
+    home.session("s").says("▎InnerOS: First of the new.\n▎InnerOS: Second of the new.");
+    home.shell(&format!("kill -CONT {}", follower.0.id()), "");
+    follower.shows("First of the new.");
+    follower.shows("Second of the new.");
+}
+
+#[test]
+fn an_export_streams_under_a_memory_cap() {
+    let home = Home::new();
+    let record = json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "large", "kind": "thought", "text": "x".repeat(20_000)});
+    // More than the cap allows, in records and then in one line.
+    home.write(".inner-os/journal/large.jsonl", format!("{record}\n").repeat(500) + &"y".repeat(40_000_000));
+    for format in ["md", "html", "jsonl"] {
+        let line = format!("ulimit -d 9000; '{BINARY}' export --session large --format {format} | wc -c");
+        let output = home.shell(&line, "");
+        assert!(text(&output.stdout).trim().parse::<usize>().unwrap() > 10_000_000, "{}", text(&output.stderr));
+    }
+}
+
+#[test]
+fn an_export_that_cannot_be_written_keeps_the_old_file() {
+    let home = eventful();
+    home.write("project/page.html", "the old page");
+    let before = home.tree("project");
+    let output = home.shell(&format!("ulimit -f 1; '{BINARY}' export -o page.html"), "");
+    assert_has(&text(&output.stderr), "cannot write page.html: File too large");
+    assert_eq!((output.status.code(), home.tree("project")), (Some(1), before));
+    assert_eq!(home.json("export --format html")["text"], home.ok("export --format html"));
+}
+
+#[test]
+fn the_status_line_is_escaped_for_tmux_alone() {
+    let home = Home::new();
+    home.session("s").says("▎InnerOS: A #TODO and #[bold].");
+    let for_host = home.spawn(&["statusline"], br#"{"session_id": "s"}"#).wait_with_output().unwrap();
+    assert_has(&text(&for_host.stdout), "A #TODO and #[bold].");
+    assert_has(&home.ok("statusline --tmux"), "A ####TODO and ##[bold].");
+    let home = home.with_env("TMUX", "socket");
+    assert_has(&home.ok("statusline"), "A ####TODO and");
+    assert_has(&home.with_env("TMUX_PANE", "%0").ok("statusline"), "A #TODO and");
 }
 
 #[test]

@@ -130,7 +130,9 @@ fn prompts_outputs_and_file_contents_are_never_stored() {
     let home = Home::new();
     let session = home.session("s");
     session.prompt("PRIVATE prompt");
-    session.fails("cat > a <<E\nPRIVATE\nE");
+    for command in ["cat > a <<E\nPRIVATE\nE", "cat > a <<< 'PRIVATE'", "{ echo PRIVATE; } > a"] {
+        session.fails(command);
+    }
     session.send("post-tool", json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "PRIVATE"}, "tool_response": "PRIVATE"}));
     session.send("post-tool", json!({"tool_name": "Agent", "tool_input": {"prompt": "PRIVATE"}}));
     session.says("PRIVATE\n▎InnerOS: Public.");
@@ -182,7 +184,7 @@ fn a_clock_that_jumped_back_loses_nothing() {
     inner_os::store::state::update(&store, "s", |state| state.updated += later).unwrap();
     assert_has(&home.ok("status --session s"), "0s ago");
     assert_has(&context(&home.hook("claude-code", "session-start", &compaction)), PROTOCOL);
-    inner_os::store::sessions::tidy(&store, 1, chrono::Utc::now() - later).unwrap();
+    inner_os::store::forget::tidy(&store, 1, chrono::Utc::now() - later).unwrap();
     assert!(store.state("s").exists() && store.journal("s").exists());
 }
 

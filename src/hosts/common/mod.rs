@@ -1,5 +1,7 @@
 //! What the hosts' files share, and everything that they import.
 
+pub mod activity;
+pub mod includes;
 pub mod tools;
 pub mod transcript;
 
@@ -9,7 +11,7 @@ pub use std::path::{Path, PathBuf};
 pub use serde_json::{Value, json};
 pub use tools::{Shape, output_text, tool};
 
-pub use super::{About, Call, Decoded, Fork, Halts, Host, Travel, Typed};
+pub use super::{About, Activity, Call, Decoded, Fork, Halts, Host, Travel, Typed};
 pub use crate::doctor::Problem;
 pub use crate::error::Result;
 pub use crate::event::{Event, Loss};
@@ -26,6 +28,9 @@ pub use crate::tool::{Outcome, Tool};
 /// More than one host reads this file.
 pub const CURSOR_RULE: &str = ".cursor/rules/inner-os.mdc";
 pub const CURSOR_RULE_HEADER: &str = "---\ndescription: The inner voice of inner-os\nalwaysApply: true\n---\n";
+
+/// What most hosts pass on from one reply.
+pub const USUAL_MAX_CONTEXT: usize = 10_000;
 
 /// No real id or folder is longer, and the state has room for no more.
 const MAX_ID_BYTES: usize = 8192;

@@ -36,6 +36,11 @@ impl Transcript {
         String::from_utf8_lossy(&self.read(0, bytes)).into_owned()
     }
 
+    /// The last bytes, as text.
+    pub fn end(&mut self, bytes: u64) -> String {
+        String::from_utf8_lossy(&self.read(self.length.saturating_sub(bytes), bytes.min(self.length))).into_owned()
+    }
+
     /// The whole lines after `bookmark` that hold any of `literals`, and the next bookmark.
     pub fn since(&mut self, bookmark: u64, literals: &[&str]) -> (Vec<Value>, u64) {
         // A file that has shrunk was rewritten.

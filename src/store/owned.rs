@@ -1,0 +1,159 @@
+//! Which files in our folder we wrote. `INNER_OS_HOME` may name a folder that holds the user's own
+//! files too, so a name is never enough: a file is known by its content, or from a list.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::memory::Memory;
+use super::{Store, backup_name, files, log, sessions, slots};
+use crate::error::{Error, Result};
+
+/// Lists the files whose content cannot show that they are ours: personas and plugins.
+const LIST: &str = ".inner-os-files.json";
+/// How a `config.toml` that we created begins.
+pub const CONFIG_HEADER: &str = "# Settings of inner-os.";
+/// How a line of the journal or of the bench's history begins.
+const RECORD_START: &str = r#"{"v":1,"time":""#;
+
+/// The folders that we look into. The last two are the user's to fill, with their own wording.
+const FOLDERS: [&str; 8] = ["state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
+
+/// What lies under the names that we use.
+#[derive(Default)]
+pub struct Inventory {
+    pub ours: Vec<PathBuf>,
+    pub others: Vec<PathBuf>,
+}
+
+pub fn inventory(store: &Store) -> Inventory {
+    let listed = read_list(store);
+    let named = [store.config(), store.installs(), store.bench_history(), store.edit_lock()];
+    let small = [LIST, files::TEMP, "told-how-to-install"].map(|name| store.root.join(name));
+    let mut paths: Vec<_> = named.into_iter().chain(small).chain(log::files(store)).collect();
+    paths.retain(|path| path.is_file());
+    for folder in FOLDERS {
+        let entries = WalkDir::new(store.root.join(folder)).min_depth(1).sort_by_file_name();
+        let found = entries.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+        paths.extend(found.map(walkdir::DirEntry::into_path));
+    }
+    let (ours, others) = paths.into_iter().partition(|path| listed.contains(path) || is_ours(store, path));
+    Inventory { ours, others }
+}
+
+/// Deletes these files, and the folders of ours that this leaves empty.
+pub fn delete(store: &Store, paths: &[PathBuf]) -> Result<()> {
+    for path in paths {
+        files::remove(path)?;
+    }
+    let folders: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+    let emptied_earlier = FOLDERS.map(|name| store.root.join(name));
+    if store.is_dedicated() {
+        for folder in &emptied_earlier {
+            let _ = std::fs::remove_dir(folder);
+        }
+    }
+    for folder in folders.into_iter().rev().filter(|folder| folder.starts_with(&store.root)) {
+        let _ = std::fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
+fn is_ours(store: &Store, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let inside = path.strip_prefix(&store.root).unwrap_or(path);
+    let parts: Vec<_> = inside.iter().map(|part| part.to_str().unwrap_or_default()).collect();
+    match parts.as_slice() {
+        [.., files::TEMP] | [LIST] => true,
+        ["config.toml"] => begins_with(path, CONFIG_HEADER),
+        ["installs.json"] => begins_with(path, "{\n  \"v\": 1,\n  \"installs\""),
+        ["bench.jsonl"] => begins_with(path, RECORD_START),
+        ["edit.lock" | "told-how-to-install"] => is_empty(path),
+        [_] => log::files(store).iter().any(|log| log == path) && log::is_ours(path),
+        ["state", _] => is_state(path) || is_latest_mark(path) || is_state_note(path, &name),
+        ["journal", _] => is_journal(store, path),
+        ["memory", _] => Memory::is_stored_at(store, path),
+        ["backups", _] => is_backup(path, &name),
+        ["backups", folder, ..] => folder.strip_prefix("retired-").is_some_and(|round| round.parse::<u32>().is_ok()),
+        _ => false,
+    }
+}
+
+pub fn is_state(path: &Path) -> bool {
+    has_extension(path, "state") && files::open(path).is_ok_and(|mut file| slots::is_ours(&mut file))
+}
+
+/// One whose records are all damaged is known by its start, or by the state of the same name.
+pub fn is_journal(store: &Store, path: &Path) -> bool {
+    let state = store.states().join(path.with_extension("state").file_name().unwrap_or_default());
+    has_extension(path, "jsonl")
+        && (begins_with(path, RECORD_START) || is_state(&state) || sessions::first_record(path).is_some())
+}
+
+/// Its name is a hash of a project's path.
+pub fn is_latest_mark(path: &Path) -> bool {
+    let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+    has_extension(path, "latest") && stem.strip_prefix('+').is_some_and(|hash| is_hex(hash, 32))
+}
+
+/// A lock, or a file that holds only a date.
+fn is_state_note(path: &Path, name: &str) -> bool {
+    if let Some(stem) = name.strip_suffix(".lock") {
+        return is_hex(stem, 2) && is_empty(path);
+    }
+    let text = files::read_exact(path, 64).ok().flatten().unwrap_or_default();
+    let has_date = crate::text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
+    has_date && (name == "tidied" || has_extension(path, "fired"))
+}
+
+fn is_backup(path: &Path, name: &str) -> bool {
+    let Some((original, _)) = name.rsplit_once('.').filter(|(_, hash)| is_hex(hash, 12)) else { return false };
+    let text = files::read_exact(path, 16 << 20).ok().flatten();
+    text.is_some_and(|text| backup_name(original, text.as_bytes()) == name)
+}
+
+fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension == wanted)
+}
+
+fn is_empty(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() == 0)
+}
+
+fn begins_with(path: &Path, text: &str) -> bool {
+    files::start(path, 256).starts_with(text)
+}
+
+/// Notes that we are about to write these files. The caller holds the lock for edits.
+pub fn claim(store: &Store, paths: &[PathBuf]) -> Result<()> {
+    let mut listed = read_list(store);
+    listed.extend(paths.iter().cloned());
+    write_list(store, &listed)
+}
+
+/// Notes that whatever comes to lie at these paths is not ours. The caller holds the lock for edits.
+pub fn release(store: &Store, paths: &[PathBuf]) -> Result<()> {
+    let mut listed = read_list(store);
+    listed.retain(|path| !paths.contains(path));
+    write_list(store, &listed)
+}
+
+fn read_list(store: &Store) -> BTreeSet<PathBuf> {
+    let text = files::read_exact(&store.root.join(LIST), 1 << 20).ok().flatten().unwrap_or_default();
+    let names: Vec<PathBuf> = serde_json::from_str(&text).unwrap_or_default();
+    names.into_iter().map(|name| store.root.join(name)).collect()
+}
+
+fn write_list(store: &Store, listed: &BTreeSet<PathBuf>) -> Result<()> {
+    let path = store.root.join(LIST);
+    let names: Vec<_> = listed.iter().filter_map(|path| path.strip_prefix(&store.root).ok()).collect();
+    if names.is_empty() {
+        return files::remove(&path);
+    }
+    files::write_private(&path, &serde_json::to_string(&names).map_err(|error| Error::in_file(&path, error))?)
+}
