@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Shared by the scripts beside it, which run from the repository's root.
 
-# The pinned hosts and linters: about 4 GB, kept between runs.
+# The pinned hosts and linters: about 5 GB, kept between runs.
 export tools="${INNER_OS_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/inner-os-tests}"
 
 die() {

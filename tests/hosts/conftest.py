@@ -1,5 +1,5 @@
 import pytest
-from drivers import HOSTS, Home
+from drivers import ALL_VERSIONS, HOSTS, Home
 
 
 def pytest_generate_tests(metafunc):
@@ -11,7 +11,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def host(request, tmp_path):
-    host = HOSTS[request.param](tmp_path)
+    host = ALL_VERSIONS[request.param](tmp_path)
     yield host
     host.model.shutdown()
     log = host.home / ".inner-os/errors.log"

@@ -53,6 +53,8 @@ class Home:
 class Host(Home):
     # Whether the voice is in a system prompt that is built anew for each request.
     rebuilds_voice = False
+    # Whether a command's exit code reaches us only at the next hook.
+    hears_late = False
 
     def __init__(self, root):
         super().__init__(root)
@@ -67,6 +69,15 @@ class Host(Home):
     def install(self, *args):
         return self.inner_os("install", "--platform", self.name, *args)
 
+    def put_on_path(self):
+        (self.home / "bin").mkdir()
+        (self.home / "bin" / self.command).symlink_to(self.program)
+        self.env["PATH"] += f":{self.home}/bin"
+
+    def problems(self):
+        report = json.loads(self.inner_os("doctor", "--json", check=False))
+        return [problem["code"] for part in [*report["hosts"], report] for problem in part["problems"]]
+
     def turn(self, prompt, *script, resume=False):
         """Runs one turn to its end, and returns the text of each request that the model got."""
         self.model.script, first = list(script), len(self.model.steps)
@@ -79,6 +90,7 @@ class Host(Home):
 
 class ClaudeCode(Host):
     name, command = "claude-code", "claude"
+    manual_mode = "manual"
 
     def configure(self):
         key = "dummy-key-0123456789abcdefghij"
@@ -87,7 +99,8 @@ class ClaudeCode(Host):
             self.env[f"CLAUDE_CODE_DISABLE_{switch}"] = "1"
         accepted = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [key[-20:]], "rejected": []}}
         self.write(".claude.json", accepted | {"projects": {str(self.project): {"hasTrustDialogAccepted": True}}})
-        self.interactive = [self.program, "--permission-mode", "manual", "--allowedTools", "Bash,Read,Edit,Write,Agent"]
+        allowed = "Bash,Read,Edit,Write,Agent"
+        self.interactive = [self.program, "--permission-mode", self.manual_mode, "--allowedTools", allowed]
 
     def run(self, prompt, resume, *more):
         return self.call([*self.interactive, "-p", prompt, *["--continue"] * resume, *more])
@@ -189,7 +202,9 @@ class OpenCode(Host):
         self.interactive = [self.program]
 
     def run(self, prompt, resume):
-        return self.call([self.program, "run", "--auto", *["--continue"] * resume], stdin=prompt)
+        return self.call(
+            [self.program, "run", "--dangerously-skip-permissions", *["--continue"] * resume], stdin=prompt
+        )
 
     def shell(self, command):
         return "bash", {"command": command, "description": "x"}
@@ -199,7 +214,7 @@ class OpenCode(Host):
 
 
 class Hermes(Host):
-    name, program = "hermes", TOOLS / "venv/bin/hermes"
+    name, command, program = "hermes", "hermes", TOOLS / "venv/bin/hermes"
 
     def configure(self):
         self.write(
@@ -307,6 +322,27 @@ class Copilot(Host):
 
 
 HOSTS = {host.name: host for host in [ClaudeCode, Codex, OpenCode, Hermes, OpenClaw, Gemini, Copilot]}
+
+
+class OldestClaudeCode(ClaudeCode):
+    program = TOOLS / "oldest/node_modules/@anthropic-ai/claude-code/bin/claude.exe"
+    manual_mode = "default"
+
+
+class UnsupportedClaudeCode(OldestClaudeCode):
+    program = TOOLS / "oldest/node_modules/unsupported-claude-code/cli.js"
+
+
+class OldestCodex(Codex):
+    program, hears_late = TOOLS / "oldest/node_modules/.bin/codex", True
+
+
+class OldestGemini(Gemini):
+    program = TOOLS / "oldest/node_modules/.bin/gemini"
+
+
+OLDEST = {f"oldest-{host.name}": host for host in [OldestClaudeCode, OldestCodex, OldestGemini]}
+ALL_VERSIONS = HOSTS | OLDEST | {"unsupported-claude-code": UnsupportedClaudeCode}
 
 
 def add_example_plugin(home, name):

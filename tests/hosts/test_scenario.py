@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from drivers import HOSTS, PROTOCOL, add_example_plugin
+from drivers import HOSTS, OLDEST, PROTOCOL, add_example_plugin
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say, strings
 
 COLD = "Clipped and exact"
@@ -15,12 +15,15 @@ def notes(request):
     return re.findall(r"\[inner-os\] (?!come from).*", request)
 
 
+@pytest.mark.on(*HOSTS, *OLDEST)
 def test_prime_succeed_fail_speak_switch_resume_off_uninstall(host):
     host.install()
-    first, after_success, after_failure = host.turn(
+    one_more = [host.runs("true")] * host.hears_late
+    first, after_success, *_, after_failure = host.turn(
         "first prompt",
         host.runs("echo fine", "▎InnerOS: Before any tool."),
         host.runs("echo broken; exit 3", "`▎InnerOS：Between tools.`\n```\n▎InnerOS: Quoted.\n```"),
+        *one_more,
         Say("▎InnerOS: At the end.\nDone."),
     )
     assert first.count(PROTOCOL) == 1 and "Persona: Free voice" in first
@@ -29,7 +32,7 @@ def test_prime_succeed_fail_speak_switch_resume_off_uninstall(host):
     assert '"echo broken; exit 3" failed (1 in a row)' in note
     assert after_failure.count(PROTOCOL) == 1
     assert host.thoughts() == ["Before any tool.", "Between tools.", "At the end."]
-    assert [tool["outcome"] for tool in host.journal("tool")] == ["ok", "failed"]
+    assert [tool["outcome"] for tool in host.journal("tool")] == ["ok", "failed"] + ["ok"] * len(one_more)
     assert len(host.journal("turn")) == 1
 
     host.inner_os("persona", "use", "cold")
@@ -41,7 +44,7 @@ def test_prime_succeed_fail_speak_switch_resume_off_uninstall(host):
     _, off = host.turn("third prompt", host.runs("exit 4"), Say("▎InnerOS: Unheard."), resume=True)
     assert off.count(OFF) == 1 and '"exit 4" failed' not in off
     assert not (host.rebuilds_voice and PROTOCOL in off)
-    assert len(host.thoughts()) == 3 and len(host.journal("tool")) == 2
+    assert len(host.thoughts()) == 3 and len(host.journal("tool")) == 2 + len(one_more)
 
     host.inner_os("on")
     [report] = [it for it in json.loads(host.inner_os("doctor", "--json"))["hosts"] if it["host"] == host.name]
@@ -65,6 +68,7 @@ def test_a_static_copy_arrives_follows_the_persona_and_is_not_doubled_by_hooks(h
     assert (both.count(PROTOCOL), both.count(COLD), len(notes(both))) == (1, 1, 1)
 
 
+@pytest.mark.on(*HOSTS, *OLDEST)
 def test_one_plugin_unchanged_guards_a_command_and_a_leak_is_refused(host):
     add_example_plugin(host, "ask-before-destroying")
     host.inner_os("config", "set", "leak_guard", "block")

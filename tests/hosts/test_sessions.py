@@ -1,6 +1,8 @@
 """Compaction, resumes, forks, scripted runs and the other things that only some hosts have."""
 
 import json
+import re
+import shlex
 
 import pytest
 from drivers import PROTOCOL, REPOSITORY
@@ -28,16 +30,20 @@ def test_after_a_compaction_in_mid_turn_the_next_request_has_the_voice_once(host
     assert len(host.journal("compaction")) == 1 and host.thoughts() == []
 
 
-@pytest.mark.on("gemini")
+@pytest.mark.on("gemini", "oldest-gemini")
 def test_gemini_s_own_compression_is_seen_at_the_next_tool_result(host):
     host.install()
     work = [host.runs(f"seq {number} 4000", f"▎InnerOS: Step {number}.") for number in range(6)]
     host.turn("work", *work)
-    _, compressed, last = host.turn("go on", host.runs("echo full", tokens=990_000), host.runs("echo x"), resume=True)
+    # The host keeps the end of the history, and writes it again: here, with an aside in it.
+    fills_it = host.runs("echo full", "▎InnerOS: In the part that is kept.", tokens=990_000)
+    _, compressed, last = host.turn("go on", fills_it, host.runs("expr 424200 + 42"), resume=True)
     assert "A summary." in compressed and PROTOCOL not in compressed
     assert last.count(PROTOCOL) == 1 and "Context was compacted after" in last
-    assert host.turn("more", resume=True)[0].count(PROTOCOL) == 1
-    assert len(host.journal("compaction")) == 1 and len(host.thoughts()) == 6
+    # On resume, 0.60 sends each tool result twice, and with it the voice that came beside one.
+    [resumed] = host.turn("more", resume=True)
+    assert resumed.count(PROTOCOL) == resumed.count("Output: 424242") > 0
+    assert len(host.journal("compaction")) == 1 and len(host.thoughts()) == 7
 
 
 @pytest.mark.on("claude-code", "codex", "gemini", "copilot")
@@ -62,7 +68,7 @@ def test_a_fork_keeps_one_copy(host):
     assert len({record["session"] for record in host.journal("prompt")}) == 2
 
 
-@pytest.mark.on("claude-code", "codex")
+@pytest.mark.on("claude-code", "codex", "oldest-claude-code", "oldest-codex")
 def test_a_scripted_run_is_journaled_and_sent_nothing(host):
     host.install()
     assert PROTOCOL in host.turn("asked to speak")[0]
@@ -70,6 +76,58 @@ def test_a_scripted_run_is_journaled_and_sent_nothing(host):
     _, request = host.turn("scripted", host.runs("exit 3"))
     assert "[inner-os" not in request and [tool["outcome"] for tool in host.journal("tool")] == ["failed"]
     assert "silent: scripted run" in host.inner_os("status")
+
+
+@pytest.mark.on("claude-code")
+@pytest.mark.parametrize("variable", ["CLAUDE_CODE_ENTRYPOINT=sdk-ts", "CLAUDE_CODE_ACTION=1"])
+def test_the_agent_sdk_and_the_github_action_are_scripted_runs(host, variable):
+    host.install()
+    del host.env["INNER_OS_HEADLESS"]
+    host.env.update([variable.split("=")])
+    assert PROTOCOL not in host.turn("scripted")[0] and "silent: scripted run" in host.inner_os("status")
+
+
+@pytest.mark.on("codex")
+def test_an_ephemeral_run_and_a_script_that_resumes_a_person_s_thread_are_scripted(host):
+    host.install()
+    host.turn("begin")
+    [rollout] = (host.home / ".codex/sessions").rglob("*.jsonl")
+    rollout.write_text(rollout.read_text().replace('"source":"exec"', '"source":"cli" ', 1))
+    del host.env["INNER_OS_HEADLESS"]
+    assert '"exit 3" failed' not in host.turn("resumed", host.runs("exit 3"), resume=True)[1]
+    host.call([host.program, "--config", "model=gpt-5.5", "exec", "--ephemeral", "in passing"])
+    assert "in passing" in last_request(host) and PROTOCOL not in last_request(host)
+
+
+@pytest.mark.on("claude-code", "codex", "hermes")
+def test_a_long_persona_arrives_whole(host):
+    lines = [f"Line {number:04} of the style." for number in range(660)]
+    host.write(".inner-os/personas/long.md", "\n".join(lines))
+    host.inner_os("persona", "use", "long")
+    host.install()
+    _, request = host.turn("hello", host.runs("echo one"))
+    assert [line for line in lines if request.count(line) != 1] == []
+
+
+@pytest.mark.on("codex")
+def test_what_is_forgotten_while_codex_runs_stays_forgotten(host):
+    host.install()
+    forget = host.runs(f"{shlex.quote(str(host.binary))} forget --all")
+    host.config.write_text(host.config.read_text().replace("workspace-write", "danger-full-access"))
+    host.turn("work", host.runs("echo one", "▎InnerOS: Before."), forget, Say("▎InnerOS: After."))
+    assert host.thoughts() == ["After."]
+
+
+@pytest.mark.on("hermes")
+def test_a_note_on_a_tool_that_a_script_calls_goes_to_the_model_and_not_to_the_script(host):
+    host.install()
+    host.env["HERMES_YOLO_MODE"] = "1"
+    code = "from hermes_tools import terminal\nprint('keys:', *sorted(terminal('exit 3')), 'and no more')"
+    _, request = host.turn("work", Say(calls=[("execute_code", {"code": code})]))
+    [keys] = re.findall(r"keys: [\w ]+ and no more", request)
+    assert "exit_code" in keys and "inner_os" not in keys
+    assert '"exit 3" failed (1 in a row)' in request
+    assert [tool["tool"] for tool in host.journal("tool")] == ["terminal", "execute_code"]
 
 
 @pytest.mark.on("claude-code", "codex", "opencode", "gemini")
@@ -173,7 +231,7 @@ def test_hermes_s_own_scanner_passes_every_built_in_persona(host):
     assert findings[0] == "[]\n" != findings[1]
 
 
-@pytest.mark.on("claude-code", "codex")
+@pytest.mark.on("claude-code", "codex", "oldest-claude-code")
 def test_the_repository_is_a_marketplace_plugin(host):
     source = host.home / "clone"
     source.mkdir()

@@ -178,3 +178,52 @@ def test_a_newcomer_to_codex_is_asked_for_trust_once(host):
         assert PROTOCOL in terminal.ask("edit it", host.runs("echo x > a.py"))
         terminal.shows("No test, build or lint has passed")
     host.inner_os("doctor")
+
+
+@pytest.mark.on("codex")
+def test_a_scripted_thread_speaks_once_a_person_resumes_it(host):
+    host.install()
+    host.env["INNER_OS_HEADLESS"] = "silent"
+    assert PROTOCOL not in host.turn("from a script")[0]
+    host.interactive += ["resume", host.journal("session")[0]["session"]]
+    with opened(host, ready="from a script") as terminal:
+        assert terminal.ask("now by hand").count(PROTOCOL) == 1
+
+
+@pytest.mark.on("claude-code")
+def test_an_interrupt_ends_the_turn(host):
+    host.install()
+    host.model.script = [host.runs("touch started; tail -f started", "Waiting now.")]
+    with opened(host) as terminal:
+        terminal.enter("wait for it", then="Waiting now.")
+        eventually((host.project / "started").exists, terminal.screen)
+        terminal.tmux("send-keys", "Escape")
+        eventually(lambda: host.journal("turn"), terminal.screen)
+
+
+@pytest.mark.on("claude-code", "oldest-claude-code", "codex", "opencode", "gemini", "copilot")
+def test_a_privacy_switch_that_cannot_be_read_is_named_on_the_screen(host):
+    host.install()
+    host.write(".inner-os/config.toml", "journal = False\n")
+    with opened(host) as terminal:
+        host.model.script = [Say("▎InnerOS: Private.")]
+        # One word of the message, since a toast wraps it.
+        terminal.enter("hello there", then="boolean")
+        terminal.shows("Private.")
+    assert not (host.home / ".inner-os/journal").exists()
+    (host.home / ".inner-os/errors.log").unlink()
+
+
+def test_tmux_draws_an_aside_in_its_status_line_as_it_was_typed(home):
+    aside = "A #TODO, #[bold] ##[x] #(id) and #{pane_id} ##."
+    home.inner_os("stop", stdin=json.dumps({"session_id": "s", "last_assistant_message": f"▎InnerOS: {aside}"}))
+    (home.home / "inner-os").symlink_to(home.binary)
+    config = home.write("tmux.conf", "set -g status-interval 1\nset -g status-format[0] '#(~/inner-os statusline)'\n")
+    # A status line is on no pane, so this tmux runs inside another, which can be read.
+    inner = f"env -u TMUX -u TMUX_PANE tmux -u -S {home.home}/inner -f {config} new-session"
+    terminal = Terminal(home)
+    terminal.tmux("new-session", "-d", "-x", "100", "-y", "10", inner)
+    try:
+        terminal.shows(aside)
+    finally:
+        home.call(["tmux", "-S", home.home / "inner", "kill-server"])
