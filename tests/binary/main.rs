@@ -23,6 +23,7 @@ mod redaction;
 mod reports;
 mod robustness;
 mod settings;
+mod snapshots;
 mod static_copies;
 mod stress;
 mod typed_values;

@@ -46,9 +46,10 @@ fn after_compaction_the_voice_comes_again_with_where_things_stood() {
     session.start("startup");
     session.uses("Edit", "/p/src/lib.rs");
     session.fails("cargo test");
-    assert_eq!(session.send("pre-compact", json!({})), json!({}));
+    // The install registers no PreCompact, so this start is the first sign of it.
     let told = session.start("compact");
-    assert_has(&told, PROTOCOL);
+    assert_eq!(told.matches(PROTOCOL).count(), 1);
+    assert_eq!(told.matches("Context was compacted").count(), 1);
     assert_has(&told, "compacted after 2 tool calls. Changed so far: \"lib.rs\". Still failing: \"cargo test\".");
     assert!(session.status()["compacted_at"].is_string());
     assert_eq!(home.column("compaction", "kind").len(), 1);

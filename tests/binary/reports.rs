@@ -235,7 +235,11 @@ fn hostile_text_stays_text_in_every_report() {
     home.session("\x1b[2J").says(&format!("▎InnerOS: {hostile}"));
     let home = home.with_env("CLICOLOR_FORCE", "1");
     for line in ["journal", "journal --sessions", "recap", "status", "statusline", "export", "export --format html"] {
-        assert!(home.ok(line).contains("7") && !home.ok(line).contains("\x1b[2J"), "{line}");
+        let shown = home.ok(line);
+        assert!(!shown.contains("\x1b[2J"), "{line}");
+        // The list of sessions shows only the id, and Markdown escapes the star.
+        let drawn = if line == "journal --sessions" { "\u{fffd}[2J" } else { "{{ 7*7 }}" };
+        assert_has(&shown.replace("\\*", "*"), drawn);
     }
     assert_has(&home.ok("export"), r"\<script\>x\</script\> \[a\](b) {{ 7\*7 }}");
     assert_eq!(home.ok("export --format html").matches("<script>").count(), 1);

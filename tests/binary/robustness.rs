@@ -205,9 +205,9 @@ fn a_closed_stdout_is_no_error() {
 /// What each host takes at the top of a reply to this hook.
 fn accepted_keys(host: &str, hook: &str) -> &'static str {
     match (host, hook) {
-        ("claude-code", "command") | ("opencode" | "hermes" | "openclaw", _) => {
-            "system note notice answer deny decision reason hookSpecificOutput"
-        }
+        ("opencode" | "hermes" | "openclaw", _) => "system note notice answer deny",
+        // Our command module reads `answer`. A payload that names another event gets that event's reply.
+        ("claude-code", "command") => "answer hookSpecificOutput systemMessage",
         ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => "systemMessage",
         ("codex", "prompt") => "hookSpecificOutput systemMessage continue stopReason",
         ("codex", _) => "hookSpecificOutput systemMessage",

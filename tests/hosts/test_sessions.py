@@ -26,7 +26,7 @@ def test_after_a_compaction_in_mid_turn_the_next_request_has_the_voice_once(host
     host.turn("work", *warm_up, host.runs("exit 3", tokens=full), *summary, host.runs("echo after"))
     next_request = strings(host.model.steps[-2])
     assert "Only in the summary" in next_request and next_request.count(PROTOCOL) == 1
-    assert "Context was compacted after" in last_request(host)
+    assert last_request(host).count("Context was compacted after") == 1
     assert len(host.journal("compaction")) == 1 and host.thoughts() == []
 
 
@@ -39,7 +39,7 @@ def test_gemini_s_own_compression_is_seen_at_the_next_tool_result(host):
     fills_it = host.runs("echo full", "▎InnerOS: In the part that is kept.", tokens=990_000)
     _, compressed, last = host.turn("go on", fills_it, host.runs("expr 424200 + 42"), resume=True)
     assert "A summary." in compressed and PROTOCOL not in compressed
-    assert last.count(PROTOCOL) == 1 and "Context was compacted after" in last
+    assert last.count(PROTOCOL) == last.count("Context was compacted after") == 1
     # On resume, 0.60 sends each tool result twice, and with it the voice that came beside one.
     [resumed] = host.turn("more", resume=True)
     assert resumed.count(PROTOCOL) == resumed.count("Output: 424242") > 0

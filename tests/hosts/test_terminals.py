@@ -127,7 +127,7 @@ def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
             )
         terminal.enter(*COMPACT[host.name])
         request = terminal.ask("and now")
-    assert request.count(PROTOCOL) == 1 and "Context was compacted after 12 tool calls" in request
+    assert request.count(PROTOCOL) == request.count("Context was compacted after 12 tool calls") == 1
 
 
 @pytest.mark.on("claude-code")
