@@ -8,7 +8,9 @@ fn main() {
     for folder in ["protocol", "personas", "adapters"] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    if let Some(folder) = static_unwinder().as_deref().and_then(|archive| Path::new(archive.trim()).parent()) {
+    if let Some(folder) =
+        static_unwinder().as_deref().and_then(|archive| Path::new(archive.trim()).parent())
+    {
         println!("cargo::rustc-link-search=native={}", folder.display());
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
@@ -18,6 +20,10 @@ fn main() {
 fn static_unwinder() -> Option<String> {
     let target = std::env::var("TARGET").ok().filter(|target| target.ends_with("linux-gnu"))?;
     let is_native = std::env::var("HOST").is_ok_and(|host| host == target);
-    let output = Command::new("cc").arg("-print-file-name=libgcc_eh.a").output().ok().filter(|_| is_native)?;
+    let output = Command::new("cc")
+        .arg("-print-file-name=libgcc_eh.a")
+        .output()
+        .ok()
+        .filter(|_| is_native)?;
     String::from_utf8(output.stdout).ok().filter(|path| Path::new(path.trim()).is_file())
 }

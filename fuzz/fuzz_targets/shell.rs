@@ -1,10 +1,10 @@
 //! Any text as a shell command, and as a patch.
 #![no_main]
 
-use inner_os::tool::Tool;
+use inner_os::internals::{Tool, shell_tool};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for tool in [Tool::shell("Bash", text), Tool::patch("patch", text)] {
+    for tool in [shell_tool("Bash", text), Tool::patch("patch", text)] {
         let tool = tool.exited(0, text);
         tool.check_passed();
         assert!(tool.label.chars().count() <= 80 && !tool.label.contains(char::is_control));

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::Output;
-use crate::doctor::Problem;
-use crate::error::Result;
+use crate::app::report::terminal::{BAD, BOLD, DIM, GOOD, WARN, paint, wrap_indented};
+use crate::config::machine::Machine;
+use crate::edit::disk::{Action, Change};
 use crate::hosts::Host;
-use crate::install::disk::{Action, Change};
-use crate::machine::Machine;
-use crate::report::terminal::{BAD, BOLD, DIM, GOOD, WARN, hang, paint};
+use crate::model::problem::Problem;
+use crate::util::error::Result;
 
 /// What happened at one host.
 #[derive(Default, serde::Serialize)]
@@ -24,8 +24,8 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn at(host: &dyn Host) -> Self {
-        Self { host: host.about().name, title: host.about().title, ..Self::default() }
+    pub fn at(host: &Host) -> Self {
+        Self { host: host.name, title: host.title, ..Self::default() }
     }
 
     pub fn note(&mut self, result: Result<Vec<Change>>) {
@@ -49,7 +49,11 @@ impl Entry {
             _ if !self.problems.is_empty() => ("!", WARN),
             _ => ("✓", GOOD),
         };
-        let idle = if self.changes.is_empty() && self.error.is_none() { ": nothing to change" } else { "" };
+        let idle = if self.changes.is_empty() && self.error.is_none() {
+            ": nothing to change"
+        } else {
+            ""
+        };
         let mut text = format!("{} {}{idle}\n", paint(style, sign), paint(BOLD, self.title));
         for change in &self.changes {
             let verb = match (change.action, dry_run) {
@@ -65,8 +69,17 @@ impl Entry {
             };
             text += &format!("  {} {}\n", paint(DIM, verb), machine.show(&change.path));
         }
-        text.extend(self.error.iter().flat_map(|error| error.lines()).map(|line| format!("  {}\n", paint(BAD, line))));
-        text + &self.advice.iter().map(|advice| hang("  → ", "", WARN, advice)).collect::<String>()
+        text.extend(
+            self.error
+                .iter()
+                .flat_map(|error| error.lines())
+                .map(|line| format!("  {}\n", paint(BAD, line))),
+        );
+        text + &self
+            .advice
+            .iter()
+            .map(|advice| wrap_indented("  → ", "", WARN, advice))
+            .collect::<String>()
     }
 }
 
@@ -83,8 +96,17 @@ pub fn report(
     let text: String = entries.iter().map(|entry| entry.draw(machine, dry_run)).collect();
     let failed = entries.iter().any(|entry| entry.error.is_some());
     if dry_run {
-        report["diff"] = entries.iter().flat_map(|entry| &entry.changes).map(Change::diff).collect::<String>().into();
+        report["diff"] = entries
+            .iter()
+            .flat_map(|entry| &entry.changes)
+            .map(Change::diff)
+            .collect::<String>()
+            .into();
     }
-    (report["dry_run"], report["hosts"], report["settings"]) = (json!(dry_run), json!(hosts), json!(own));
-    Output { failed, ..Output::new(text + closing + if dry_run { "Nothing was written.\n" } else { "" }, report) }
+    (report["dry_run"], report["hosts"], report["settings"]) =
+        (json!(dry_run), json!(hosts), json!(own));
+    Output {
+        failed,
+        ..Output::new(text + closing + if dry_run { "Nothing was written.\n" } else { "" }, report)
+    }
 }

@@ -4,16 +4,20 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::{App, Output};
-use crate::error::Result;
-use crate::report::terminal::{DIM, PLAIN, WARN, fit, hang, paint, table};
-use crate::settings::{self, KEYS, Layers, Origin};
-use crate::store::files;
-use crate::voice::persona::Persona;
-use crate::{install, paths};
+use crate::app::install;
+use crate::app::report::terminal::{
+    DIM, PLAIN, WARN, paint, table, truncate_to_width, wrap_indented,
+};
+use crate::config::settings::{self, KEYS, Layers, Origin};
+use crate::config::voice::persona::Persona;
+use crate::util::error::Result;
+use crate::util::{files, paths};
 
 /// Show or change settings
 #[derive(Args)]
-#[command(after_help = "Examples:\n  inner-os config set language zh\n  inner-os config get frequency")]
+#[command(
+    after_help = "Examples:\n  inner-os config set language zh\n  inner-os config get frequency"
+)]
 pub struct Config {
     #[command(subcommand)]
     action: Option<Action>,
@@ -63,14 +67,18 @@ fn list(app: &App) -> Result<Output> {
         let style = if app.layers.origin(key) == Origin::Default { DIM } else { PLAIN };
         rows.push(vec![
             key.to_string(),
-            fit(&plain(&entry["value"]), 20),
+            truncate_to_width(&plain(&entry["value"]), 20),
             paint(style, plain(&entry["origin"])),
             String::new(),
         ]);
         entry["about"] = json!(about);
         report.insert(key.to_string(), entry);
     }
-    let text: String = table(rows).lines().zip(KEYS).map(|(row, (_, about))| hang(row, "", DIM, about)).collect();
+    let text: String = table(rows)
+        .lines()
+        .zip(KEYS)
+        .map(|(row, (_, about))| wrap_indented(row, "", DIM, about))
+        .collect();
     Ok(Output::new(text, report))
 }
 
@@ -91,9 +99,18 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     let value = persona.as_ref().map_or(value, |persona| &persona.name);
     wanted.set(key, value)?;
     let lock = machine.store.lock_for_edits()?;
-    let text = settings::file::with_setting(&path, files::read_exact(&path, 64 * 1024)?.as_deref(), key, value)?;
+    let text = settings::file::with_setting(
+        &path,
+        files::read_exact(&path, 64 * 1024)?.as_deref(),
+        key,
+        value,
+    )?;
     if files::is_read_only(&path) {
-        crate::fail!("{} is read-only: set {key} = {} where it is managed", path.display(), wanted.get(key)?);
+        crate::util::error::fail!(
+            "{} is read-only: set {key} = {} where it is managed",
+            path.display(),
+            wanted.get(key)?
+        );
     }
     files::write_private(&path, &text)?;
     drop(lock);
@@ -108,7 +125,7 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     }
     let now = Layers::load(machine, Some(&app.project));
     if now.settings.get(key)? != value {
-        text += &hang(
+        text += &wrap_indented(
             "",
             "",
             WARN,
@@ -130,7 +147,7 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
         }
     }
     text.extend(rendered.iter().map(|path| format!("Updated {}\n", machine.show(path))));
-    text.extend(errors.iter().map(|error| hang("", "", WARN, error)));
+    text.extend(errors.iter().map(|error| wrap_indented("", "", WARN, error)));
     let report = json!({key: value, "key": key, "value": value, "updated": rendered.iter().map(|path| paths::text(path)).collect::<Vec<_>>(), "errors": errors});
     Ok(Output { failed: !errors.is_empty(), ..Output::new(text, report) })
 }

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::select::One;
+use super::select::SessionArg;
 use super::{App, Output};
-use crate::error::Result;
-use crate::report::export;
-use crate::store::files;
+use crate::app::report::export;
+use crate::util::error::Result;
+use crate::util::files;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -33,13 +33,18 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    one: One,
+    one: SessionArg,
 }
 
 impl Export {
     pub fn run(self, app: &App) -> Result<Output> {
-        let by_ending = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        let format = self.format.or_else(by_ending).unwrap_or(if app.json { Format::Jsonl } else { Format::Md });
+        let by_ending =
+            || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
+        let format = self.format.or_else(by_ending).unwrap_or(if app.json {
+            Format::Jsonl
+        } else {
+            Format::Md
+        });
         let journal = self.one.readable_journal(app)?;
         let write = |out: &mut dyn Write| match format {
             Format::Md => export::markdown(&journal, out),

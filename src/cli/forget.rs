@@ -6,14 +6,14 @@ use chrono::{DateTime, Utc};
 use clap::Args;
 use serde_json::json;
 
-use super::select::{self, One};
+use super::select::{self, SessionArg};
 use super::when::moment;
 use super::{App, Output};
-use crate::error::Result;
-use crate::fail;
-use crate::report::terminal::{DIM, fit, paint, plural};
+use crate::app::report::terminal::{DIM, paint, plural, truncate_to_width};
 use crate::store::sessions::{self, Stored};
-use crate::store::{files, forget, log};
+use crate::store::{forget, log};
+use crate::util::error::{Result, fail};
+use crate::util::files;
 
 /// Delete sessions from the journal, for good
 #[derive(Args)]
@@ -50,13 +50,15 @@ impl Forget {
         if self.project.is_none() && self.older_than.is_none() {
             files = forget::damaged_files(store);
             match &id {
-                Some(id) => files.retain(|path| *path == store.journal(id) || *path == store.state(id)),
+                Some(id) => {
+                    files.retain(|path| *path == store.journal(id) || *path == store.state(id))
+                }
                 // A plugin's error may quote a session.
                 None => files.extend(log::files(store).into_iter().filter(|path| path.exists())),
             }
         }
         if id.is_some() && doomed.is_empty() && files.is_empty() {
-            return Err(One { session: self.session }.missing(app));
+            return Err(SessionArg { session: self.session }.missing(app));
         }
         if let Some(given) = &self.project {
             let project = project_to_forget(app, given)?;
@@ -77,8 +79,9 @@ impl Forget {
         let verb = if self.dry_run { "Would forget" } else { "Forgot" };
         let mut text = format!("{verb} {}.\n", plural(sessions.len(), "session"));
         for session in sessions {
-            let place = format!("({}, {})", session.host, app.machine.show(session.project.as_ref()));
-            text += &format!("  {} {}\n", fit(&session.id, 64), paint(DIM, place));
+            let place =
+                format!("({}, {})", session.host, app.machine.show(session.project.as_ref()));
+            text += &format!("  {} {}\n", truncate_to_width(&session.id, 64), paint(DIM, place));
         }
         for path in files {
             let verb = if self.dry_run { "Would delete" } else { "Deleted" };
@@ -86,18 +89,24 @@ impl Forget {
         }
         let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
         let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
-        Output::new(text, json!({"forgotten": ids, "dry_run": self.dry_run, "sessions": sessions, "files": files}))
+        Output::new(
+            text,
+            json!({"forgotten": ids, "dry_run": self.dry_run, "sessions": sessions, "files": files}),
+        )
     }
 }
 
 /// Naming a subfolder of this project is more likely a slip than a wish to forget all of it.
 fn project_to_forget(app: &App, given: &Path) -> Result<PathBuf> {
     let project = select::project(app, given)?;
-    let folder = crate::os::real_path(&app.machine.expand(given));
-    let is_subfolder = folder != project && folder.is_dir() && !app.machine.cwd.starts_with(&folder);
+    let folder = crate::util::os::real_path(&app.machine.expand(given));
+    let is_subfolder =
+        folder != project && folder.is_dir() && !app.machine.cwd.starts_with(&folder);
     if project == app.project && is_subfolder {
         let (folder, project) = (app.machine.show(&folder), app.machine.show(&project));
-        fail!("{folder} is only a folder of the project {project}; to forget all of that, give --project alone");
+        fail!(
+            "{folder} is only a folder of the project {project}; to forget all of that, give --project alone"
+        );
     }
     Ok(project)
 }

@@ -9,16 +9,20 @@ use chrono::{TimeDelta, Utc};
 use clap::Args;
 use serde_json::json;
 
-use super::select::{Filter, One};
+use super::help::one_of;
+use super::select::{Filter, SessionArg};
 use super::{App, Output};
-use crate::error::Result;
-use crate::report::story::Story;
-use crate::report::terminal::{BAD, BOLD, DIM, VOICE, WARN, ago, fit, hang, paint, plural, width};
-use crate::report::timeline::{Row, heading};
+use crate::app::report::story::Story;
+use crate::app::report::terminal::{
+    BAD, BOLD, DIM, VOICE, WARN, ago, paint, plural, truncate_to_width, width, wrap_indented,
+};
+use crate::app::report::timeline::{Row, heading};
+use crate::model::record::{Record, RecordKind};
 use crate::store::reader::{self, Line, Reader};
-use crate::store::record::{Kind, Record};
 use crate::store::sessions;
-use crate::text::file_name;
+use crate::util::error::Result;
+use crate::util::files;
+use crate::util::text::file_name;
 
 /// A live view opens with this much of the past.
 const BACKLOG: TimeDelta = TimeDelta::minutes(10);
@@ -39,8 +43,8 @@ pub struct Journal {
     #[arg(long)]
     all: bool,
     /// Only records of these kinds
-    #[arg(long, value_delimiter = ',', ignore_case = true)]
-    kind: Vec<Kind>,
+    #[arg(long, value_parser = one_of(RecordKind::KNOWN), value_delimiter = ',', ignore_case = true)]
+    kind: Vec<RecordKind>,
     /// Only records with this text, in any case
     #[arg(long, value_name = "TEXT", visible_alias = "text")]
     grep: Option<String>,
@@ -64,8 +68,12 @@ impl Journal {
             return self.follow(app, &mut printer);
         }
         let Filter { session, project, host, since } = &self.filter;
-        let is_wide = self.all || project.is_some() || host.is_some() || since.is_some() || self.grep.is_some();
-        let paths = match (One { session: session.clone() }).journal(app) {
+        let is_wide = self.all
+            || project.is_some()
+            || host.is_some()
+            || since.is_some()
+            || self.grep.is_some();
+        let paths = match (SessionArg { session: session.clone() }).journal(app) {
             _ if is_wide && session.is_none() => self.filter.journals(app),
             Ok(_) if is_wide => self.filter.journals(app),
             Ok(path) => vec![path],
@@ -96,11 +104,13 @@ impl Journal {
         let mut readers: HashMap<PathBuf, (Option<String>, Reader)> = HashMap::new();
         loop {
             let mut lines = Vec::new();
-            let active = self.filter.journals(app).into_iter().filter(|path| sessions::modified(path) >= since);
+            let active =
+                self.filter.journals(app).into_iter().filter(|path| files::modified(path) >= since);
             for path in active {
                 // A journal with another first line was forgotten, and has begun again.
                 let first = Reader::with_chunk(&path, 1024).next().map(|line| line.raw);
-                let (known_first, reader) = readers.entry(path.clone()).or_insert_with(|| (None, Reader::new(&path)));
+                let (known_first, reader) =
+                    readers.entry(path.clone()).or_insert_with(|| (None, Reader::new(&path)));
                 if *known_first != first {
                     *known_first = first;
                     *reader = Reader::new(&path);
@@ -118,20 +128,29 @@ impl Journal {
 
     fn list(&self, app: &App) -> Output {
         let paths = sessions::newest_first(self.filter.journals(app));
-        let is_narrowed = !self.kind.is_empty() || self.grep.is_some() || self.filter.since.is_some();
-        let paths: Vec<_> =
-            paths.into_iter().filter(|path| !is_narrowed || reader::records(path).any(|it| self.wants(&it))).collect();
-        let shown = if self.all || app.json { paths.len() } else { SESSIONS_SHOWN.min(paths.len()) };
+        let is_narrowed =
+            !self.kind.is_empty() || self.grep.is_some() || self.filter.since.is_some();
+        let paths: Vec<_> = paths
+            .into_iter()
+            .filter(|path| !is_narrowed || reader::records(path).any(|it| self.wants(&it)))
+            .collect();
+        let shown =
+            if self.all || app.json { paths.len() } else { SESSIONS_SHOWN.min(paths.len()) };
         let stories = paths[..shown]
             .iter()
             .rev()
             .map(|path| Story::of(reader::records(path)))
             .filter(|story| !story.session.is_empty());
-        let text: String = stories.map(|story| if app.json { summary_json(&story) } else { summary(&story) }).collect();
+        let text: String = stories
+            .map(|story| if app.json { summary_json(&story) } else { summary(&story) })
+            .collect();
         match paths.len() - shown {
             0 if text.is_empty() && !app.json => Output::new("No sessions are on record.", ()),
             0 => Output::new(text, ()),
-            more => Output::new(paint(DIM, format!("{more} older ones are left out: add --all.\n\n")) + &text, ()),
+            more => Output::new(
+                paint(DIM, format!("{more} older ones are left out: add --all.\n\n")) + &text,
+                (),
+            ),
         }
     }
 }
@@ -144,16 +163,26 @@ fn summary(story: &Story) -> String {
         plural(story.steps, "step"),
         story.score.score
     );
-    let mut text = format!("{} {}\n", paint(BOLD, fit(file_name(&story.project), 24)), paint(DIM, facts));
-    text += &format!("  {}\n", paint(DIM, fit(&story.session, width() - 2)));
-    text.extend(story.alarms.last().map(|alarm| hang("  ", "! ", WARN, &fit(&alarm.text, width() - 4))));
-    text.extend(
-        story
-            .left_failing
-            .iter()
-            .map(|target| hang("  ", "✗ ", BAD, &fit(&format!("left failing: {target}"), width() - 4))),
+    let mut text = format!(
+        "{} {}\n",
+        paint(BOLD, truncate_to_width(file_name(&story.project), 24)),
+        paint(DIM, facts)
     );
-    text.extend(story.key_thoughts.last().map(|thought| hang("  ", "▎ ", VOICE, &thought.text)));
+    text += &format!("  {}\n", paint(DIM, truncate_to_width(&story.session, width() - 2)));
+    text.extend(story.alarms.last().map(|alarm| {
+        wrap_indented("  ", "! ", WARN, &truncate_to_width(&alarm.text, width() - 4))
+    }));
+    text.extend(story.left_failing.iter().map(|target| {
+        wrap_indented(
+            "  ",
+            "✗ ",
+            BAD,
+            &truncate_to_width(&format!("left failing: {target}"), width() - 4),
+        )
+    }));
+    text.extend(
+        story.key_thoughts.last().map(|thought| wrap_indented("  ", "▎ ", VOICE, &thought.text)),
+    );
     text
 }
 
@@ -186,8 +215,8 @@ impl<'a> Printer<'a> {
         for Line { record, raw } in lines.filter(|line| self.journal.wants(&line.record)) {
             if self.json {
                 writeln!(out, "{raw}")?;
-            } else if let Some(row) =
-                Row::of(&record).or_else(|| (!self.journal.kind.is_empty()).then(|| Row::plain(&record)))
+            } else if let Some(row) = Row::of(&record)
+                .or_else(|| (!self.journal.kind.is_empty()).then(|| Row::plain(&record)))
             {
                 if self.last_session.as_ref() != Some(&record.session) {
                     write!(out, "{}", heading(&record))?;

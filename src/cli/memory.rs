@@ -4,15 +4,16 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{App, Output};
-use crate::error::Result;
-use crate::fail;
-use crate::report::terminal::{DIM, PLAIN, hang};
+use crate::app::report::terminal::{DIM, PLAIN, wrap_indented};
+use crate::config::voice::{MAX_MEMORY_BYTES, Voice};
 use crate::store::memory;
-use crate::voice::{MAX_MEMORY_BYTES, Voice};
+use crate::util::error::{Result, fail};
 
 /// Keep short notes for this project, given to the model at the start
 #[derive(Args)]
-#[command(after_help = "Example:\n  inner-os memory add 'The integration tests need Docker running'")]
+#[command(
+    after_help = "Example:\n  inner-os memory add 'The integration tests need Docker running'"
+)]
 pub struct Memory {
     #[command(subcommand)]
     action: Option<Action>,
@@ -43,7 +44,7 @@ impl Memory {
         let mut removed = None;
         match action {
             Action::Add { text } => {
-                let note = crate::text::excerpt(&text.join(" "), 2000);
+                let note = crate::util::text::excerpt(&text.join(" "), 2000);
                 if note.is_empty() {
                     fail!("the note is empty");
                 }
@@ -57,7 +58,8 @@ impl Memory {
                 }
             }
             Action::Remove { note } => {
-                let is_it = |(at, text): (usize, &String)| *text == note || note.parse() == Ok(at + 1);
+                let is_it =
+                    |(at, text): (usize, &String)| *text == note || note.parse() == Ok(at + 1);
                 let Some(at) = memory.notes.iter().enumerate().position(is_it) else {
                     fail!("there is no note '{note}': see `inner-os memory list`")
                 };
@@ -74,10 +76,19 @@ impl Memory {
         } else {
             "not sent: the setting `memory` is false".into()
         };
-        let notes = memory.notes.iter().enumerate().map(|(at, note)| hang(&format!("{}. ", at + 1), "", PLAIN, note));
-        let said = removed.iter().map(|note| hang("Removed: ", "", PLAIN, note));
+        let notes = memory
+            .notes
+            .iter()
+            .enumerate()
+            .map(|(at, note)| wrap_indented(&format!("{}. ", at + 1), "", PLAIN, note));
+        let said = removed.iter().map(|note| wrap_indented("Removed: ", "", PLAIN, note));
         let text = said.chain(notes).collect::<String>()
-            + &hang("", "", DIM, &format!("Memory of {}, {state}", app.machine.show(&app.project)));
+            + &wrap_indented(
+                "",
+                "",
+                DIM,
+                &format!("Memory of {}, {state}", app.machine.show(&app.project)),
+            );
         Ok(Output::new(
             text,
             json!({"project": app.project.to_string_lossy(), "notes": memory.notes, "free_bytes": free, "removed": removed}),

@@ -2,13 +2,14 @@
 
 mod bench;
 mod changes;
-pub mod chat;
+mod chat;
 mod config;
 mod demo;
 mod doctor;
 mod export;
 mod forget;
 mod help;
+pub mod hook;
 mod install;
 mod journal;
 mod memory;
@@ -34,10 +35,10 @@ use std::process::ExitCode;
 use clap::{FromArgMatches, Parser, Subcommand};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::machine::Machine;
-use crate::report::terminal::{BAD, WARN, paint};
-use crate::settings::{Frequency, Layers, Settings};
+use crate::app::report::terminal::{BAD, WARN, paint};
+use crate::config::machine::Machine;
+use crate::config::settings::{Frequency, Layers, Settings};
+use crate::util::error::{Error, Result};
 
 /// A visible inner voice for AI coding agents
 #[derive(Parser)]
@@ -61,7 +62,7 @@ enum Command {
     Control(Control),
     Journal(journal::Journal),
     /// Tell the story of a session
-    Recap(select::One),
+    Recap(select::SessionArg),
     Score(score::Score),
     /// Sum up many sessions, with the score's trend
     Stats(select::Filter),
@@ -69,7 +70,7 @@ enum Command {
     /// Print one line for a status bar
     Statusline {
         #[command(flatten)]
-        one: select::One,
+        one: select::SessionArg,
         /// Escape it for tmux [default: when tmux runs it]
         #[arg(long)]
         tmux: bool,
@@ -90,13 +91,13 @@ enum Command {
 #[derive(Subcommand)]
 enum Control {
     /// Show the voice, and how a session stands
-    Status(select::One),
+    Status(select::SessionArg),
     /// Turn the voice on: everywhere, or for one session
     On(switch::Scope),
     /// Turn the voice and the journal off: everywhere, or for one session
     Off(switch::Scope),
     /// Send a session the voice again
-    Reload(select::One),
+    Reload(select::SessionArg),
     /// Show or set how often the model hears from us
     Frequency {
         #[arg(ignore_case = true)]
@@ -113,8 +114,13 @@ pub struct App<'a> {
     project: PathBuf,
     layers: Layers,
     json: bool,
-    /// Set when the command was typed in a host's chat. The host may not say in which session.
-    chat: Option<Option<String>>,
+    /// Set when the command was typed in a host's chat.
+    chat: Option<Chat>,
+}
+
+struct Chat {
+    /// `None` if the host did not say which session this is.
+    session: Option<String>,
 }
 
 /// What a command reports, for a person and for a program.
@@ -127,11 +133,16 @@ pub struct Output {
 
 impl Output {
     fn new(text: impl Into<String>, json: impl Serialize) -> Self {
-        Self { text: text.into(), json: serde_json::to_value(json).unwrap_or_default(), failed: false }
+        Self {
+            text: text.into(),
+            json: serde_json::to_value(json).unwrap_or_default(),
+            failed: false,
+        }
     }
 
     fn render(self, json: bool) -> String {
-        let text = if json && !self.json.is_null() { format!("{:#}", self.json) } else { self.text };
+        let text =
+            if json && !self.json.is_null() { format!("{:#}", self.json) } else { self.text };
         if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
     }
 }
@@ -151,7 +162,9 @@ impl<'a> App<'a> {
             Control::On(scope) => switch::turn(self, &scope, true),
             Control::Off(scope) => switch::turn(self, &scope, false),
             Control::Reload(one) => switch::reload(self, &one),
-            Control::Frequency { level: Some(level) } => config::change(self, "frequency", level.name()),
+            Control::Frequency { level: Some(level) } => {
+                config::change(self, "frequency", level.name())
+            }
             Control::Frequency { level: None } => config::get(self, "frequency"),
             Control::Persona(command) => command.run(self),
             Control::Config(command) => command.run(self),
@@ -184,7 +197,10 @@ impl<'a> App<'a> {
 
 /// Never exits 2, which hosts read as "block".
 pub fn main(args: Vec<OsString>) -> ExitCode {
-    let cli = match help::command().try_get_matches_from(args).and_then(|matches| Cli::from_arg_matches(&matches)) {
+    let cli = match help::command()
+        .try_get_matches_from(args)
+        .and_then(|matches| Cli::from_arg_matches(&matches))
+    {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -217,13 +233,22 @@ fn finish(output: Result<Output>, json: bool) -> ExitCode {
         // Whoever was reading has seen enough.
         Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let _ =
-                writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), crate::text::printable(&error.to_string()));
+            let _ = writeln!(
+                anstream::stderr(),
+                "{} {}",
+                paint(BAD, "error:"),
+                crate::util::text::printable(&error.to_string())
+            );
             ExitCode::FAILURE
         }
     }
 }
 
 fn warn(message: &str) {
-    let _ = writeln!(anstream::stderr(), "{} {}", paint(WARN, "note:"), crate::text::printable(message));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{} {}",
+        paint(WARN, "note:"),
+        crate::util::text::printable(message)
+    );
 }

@@ -6,14 +6,16 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{App, Output, config};
-use crate::error::{Error, Result};
-use crate::install::disk::Disk;
-use crate::report::terminal::{BAD, BOLD, DIM, PLAIN, fit, hang, paint, table};
-use crate::settings::NAME_RULE;
-use crate::store::{files, owned};
-use crate::voice::assets::{Asset, MAX_PERSONA_BYTES};
-use crate::voice::persona::{self, DEFAULT};
-use crate::{fail, paths};
+use crate::app::report::terminal::{
+    BAD, BOLD, DIM, PLAIN, paint, table, truncate_to_width, wrap_indented,
+};
+use crate::config::settings::NAME_RULE;
+use crate::config::voice::assets::{Asset, MAX_PERSONA_BYTES};
+use crate::config::voice::persona::{self, DEFAULT};
+use crate::edit::disk::Disk;
+use crate::store::owned;
+use crate::util::error::{Error, Result, fail};
+use crate::util::{files, paths};
 
 /// List, choose and write personas
 #[derive(Args)]
@@ -52,9 +54,11 @@ impl Persona {
             Action::Use { name } => config::change(app, "persona", &name),
             Action::Show { name } => show(app, name.as_ref().unwrap_or(&app.settings().persona)),
             Action::Reset => config::change(app, "persona", DEFAULT),
-            Action::New { name } => {
-                save(app, &name, &include_str!("../../samples/persona.md").replace("NAME", &json!(name).to_string()))
-            }
+            Action::New { name } => save(
+                app,
+                &name,
+                &include_str!("../../samples/persona.md").replace("NAME", &json!(name).to_string()),
+            ),
             Action::Add { file } => add(app, &app.machine.cwd.join(file)),
             Action::Remove { name } => remove(app, &name),
         }
@@ -71,16 +75,30 @@ fn list(app: &App) -> Output {
     let in_use = load(app, in_use).map_or(in_use.clone(), |persona| persona.name);
     for name in persona::names(&app.machine.store) {
         let (active, loaded) = (name == in_use, load(app, &name));
-        let (title, style) =
-            loaded.as_ref().map_or((String::new(), BAD), |it| (fit(&it.display_name, 20), it.color.on_default()));
-        rows.push(vec![format!("{} {}", if active { "*" } else { " " }, paint(style, &name)), title, String::new()]);
-        notes.push(loaded.as_ref().map_or_else(|error| (BAD, error.to_string()), |it| (DIM, it.description.clone())));
-        let mut entry = loaded.map_or_else(|error| json!({"name": name, "error": error.to_string()}), |it| json!(it));
+        let (title, style) = loaded.as_ref().map_or((String::new(), BAD), |it| {
+            (truncate_to_width(&it.display_name, 20), it.color.on_default())
+        });
+        rows.push(vec![
+            format!("{} {}", if active { "*" } else { " " }, paint(style, &name)),
+            title,
+            String::new(),
+        ]);
+        notes.push(
+            loaded
+                .as_ref()
+                .map_or_else(|error| (BAD, error.to_string()), |it| (DIM, it.description.clone())),
+        );
+        let mut entry = loaded
+            .map_or_else(|error| json!({"name": name, "error": error.to_string()}), |it| json!(it));
         entry["active"] = json!(active);
         report.push(entry);
     }
     Output::new(
-        table(rows).lines().zip(notes).map(|(row, (style, note))| hang(row, "", style, &note)).collect::<String>(),
+        table(rows)
+            .lines()
+            .zip(notes)
+            .map(|(row, (style, note))| wrap_indented(row, "", style, &note))
+            .collect::<String>(),
         report,
     )
 }
@@ -88,15 +106,20 @@ fn list(app: &App) -> Output {
 fn show(app: &App, name: &str) -> Result<Output> {
     let persona = load(app, name)?;
     let origin = persona.path.as_ref().map_or("built in".into(), |path| app.machine.show(path));
-    let heading =
-        format!("{} {}\n", paint(BOLD, &persona.display_name), paint(DIM, format!("({}, {origin})", persona.name)));
-    let text = heading + &hang("", "", PLAIN, &persona.text) + &hang("", "", DIM, &persona.cost());
+    let heading = format!(
+        "{} {}\n",
+        paint(BOLD, &persona.display_name),
+        paint(DIM, format!("({}, {origin})", persona.name))
+    );
+    let text = heading
+        + &wrap_indented("", "", PLAIN, &persona.text)
+        + &wrap_indented("", "", DIM, &persona.cost());
     Ok(Output::new(text, persona))
 }
 
 fn add(app: &App, file: &Path) -> Result<Output> {
-    let text =
-        files::read_text(file, MAX_PERSONA_BYTES)?.ok_or_else(|| Error::in_file(file, "there is no such file"))?;
+    let text = files::read_text(file, MAX_PERSONA_BYTES)?
+        .ok_or_else(|| Error::in_file(file, "there is no such file"))?;
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
     persona::Persona::parse(&name, &Asset { text: text.clone().into(), path: Some(file.into()) })?;
     save(app, &name, &text)
@@ -105,14 +128,17 @@ fn add(app: &App, file: &Path) -> Result<Output> {
 fn save(app: &App, name: &str, text: &str) -> Result<Output> {
     let store = &app.machine.store;
     if !persona::is_persona_name(name.strip_suffix(".zh").unwrap_or(name)) {
-        fail!("'{}' cannot name a persona: use {NAME_RULE}", crate::text::label(name));
+        fail!("'{}' cannot name a persona: use {NAME_RULE}", crate::util::text::label(name));
     }
     let _lock = store.lock_for_edits()?;
-    if let Some(existing) = own_files(app, name).first().filter(|path| path.file_stem().is_some_and(|it| it == name)) {
+    if let Some(existing) =
+        own_files(app, name).first().filter(|path| path.file_stem().is_some_and(|it| it == name))
+    {
         fail!("{} exists already: edit it, or remove it first", existing.display());
     }
     let path = store.personas().join(format!("{name}.md"));
-    let persona = persona::Persona::parse(name, &Asset { text: text.to_owned().into(), path: None })?;
+    let persona =
+        persona::Persona::parse(name, &Asset { text: text.to_owned().into(), path: None })?;
     owned::claim(store, std::slice::from_ref(&path))?;
     files::write_private(&path, text)?;
     let text = format!(
@@ -121,14 +147,22 @@ fn save(app: &App, name: &str, text: &str) -> Result<Output> {
         persona.cost(),
         shlex::try_quote(name).unwrap_or_default()
     );
-    Ok(Output::new(text, json!({"name": name, "path": paths::text(&path), "bytes": persona.text.len()})))
+    Ok(Output::new(
+        text,
+        json!({"name": name, "path": paths::text(&path), "bytes": persona.text.len()}),
+    ))
 }
 
 fn own_files(app: &App, name: &str) -> Vec<PathBuf> {
     let folder = app.machine.store.personas();
-    let candidates = ["md", "zh.md"]
-        .map(|ending| [folder.clone(), folder.join("custom")].map(|it| it.join(format!("{name}.{ending}"))));
-    candidates.concat().into_iter().filter(|path| crate::settings::is_name(name) && path.exists()).collect()
+    let candidates = ["md", "zh.md"].map(|ending| {
+        [folder.clone(), folder.join("custom")].map(|it| it.join(format!("{name}.{ending}")))
+    });
+    candidates
+        .concat()
+        .into_iter()
+        .filter(|path| crate::config::settings::is_name(name) && path.exists())
+        .collect()
 }
 
 fn remove(app: &App, name: &str) -> Result<Output> {
@@ -145,9 +179,11 @@ fn remove(app: &App, name: &str) -> Result<Output> {
     owned::release(store, &paths)?;
     drop(lock);
     let mut text = format!("Moved {name} to {}\n", app.machine.show(&store.backups()));
-    if crate::settings::Layers::from_files(app.machine, None).settings.persona == *name {
+    if crate::config::settings::Layers::from_files(app.machine, None).settings.persona == *name {
         // A built-in of the same name may take over.
-        text += &config::change(app, "persona", if load(app, name).is_ok() { name } else { DEFAULT })?.text;
+        text +=
+            &config::change(app, "persona", if load(app, name).is_ok() { name } else { DEFAULT })?
+                .text;
     }
     let removed: Vec<_> = paths.iter().map(|path| paths::text(path)).collect();
     Ok(Output::new(text, json!({"removed": removed})))

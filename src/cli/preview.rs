@@ -4,14 +4,14 @@ use clap::Args;
 use serde_json::json;
 
 use super::{App, Output};
-use crate::error::Result;
-use crate::hook::prime::{self, Background};
-use crate::report::terminal::{DIM, paint};
-use crate::settings::{Frequency, Language};
+use crate::app::report::terminal::{DIM, paint};
+use crate::config::settings::{Frequency, Language};
+use crate::config::voice::Voice;
+use crate::config::voice::persona::Persona;
+use crate::engine::priming::{self, Opening};
 use crate::store::memory::Memory;
 use crate::store::sessions;
-use crate::voice::Voice;
-use crate::voice::persona::Persona;
+use crate::util::error::Result;
 
 #[derive(Args)]
 pub struct Preview {
@@ -41,18 +41,27 @@ impl Preview {
             ));
         }
         let voice = Voice::new(store, &settings);
-        let mut background = Background::default();
+        let mut opening = Opening::default();
         if settings.memory {
             let last = sessions::latest_state(store, &app.project).unwrap_or_default();
-            background.memory =
-                voice.memory_part(&Memory::load(store, &app.project)?.notes, last.slices.activity.failing_target());
+            opening.memory = voice.memory_part(
+                &Memory::load(store, &app.project)?.notes,
+                last.handlers.activity.failing_target(),
+            );
         }
-        let text = prime::whole(&voice, &background);
-        let problems: Vec<_> =
-            voice.problems().map(|problem| format!("{problem} (the default is used instead)")).collect();
-        let footer = problems.iter().cloned().chain([format!("{} bytes", text.len())]).collect::<Vec<_>>().join("\n");
+        let text = priming::whole(&voice, &opening);
+        let problems: Vec<_> = voice
+            .problems()
+            .map(|problem| format!("{problem} (the default is used instead)"))
+            .collect();
+        let footer = problems
+            .iter()
+            .cloned()
+            .chain([format!("{} bytes", text.len())])
+            .collect::<Vec<_>>()
+            .join("\n");
         Ok(Output::new(
-            format!("{}\n\n{}", crate::text::printable(&text), paint(DIM, footer)),
+            format!("{}\n\n{}", crate::util::text::printable(&text), paint(DIM, footer)),
             json!({"text": text, "bytes": text.len(), "problems": problems}),
         ))
     }

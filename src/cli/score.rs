@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::select::One;
+use super::select::SessionArg;
 use super::{App, Output};
-use crate::error::Result;
-use crate::report::replay;
-use crate::report::story::Story;
-use crate::report::terminal::{BOLD, DIM, PLAIN, bar, hang, paint, plural, table};
+use crate::app::replay;
+use crate::app::report::story::Story;
+use crate::app::report::terminal::{BOLD, DIM, PLAIN, bar, paint, plural, table, wrap_indented};
+use crate::util::error::Result;
 
 /// Rate how smoothly a session went, from 0 to 10
 #[derive(Args)]
@@ -19,7 +19,7 @@ pub struct Score {
     #[arg(conflicts_with = "session")]
     transcript: Option<PathBuf>,
     #[command(flatten)]
-    one: One,
+    one: SessionArg,
 }
 
 impl Score {
@@ -34,7 +34,12 @@ impl Score {
                 [first, last] if first == last => format!("step {last}"),
                 [first, last] => format!("steps {first}-{last}"),
             };
-            vec![format!("-{:.1}", it.points), it.name.replace('_', " "), paint(DIM, steps), String::new()]
+            vec![
+                format!("-{:.1}", it.points),
+                it.name.replace('_', " "),
+                paint(DIM, steps),
+                String::new(),
+            ]
         });
         let mut text = format!(
             "{} {}  {}\n",
@@ -42,7 +47,12 @@ impl Score {
             bar(score),
             paint(DIM, plural(story.steps, "step"))
         );
-        text.extend(table(rows).lines().zip(deductions).map(|(row, it)| hang(row, "", PLAIN, &it.detail)));
+        text.extend(
+            table(rows)
+                .lines()
+                .zip(deductions)
+                .map(|(row, it)| wrap_indented(row, "", PLAIN, &it.detail)),
+        );
         Ok(Output::new(
             text,
             json!({"score": score, "deductions": deductions, "steps": story.steps, "session": story.session, "host": story.host}),

@@ -8,17 +8,17 @@ use clap::Args;
 
 use super::App;
 use super::when::moment;
-use crate::error::{Error, Result};
-use crate::fail;
+use crate::model::record::Record;
 use crate::store::reader;
-use crate::store::record::Record;
 use crate::store::sessions::{self, first_record};
-use crate::text::{file_name, label};
+use crate::util::error::{Error, Result, fail};
+use crate::util::files;
+use crate::util::text::{file_name, label};
 
 const LIST_HINT: &str = "`inner-os journal --sessions` lists them all";
 
 #[derive(Args, Default)]
-pub struct One {
+pub struct SessionArg {
     /// The id as the host gave it, or its start [default: this project's latest]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub session: Option<String>,
@@ -47,8 +47,12 @@ pub fn session_id(app: &App, given: &str) -> Result<String> {
         return Ok(given.into());
     }
     let start = given.trim_end_matches('…').to_lowercase();
-    let ids: BTreeSet<String> = sessions::all(store).into_iter().map(|session| session.id).collect();
-    let fitting: Vec<_> = ids.iter().filter(|id| !start.is_empty() && id.to_lowercase().starts_with(&start)).collect();
+    let ids: BTreeSet<String> =
+        sessions::all(store).into_iter().map(|session| session.id).collect();
+    let fitting: Vec<_> = ids
+        .iter()
+        .filter(|id| !start.is_empty() && id.to_lowercase().starts_with(&start))
+        .collect();
     match fitting.as_slice() {
         [] => Ok(given.into()),
         [only] => Ok((*only).clone()),
@@ -69,18 +73,21 @@ pub fn project(app: &App, given: &Path) -> Result<PathBuf> {
     let machine = app.machine;
     let folder = machine.expand(given);
     let around = folder.is_dir().then(|| machine.project_of(&folder));
-    let is_bare_name = matches!(given.components().collect::<Vec<_>>().as_slice(), [Component::Normal(_)]);
+    let is_bare_name =
+        matches!(given.components().collect::<Vec<_>>().as_slice(), [Component::Normal(_)]);
     if let Some(around) = around.clone().filter(|around| !is_bare_name || around.ends_with(given)) {
         return Ok(around);
     }
     // The folder may be gone, while its parent is still behind a link.
-    let parent = crate::os::real_path(folder.parent().unwrap_or(&folder));
-    let path = crate::paths::text(&parent.join(folder.file_name().unwrap_or_default()));
-    let name = crate::paths::text(given).trim_end_matches(['/', '\\']).to_lowercase();
+    let parent = crate::util::os::real_path(folder.parent().unwrap_or(&folder));
+    let path = crate::util::paths::text(&parent.join(folder.file_name().unwrap_or_default()));
+    let name = crate::util::paths::text(given).trim_end_matches(['/', '\\']).to_lowercase();
     let on_record = sessions::all(&machine.store).into_iter().map(|session| session.project);
     let mut meant: BTreeSet<PathBuf> = on_record
-        .filter(|project| *project == path || is_bare_name && file_name(project).to_lowercase() == name)
-        .map(|project| crate::paths::restore(project.as_ref()))
+        .filter(|project| {
+            *project == path || is_bare_name && file_name(project).to_lowercase() == name
+        })
+        .map(|project| crate::util::paths::restore(project.as_ref()))
         .collect();
     meant.extend(around);
     let shown: Vec<_> = meant.iter().map(|project| machine.show(project)).collect();
@@ -88,11 +95,13 @@ pub fn project(app: &App, given: &Path) -> Result<PathBuf> {
     match meant.pop_first() {
         Some(only) if meant.is_empty() => Ok(only),
         Some(_) => fail!("'{given}' could mean {}: give the project's path", shown.join(" or ")),
-        None => fail!("'{given}' is not a folder, nor a project that has sessions on record; {LIST_HINT}"),
+        None => fail!(
+            "'{given}' is not a folder, nor a project that has sessions on record; {LIST_HINT}"
+        ),
     }
 }
 
-impl One {
+impl SessionArg {
     /// The full id of the session named, if one was.
     pub fn id(&self, app: &App) -> Result<Option<String>> {
         self.session.as_deref().map(|given| session_id(app, given)).transpose()
@@ -123,14 +132,16 @@ impl One {
             Some(session) => format!("no session '{}' is on record", label(session)),
             None => format!("no session is on record for {}", app.machine.show(&app.project)),
         };
-        let hint = if app.settings().journal { LIST_HINT } else { "the setting `journal` is false" };
+        let hint =
+            if app.settings().journal { LIST_HINT } else { "the setting `journal` is false" };
         Error::Plain(format!("{what}; {hint}"))
     }
 }
 
 fn latest_journal(app: &App) -> Option<PathBuf> {
-    let is_here =
-        |path: &PathBuf| first_record(path).is_some_and(|record| record.project == app.project.to_string_lossy());
+    let is_here = |path: &PathBuf| {
+        first_record(path).is_some_and(|record| record.project == app.project.to_string_lossy())
+    };
     sessions::newest_first(sessions::journals(&app.machine.store)).into_iter().find(is_here)
 }
 
@@ -144,15 +155,19 @@ impl Filter {
 
     pub fn journals(&self, app: &App) -> Vec<PathBuf> {
         let store = &app.machine.store;
-        let mut paths =
-            self.session.as_ref().map_or_else(|| sessions::journals(store), |session| vec![store.journal(session)]);
+        let mut paths = self
+            .session
+            .as_ref()
+            .map_or_else(|| sessions::journals(store), |session| vec![store.journal(session)]);
         if let Some(since) = self.since {
             // A file's time is coarser than a record's.
-            paths.retain(|path| sessions::modified(path) + TimeDelta::seconds(2) >= since);
+            paths.retain(|path| files::modified(path) + TimeDelta::seconds(2) >= since);
         }
         if self.project.is_some() || self.host.is_some() {
             let fits = |first: Record| {
-                self.project.as_ref().is_none_or(|project| project.to_string_lossy() == first.project)
+                self.project
+                    .as_ref()
+                    .is_none_or(|project| project.to_string_lossy() == first.project)
                     && self.host.as_ref().is_none_or(|it| *it == first.host)
             };
             paths.retain(|path| first_record(path).is_some_and(fits));

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use super::select::Filter;
 use super::{App, Output};
-use crate::error::Result;
-use crate::report::stats::{Stats, Totals};
-use crate::report::story::Story;
-use crate::report::terminal::{BOLD, DIM, bar, bytes, fit, paint, plural, table};
+use crate::app::report::stats::{Stats, Totals};
+use crate::app::report::story::Story;
+use crate::app::report::terminal::{
+    BOLD, DIM, bar, bytes, paint, plural, table, truncate_to_width,
+};
 use crate::store::reader;
-use crate::text::file_name;
+use crate::util::error::Result;
+use crate::util::text::file_name;
 
 pub fn run(app: &App, mut filter: Filter) -> Result<Output> {
     filter.resolve(app)?;
@@ -21,17 +23,28 @@ pub fn run(app: &App, mut filter: Filter) -> Result<Output> {
     if stats.total.sessions == 0 {
         return Ok(Output::new("No sessions are on record.", stats));
     }
-    let mut rows =
-        vec![["", "sessions", "asides/turn", "failed", "alarms", "added", "score"].map(|it| paint(DIM, it)).into()];
+    let mut rows = vec![
+        ["", "sessions", "asides/turn", "failed", "alarms", "added", "score"]
+            .map(|it| paint(DIM, it))
+            .into(),
+    ];
     rows.push(row(paint(BOLD, "All"), &stats.total));
-    for (title, groups) in [("Host", &stats.by_host), ("Persona", &stats.by_persona), ("Project", &stats.by_project)] {
+    for (title, groups) in
+        [("Host", &stats.by_host), ("Persona", &stats.by_persona), ("Project", &stats.by_project)]
+    {
         rows.push([paint(BOLD, title)].into_iter().chain(vec![String::new(); 6]).collect());
-        rows.extend(busiest(groups).map(|(name, totals)| row(format!("  {}", fit(file_name(name), 20)), totals)));
+        rows.extend(busiest(groups).map(|(name, totals)| {
+            row(format!("  {}", truncate_to_width(file_name(name), 20)), totals)
+        }));
     }
-    let mut text: String = table(rows).lines().map(|line| format!("{}\n", line.trim_end())).collect();
+    let mut text: String =
+        table(rows).lines().map(|line| format!("{}\n", line.trim_end())).collect();
     text += &format!("\n{}\n", paint(BOLD, "Score by day"));
-    let days: Vec<_> =
-        stats.by_day.iter().filter_map(|(day, totals)| Some((day, totals.score?, totals.sessions))).collect();
+    let days: Vec<_> = stats
+        .by_day
+        .iter()
+        .filter_map(|(day, totals)| Some((day, totals.score?, totals.sessions)))
+        .collect();
     for (day, score, sessions) in &days[days.len().saturating_sub(14)..] {
         text += &format!(
             "  {}  {} {score:>4.1}  {}\n",

@@ -3,12 +3,11 @@
 use clap::Args;
 use serde_json::json;
 
-use super::select::One;
-use super::{App, Output, config};
-use crate::error::{Error, Result};
-use crate::event::Loss;
-use crate::store::sessions;
-use crate::store::state::{self, State};
+use super::select::SessionArg;
+use super::{App, Chat, Output, config};
+use crate::model::event::Loss;
+use crate::store::{sessions, state};
+use crate::util::error::{Error, Result};
 
 #[derive(Args)]
 pub struct Scope {
@@ -21,13 +20,13 @@ pub fn turn(app: &App, scope: &Scope, on: bool) -> Result<Output> {
     if scope.session.is_none() && app.chat.is_none() {
         return config::change(app, "enabled", &on.to_string());
     }
-    let session = session(app, &One { session: scope.session.clone() })?;
+    let session = session(app, &SessionArg { session: scope.session.clone() })?;
     state::update(&app.machine.store, &session, |state| state.switch = Some(on))?;
     let text = format!("inner-os is {} for this session.", if on { "on" } else { "off" });
     Ok(Output::new(text, json!({"enabled": on, "session": session})))
 }
 
-pub fn reload(app: &App, one: &One) -> Result<Output> {
+pub fn reload(app: &App, one: &SessionArg) -> Result<Output> {
     let session = session(app, one)?;
     let mut enabled = true;
     state::update(&app.machine.store, &session, |state| {
@@ -45,12 +44,14 @@ pub fn reload(app: &App, one: &One) -> Result<Output> {
     Ok(Output::new(text, json!({"reloaded": enabled, "session": session})))
 }
 
-fn session(app: &App, one: &One) -> Result<String> {
+fn session(app: &App, one: &SessionArg) -> Result<String> {
     let store = &app.machine.store;
     match (one.id(app)?, &app.chat) {
-        (Some(named), _) => State::peek(store, &named).map(|_| named).ok_or_else(|| one.missing(app)),
-        (None, Some(Some(own))) => Ok(own.clone()),
-        (None, Some(None)) => Err(Error::plain(
+        (Some(named), _) => {
+            state::peek(store, &named).map(|_| named).ok_or_else(|| one.missing(app))
+        }
+        (None, Some(Chat { session: Some(own) })) => Ok(own.clone()),
+        (None, Some(Chat { session: None })) => Err(Error::plain(
             "the host has not said which session this is. In a terminal, send a message first. For every session, run `inner-os on` or `inner-os off` in a shell",
         )),
         (None, None) => sessions::latest_id(store, &app.project).ok_or_else(|| one.missing(app)),

@@ -27,8 +27,8 @@ pub struct Targets {
 }
 
 impl Targets {
-    pub fn names(&self, host: &dyn Host) -> bool {
-        self.platform.iter().any(|name| name == host.about().name)
+    pub fn names(&self, host: &Host) -> bool {
+        self.platform.iter().any(|name| name == host.name)
     }
 
     pub fn is_all(&self) -> bool {

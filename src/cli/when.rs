@@ -16,9 +16,11 @@ fn moment_from(text: &str, now: DateTime<Local>) -> Option<DateTime<Utc>> {
     if let Ok(with_zone) = text.parse() {
         return Some(with_zone);
     }
-    let separator = if text.starts_with(char::is_numeric) && text.contains('T') { 'T' } else { ' ' };
+    let separator =
+        if text.starts_with(char::is_numeric) && text.contains('T') { 'T' } else { ' ' };
     let (day, time) = text.split_once(separator).unwrap_or((text, "00:00"));
-    let local = NaiveDateTime::new(date(day, now.date_naive())?, time.trim().parse::<NaiveTime>().ok()?);
+    let local =
+        NaiveDateTime::new(date(day, now.date_naive())?, time.trim().parse::<NaiveTime>().ok()?);
     Some(local.and_local_timezone(Local).earliest()?.to_utc())
 }
 
@@ -66,7 +68,10 @@ mod tests {
         ] {
             assert_eq!(moment_from(text, local(10, 12, 0)), Some(expected.to_utc()), "{text}");
         }
-        assert_eq!(moment("2026-12-01T10:00:00+02:00").unwrap().to_rfc3339(), "2026-12-01T08:00:00+00:00");
+        assert_eq!(
+            moment("2026-12-01T10:00:00+02:00").unwrap().to_rfc3339(),
+            "2026-12-01T08:00:00+00:00"
+        );
     }
 
     #[test]

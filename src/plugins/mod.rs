@@ -1,64 +1,114 @@
-//! The user's plugins: any executable that reads one host-neutral JSON object and may answer with another.
+//! The user's plugins: any executable that reads one host-neutral JSON object and may answer with
+//! another.
 
+pub mod event;
 pub mod manifest;
 pub mod wire;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
+use event::PluginEvent;
 use manifest::Plugin;
 use serde_json::Value;
 pub use wire::Origin;
 use wire::{Answer, Message};
 
-use crate::error::Result;
-use crate::event::Event;
-use crate::handlers::Effects;
-use crate::store::{Store, files, log};
-use crate::voice::wording::Wording;
+use crate::config::layout::Store;
+use crate::config::voice::wording::Wording;
+use crate::engine::Effect;
+use crate::model::event::Event;
+use crate::store::log;
+use crate::util::error::Result;
+use crate::util::{files, process};
 
-const MAX_OUTPUT: usize = 64 * 1024;
+const MAX_OUTPUT_BYTES: usize = 64 * 1024;
 
-/// Hosts give a hook little time as they exit.
+/// How long all plugins together may take. Hosts give a hook little time as they exit.
 pub fn deadline_for(events: &[Event]) -> Duration {
-    Duration::from_millis(if events.iter().any(|event| matches!(event, Event::SessionEnded)) { 500 } else { 2000 })
+    if events.iter().any(|event| matches!(event, Event::SessionEnded)) {
+        Duration::from_millis(500)
+    } else {
+        Duration::from_secs(2)
+    }
 }
 
-/// Only ever from the user's own folder: a project comes with a clone.
+/// Each plugin by its name. They come only from the user's own folder, since a project's could
+/// come with a clone.
 pub fn installed(store: &Store) -> Vec<(String, Result<Plugin>)> {
-    let folders = files::list(&store.plugins()).into_iter().filter(|path| path.is_dir());
-    let named = folders.filter_map(|folder| Some((folder.file_name()?.to_string_lossy().into_owned(), folder)));
-    named.filter(|(name, _)| !name.starts_with('.')).map(|(name, folder)| (name, Plugin::load(&folder))).collect()
+    let mut plugins = Vec::new();
+    for folder in files::list(&store.plugins()) {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if folder.is_dir() && !name.starts_with('.') {
+            plugins.push((name, Plugin::load(&folder)));
+        }
+    }
+    plugins
+}
+
+/// Whether a plugin wants to see calls before they run.
+pub fn any_gate(store: &Store) -> bool {
+    installed(store).iter().any(|(_, plugin)| plugin.as_ref().is_ok_and(Plugin::needs_gate))
 }
 
 /// Runs the plugins side by side under one deadline. One that fails is logged, and that is all.
-pub fn consult(store: &Store, words: &Wording, origin: &Origin, events: &[Event]) -> Effects {
-    let plugins = if events.is_empty() { vec![] } else { installed(store) };
-    if plugins.is_empty() {
-        return vec![];
+pub fn consult(store: &Store, words: &Wording, origin: &Origin, events: &[Event]) -> Vec<Effect> {
+    if events.is_empty() {
+        return Vec::new();
     }
-    let deadline = Instant::now() + deadline_for(events);
-    let messages: Vec<_> = events.iter().flat_map(Message::about).collect();
-    let ask = |name: &str, plugin: &Result<Plugin>| -> Vec<(&Message, Answer)> {
-        let complain = |error: &_| log::write(store, &format!("plugin {name}"), error);
-        let Ok(plugin) = plugin.as_ref().map_err(complain) else { return vec![] };
-        let wanted = messages.iter().filter(|message| plugin.wants(message));
-        let answers = wanted.map(|message| {
-            let left = Duration::from_millis(deadline.saturating_duration_since(Instant::now()).as_millis() as u64);
-            run(plugin, &message.to_json(origin), left).map(|answer| (message, answer))
-        });
-        answers.filter_map(|answer| answer.map_err(|error| complain(&error)).ok()).collect()
+    let plugins = installed(store);
+    if plugins.is_empty() {
+        return Vec::new();
+    }
+    let round = Round {
+        store,
+        origin,
+        messages: events.iter().flat_map(Message::about).collect(),
+        deadline: Instant::now() + deadline_for(events),
     };
     thread::scope(|scope| {
-        let running: Vec<_> = plugins.iter().map(|(name, plugin)| (name, scope.spawn(|| ask(name, plugin)))).collect();
-        let answers = running
-            .into_iter()
-            .flat_map(|(name, thread)| thread.join().into_iter().flatten().map(move |it| (name, it)));
-        answers.flat_map(|(name, (message, answer))| answer.effects(name, message, words)).collect()
+        let mut threads = Vec::new();
+        for (name, plugin) in &plugins {
+            match plugin {
+                Ok(plugin) => threads.push((name, scope.spawn(|| round.ask(name, plugin)))),
+                Err(error) => log::write(store, &format!("plugin {name}"), error),
+            }
+        }
+        let mut effects = Vec::new();
+        for (name, thread) in threads {
+            for (event, answer) in thread.join().unwrap_or_default() {
+                effects.extend(answer.effects(name, event, words));
+            }
+        }
+        effects
     })
 }
 
+/// What every plugin is asked in one hook call.
+struct Round<'a> {
+    store: &'a Store,
+    origin: &'a Origin<'a>,
+    messages: Vec<Message<'a>>,
+    deadline: Instant,
+}
+
+impl Round<'_> {
+    fn ask(&self, name: &str, plugin: &Plugin) -> Vec<(PluginEvent, Answer)> {
+        let mut answers = Vec::new();
+        for message in self.messages.iter().filter(|message| plugin.wants(message)) {
+            let time_left = self.deadline.saturating_duration_since(Instant::now());
+            // Whole milliseconds read better in the message about a timeout.
+            let time_left = Duration::from_millis(time_left.as_millis() as u64);
+            match run(plugin, &message.to_json(self.origin), time_left) {
+                Ok(answer) => answers.push((message.name, answer)),
+                Err(error) => log::write(self.store, &format!("plugin {name}"), error),
+            }
+        }
+        answers
+    }
+}
+
 pub fn run(plugin: &Plugin, message: &Value, time: Duration) -> Result<Answer> {
-    let finished = crate::process::run(plugin.command(), &format!("{message}\n"), time, MAX_OUTPUT)?;
+    let finished = process::run(plugin.command(), &format!("{message}\n"), time, MAX_OUTPUT_BYTES)?;
     Answer::parse(&finished.successful()?.stdout)
 }

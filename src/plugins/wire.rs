@@ -5,71 +5,39 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::error::{Error, Result};
-use crate::event::Event;
-use crate::handlers::{Effect, Effects, Verdict};
-use crate::redact::redact;
-use crate::text::{excerpt, head};
-use crate::tool::Tool;
-use crate::voice::wording::Wording;
+use super::event::PluginEvent;
+use crate::config::voice::phrase::Phrase;
+use crate::config::voice::wording::Wording;
+use crate::engine::Effect;
+use crate::model::event::Event;
+use crate::model::reply::Verdict;
+use crate::model::tool::Tool;
+use crate::shell;
+use crate::util::error::{Error, Result, fail};
+use crate::util::paths;
+use crate::util::redact::redact;
+use crate::util::text::{excerpt, head};
 
 pub const VERSION: u32 = 1;
-const MAX_TEXT: usize = 256 * 1024;
+const MAX_TEXT_BYTES: usize = 256 * 1024;
 
-pub const EVENTS: [&str; 12] = [
-    "session-start",
-    "prompt",
-    "pre-tool",
-    "post-tool",
-    "post-tool-failure",
-    "pre-commit",
-    "pre-compact",
-    "post-response",
-    "session-end",
-    "thought",
-    "alarm",
-    "mood",
-];
-
-/// The events at which a call can still be refused.
-pub fn is_gate(event: &str) -> bool {
-    matches!(event, "pre-tool" | "pre-commit")
-}
-
-#[derive(Serialize)]
+/// Where an event happened.
 pub struct Origin<'a> {
     pub host: &'a str,
     pub session: Option<&'a str>,
-    #[serde(serialize_with = "crate::paths::serialize")]
     pub project: &'a Path,
     pub subagent: bool,
 }
 
+/// One of our events, under one of the names by which plugins know it.
 pub struct Message<'a> {
-    pub name: &'static str,
+    pub name: PluginEvent,
     event: &'a Event,
 }
 
 impl<'a> Message<'a> {
-    pub fn about(event: &'a Event) -> Vec<Self> {
-        let names: &[_] = match event {
-            Event::SessionStarted | Event::SessionReset => &["session-start"],
-            Event::Prompt(_) => &["prompt"],
-            Event::ToolStarting(tool) if tool.script.as_ref().is_some_and(|it| it.commits) => {
-                &["pre-tool", "pre-commit"]
-            }
-            Event::ToolStarting(_) => &["pre-tool"],
-            Event::ToolFinished(tool) if tool.failed() => &["post-tool-failure"],
-            Event::ToolFinished(_) => &["post-tool"],
-            Event::Compacted => &["pre-compact"],
-            Event::TurnEnded { .. } => &["post-response"],
-            Event::SessionEnded => &["session-end"],
-            Event::Thought(_) => &["thought"],
-            Event::Alarm { .. } => &["alarm"],
-            Event::MoodChanged(_) => &["mood"],
-            Event::Text(..) | Event::ContextLost(_) => &[],
-        };
-        names.iter().map(|name| Self { name, event }).collect()
+    pub fn about(event: &'a Event) -> impl Iterator<Item = Self> {
+        PluginEvent::fired_by(event).iter().map(move |&name| Self { name, event })
     }
 
     pub fn tool(&self) -> Option<&Tool> {
@@ -80,31 +48,47 @@ impl<'a> Message<'a> {
     }
 
     pub fn to_json(&self, origin: &Origin) -> Value {
-        let clean = |text: &str| redact(head(text, MAX_TEXT)).into_owned();
-        let describe = |tool: &Tool| {
-            let truncated = tool.target.len() > MAX_TEXT;
-            let is_shell = tool.script.is_some();
-            let target = if is_shell {
-                crate::shell::redact(head(&tool.target, MAX_TEXT)).into_owned()
-            } else {
-                clean(&tool.target)
-            };
-            json!({"name": tool.name, "kind": tool.kind, "shell": is_shell, "target": target, "truncated": truncated})
-        };
-        let own = match self.event {
-            Event::Prompt(text) | Event::Thought(text) => json!({"text": clean(text)}),
-            Event::ToolStarting(tool) => json!({"tool": describe(tool)}),
-            Event::ToolFinished(tool) => {
-                json!({"tool": describe(tool), "outcome": tool.outcome, "output": tool.output_redacted()})
+        let mut json = json!({
+            "v": VERSION,
+            "event": self.name,
+            "time": chrono::Utc::now(),
+            "host": origin.host,
+            "session": origin.session,
+            "project": paths::text(origin.project),
+            "subagent": origin.subagent,
+        });
+        match self.event {
+            Event::Prompt(text) | Event::Aside(text) => {
+                json["text"] = json!(redact(head(text, MAX_TEXT_BYTES)));
             }
-            Event::TurnEnded { interrupted } => json!({"interrupted": interrupted}),
-            Event::Alarm { rule, text } => json!({"rule": rule, "text": text}),
-            Event::MoodChanged(mood) => json!({"mood": mood}),
-            _ => json!({}),
-        };
-        let parts = [json!({"v": VERSION, "event": self.name, "time": chrono::Utc::now()}), json!(origin), own];
-        parts.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key.clone(), value.clone())).collect()
+            Event::ToolStarting(tool) => json["tool"] = describe(tool),
+            Event::ToolFinished(tool) => {
+                json["tool"] = describe(tool);
+                json["outcome"] = json!(tool.outcome);
+                json["output"] = json!(tool.output_redacted());
+            }
+            Event::TurnEnded { interrupted } => json["interrupted"] = json!(interrupted),
+            Event::Alarm { rule, text } => {
+                json["rule"] = json!(rule.name());
+                json["text"] = json!(text);
+            }
+            Event::MoodChanged(mood) => json["mood"] = json!(mood),
+            _ => {}
+        }
+        json
     }
+}
+
+fn describe(tool: &Tool) -> Value {
+    let target = head(&tool.target, MAX_TEXT_BYTES);
+    let is_shell = tool.shell.is_some();
+    json!({
+        "name": tool.name,
+        "kind": tool.kind,
+        "shell": is_shell,
+        "target": if is_shell { shell::redact(target) } else { redact(target) },
+        "truncated": tool.target.len() > MAX_TEXT_BYTES,
+    })
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -114,43 +98,54 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     notice: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    verdict: Option<Ruling>,
+    verdict: Option<PluginVerdict>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Ruling {
+enum PluginVerdict {
     Deny,
     Ask,
 }
 
 impl Answer {
     pub fn parse(stdout: &str) -> Result<Self> {
-        match stdout.trim_start_matches('\u{feff}').trim() {
-            "" => Ok(Self::default()),
-            text if !text.starts_with('{') => Err(Error::plain("its answer is not a JSON object")),
-            text => {
-                serde_json::from_str(text).map_err(|error| Error::Plain(format!("its answer is not valid: {error}")))
-            }
+        let text = stdout.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() {
+            return Ok(Self::default());
         }
+        if !text.starts_with('{') {
+            fail!("its answer is not a JSON object");
+        }
+        serde_json::from_str(text)
+            .map_err(|error| Error::Plain(format!("its answer is not valid: {error}")))
     }
 
-    pub fn effects(self, plugin: &str, message: &Message, words: &Wording) -> Effects {
-        let signed =
-            |text: String| words.say("plugin", &[("name", &excerpt(plugin, 40)), ("text", &excerpt(&text, 400))]);
-        let said = |text: Option<String>| text.filter(|it| !it.trim().is_empty()).map(signed);
-        let verdict = self.verdict.filter(|_| is_gate(message.name)).map(|ruling| {
-            let reason = signed(self.reason.unwrap_or_else(|| words.word("no_reason")));
-            Effect::Verdict(match ruling {
-                Ruling::Deny => Verdict::Deny(reason),
-                Ruling::Ask => Verdict::Ask(reason),
-            })
-        });
-        [said(self.note).map(Effect::Note), said(self.notice).map(Effect::Notice), verdict]
-            .into_iter()
-            .flatten()
-            .collect()
+    pub fn effects(self, plugin: &str, event: PluginEvent, words: &Wording) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        if let Some(note) = self.note.filter(|note| !note.trim().is_empty()) {
+            effects.push(Effect::Note(signed(words, plugin, &note)));
+        }
+        if let Some(notice) = self.notice.filter(|notice| !notice.trim().is_empty()) {
+            effects.push(Effect::Notice(signed(words, plugin, &notice)));
+        }
+        if let Some(verdict) = self.verdict
+            && event.is_gate()
+        {
+            let reason = self.reason.unwrap_or_else(|| words.word(Phrase::NoReason));
+            let reason = signed(words, plugin, &reason);
+            effects.push(Effect::Verdict(match verdict {
+                PluginVerdict::Deny => Verdict::Deny(reason),
+                PluginVerdict::Ask => Verdict::Ask(reason),
+            }));
+        }
+        effects
     }
+}
+
+/// A plugin's text, on one line and under its name.
+fn signed(words: &Wording, plugin: &str, text: &str) -> String {
+    words.say(Phrase::Plugin, &[("name", &excerpt(plugin, 40)), ("text", &excerpt(text, 400))])
 }

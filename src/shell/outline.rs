@@ -1,9 +1,9 @@
 //! A command with the file contents in it left out, so that it may be stored.
 
-use super::parse::{Joint, Simple, Word, parse};
+use super::parse::{Separator, Simple, Word, parse};
 use super::programs::{Program, nested_scripts};
 use super::redact::MAX_NESTING;
-use crate::redact::{Replacement, replace};
+use crate::util::redact::{Replacement, replace};
 
 const GAP: &str = "…";
 
@@ -53,21 +53,23 @@ fn content_words<'a>(source: &str, command: &'a Simple, reaches_a_file: bool) ->
 
 /// Whether what this command prints may end up in a file.
 fn reaches_a_file(commands: &[Simple], index: usize) -> bool {
-    let stores = |command: &Simple| command.redirects_to_a_file() || Program::of(command).stores_its_input();
+    let stores =
+        |command: &Simple| command.redirects_to_a_file() || Program::of(command).stores_its_input();
     for command in &commands[index..] {
         if stores(command) {
             return true;
         }
-        if command.followed_by != Joint::Pipe {
+        if command.followed_by != Separator::Pipe {
             break;
         }
     }
     // Where a group ends is not tracked, so any later write may be the group's.
     let (before, after) = commands.split_at(index + 1);
     let in_group = commands[index].in_brackets || before.iter().any(Simple::opens_a_group);
-    let after_exec = before
-        .iter()
-        .any(|command| command.redirects_to_a_file() && matches!(command.words.as_slice(), [word] if word == "exec"));
+    let after_exec = before.iter().any(|command| {
+        command.redirects_to_a_file()
+            && matches!(command.words.as_slice(), [word] if word == "exec")
+    });
     after_exec || in_group && after.iter().any(stores)
 }
 

@@ -3,7 +3,7 @@
 
 use std::ops::{Deref, Range};
 
-use crate::redact::{Replacement, Spliced};
+use crate::util::redact::{Replacement, Spliced};
 
 const MAX_DEPTH: usize = 16;
 /// A longer script is judged by its start.
@@ -19,7 +19,7 @@ pub struct Simple {
     pub here_strings: Vec<Word>,
     /// It stands in a subshell or a substitution.
     pub in_brackets: bool,
-    pub followed_by: Joint,
+    pub followed_by: Separator,
 }
 
 impl Simple {
@@ -76,7 +76,7 @@ impl PartialEq<str> for Word {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Joint {
+pub enum Separator {
     And,
     Pipe,
     #[default]
@@ -130,11 +130,11 @@ impl<'a> Parser<'a> {
         let mut awaited: Vec<(String, Option<usize>)> = Vec::new();
         while let Some(c) = self.peek().filter(|_| self.commands.len() < MAX_COMMANDS) {
             let joint = if self.eat("&&") {
-                Joint::And
+                Separator::And
             } else if self.eat("||") || self.eat(";") || self.eat("\n") {
-                Joint::Other
+                Separator::Other
             } else if self.eat("|&") || self.eat("|") {
-                Joint::Pipe
+                Separator::Pipe
             } else if self.eat("(") {
                 self.nested(depth);
                 continue;
@@ -142,9 +142,9 @@ impl<'a> Parser<'a> {
                 if depth > 0 {
                     break;
                 }
-                Joint::Other
+                Separator::Other
             } else if !self.rest().starts_with("&>") && self.eat("&") {
-                Joint::Other
+                Separator::Other
             } else {
                 command.in_brackets = depth > 0;
                 self.part(&mut command, &mut awaited, depth);
@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
                 }
             }
         }
-        self.finish(command, Joint::And, &mut awaited);
+        self.finish(command, Separator::And, &mut awaited);
     }
 
     fn nested(&mut self, depth: usize) {
@@ -169,19 +169,34 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn finish(&mut self, command: Simple, joint: Joint, awaited: &mut [(String, Option<usize>)]) {
+    fn finish(
+        &mut self,
+        command: Simple,
+        joint: Separator,
+        awaited: &mut [(String, Option<usize>)],
+    ) {
         let place = self.commands.len();
-        awaited.iter_mut().rev().take_while(|(_, owner)| owner.is_none()).for_each(|(_, owner)| *owner = Some(place));
-        let has_input = !command.here_strings.is_empty() || awaited.iter().any(|(_, owner)| *owner == Some(place));
+        awaited
+            .iter_mut()
+            .rev()
+            .take_while(|(_, owner)| owner.is_none())
+            .for_each(|(_, owner)| *owner = Some(place));
+        let has_input = !command.here_strings.is_empty()
+            || awaited.iter().any(|(_, owner)| *owner == Some(place));
         if !command.words.is_empty() || !command.outputs.is_empty() || has_input {
             self.commands.push(Simple { followed_by: joint, ..command });
-        } else if let Some(last) = self.commands.last_mut().filter(|_| joint == Joint::Pipe) {
+        } else if let Some(last) = self.commands.last_mut().filter(|_| joint == Separator::Pipe) {
             last.followed_by = joint;
         }
     }
 
     /// One blank, comment, redirection or word.
-    fn part(&mut self, command: &mut Simple, awaited: &mut Vec<(String, Option<usize>)>, depth: usize) {
+    fn part(
+        &mut self,
+        command: &mut Simple,
+        awaited: &mut Vec<(String, Option<usize>)>,
+        depth: usize,
+    ) {
         if self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {
         } else if self.peek() == Some('#') {
             self.at += self.rest().find('\n').unwrap_or(self.rest().len());

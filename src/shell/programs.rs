@@ -1,7 +1,9 @@
 //! What well-known programs do, judged from their words.
 
+use super::checks::{BUILD_TOOLS, CHECKERS};
 use super::parse::{Simple, Word};
-use crate::text::file_name;
+use crate::model::tool::ChangedFile;
+use crate::util::text::file_name;
 
 fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|it| it == word)
@@ -10,21 +12,13 @@ fn among(list: &str, word: &str) -> bool {
 /// Programs that run the rest of their words, and shell keywords that precede a command.
 const WRAPPERS: &str = "sudo env time timeout nice nohup command exec stdbuf xargs xvfb-run npx bunx pnpx uvx \
     if then else elif do while until ! { &";
-const RUNNERS: &str = "uv poetry pipenv pdm hatch conda micromamba pixi rye bundle pnpm npm yarn mise coverage";
+const RUNNERS: &str =
+    "uv poetry pipenv pdm hatch conda micromamba pixi rye bundle pnpm npm yarn mise coverage";
 const FLAGS_WITH_VALUE: &str = "-C -c -u -n -k -s --with --project --directory --python --prefix --filter --cwd \
     --workspace --manifest-path --package";
-const CHECKERS: &str = "pytest py.test unittest tox nox mypy pyright flake8 pylint py_compile compileall jest vitest \
-    mocha ava tsc vue-tsc eslint oxlint stylelint rspec rubocop phpunit pest phpstan psalm golangci-lint staticcheck \
-    ctest ninja gcc g++ cc clang clang++ rustc javac msbuild xcodebuild shellcheck bats actionlint pre-commit prove \
-    swiftlint ktlint clang-tidy";
-const BUILD_TOOLS: &str = "cargo go npm pnpm yarn bun deno dotnet mvn mvnw gradle gradlew sbt mix swift zig dart \
-    flutter bazel cabal stack rake composer make just task meson ruff biome next vite turbo nx ng playwright cypress \
-    manage.py artisan rails terraform lein dune hatch docker";
-const CHECK_WORDS: &str = "test tests check build lint clippy vet nextest verify compile typecheck package assemble \
-    analyze validate spec e2e ci runtests";
 const SEARCHERS: &str = "grep egrep fgrep rg ag ack find fd";
-const READERS: &str = "cat head tail less nl sed awk ls tree wc stat file bat cut sort uniq tr jq diff pwd";
-const INTERPRETERS: &str = "python node ruby perl sh bash zsh dash";
+const READERS: &str =
+    "cat head tail less nl sed awk ls tree wc stat file bat cut sort uniq tr jq diff pwd";
 
 pub struct Program<'a> {
     pub name: &'a str,
@@ -42,21 +36,27 @@ impl<'a> Program<'a> {
             let rest = skip_flags(args);
             let verb = rest.first().map_or("", Word::as_str);
             words = match (name, verb) {
-                _ if first.split_once('=').is_some_and(|(variable, _)| !variable.contains('/')) => args,
+                _ if first.split_once('=').is_some_and(|(variable, _)| !variable.contains('/')) => {
+                    args
+                }
                 ("timeout", _) => rest.get(1..).unwrap_or_default(),
                 ("command", _) if rest.len() < args.len() => return Self { name, args },
                 _ if among(WRAPPERS, name) => rest,
                 ("npm" | "pnpm" | "yarn", "run") => return Self { name, args },
                 (_, "run" | "exec" | "dlx") if among(RUNNERS, name) => skip_flags(&rest[1..]),
-                ("pnpm" | "yarn", _) if among(CHECKERS, verb) => rest,
-                ("python", _) if args.iter().take(args.len() - rest.len()).any(|flag| flag == "-m") => rest,
-                ("python" | "php", _) if among(BUILD_TOOLS, file_name(verb)) => rest,
+                ("pnpm" | "yarn", _) if CHECKERS.contains(&verb) => rest,
+                ("python", _)
+                    if args.iter().take(args.len() - rest.len()).any(|flag| flag == "-m") =>
+                {
+                    rest
+                }
+                ("python" | "php", _) if BUILD_TOOLS.contains(&file_name(verb)) => rest,
                 _ => return Self { name, args },
             };
         }
     }
 
-    fn verb(&self) -> &str {
+    pub fn verb(&self) -> &str {
         skip_flags(self.args).first().map_or("", Word::as_str)
     }
 
@@ -74,62 +74,44 @@ impl<'a> Program<'a> {
         self.args.get(flag.filter(|_| among("sh bash zsh dash", self.name))? + 1).map(Word::as_str)
     }
 
-    /// The name of the test, build or lint that this is, such as `cargo test`.
-    pub fn check(&self) -> Option<String> {
-        let names_check = |word: &str| word.split([':', '-', '_', '.']).any(|part| among(CHECK_WORDS, part));
-        if self.has("--version --help -V --collect-only") {
-            return None;
-        }
-        if among(CHECKERS, self.name) || self.has("--test --build") && among("node cmake", self.name) {
-            return Some(self.name.into());
-        }
-        if among(BUILD_TOOLS, self.name) {
-            let words: Vec<_> = skip_flags(self.args).iter().filter(|it| !it.starts_with('-')).take(3).collect();
-            // Only these take several goals; elsewhere a later word is an argument, as in `npm install test`.
-            let depth = match self.verb() {
-                _ if among("make mvn mvnw gradle gradlew sbt", self.name) => 3,
-                "run" if !among("cargo go docker dotnet", self.name) => 2,
-                "ci" if self.name == "npm" => 0,
-                _ => 1,
-            };
-            let goal = words.iter().take(depth).find(|word| names_check(word));
-            let builds = words.is_empty() && among("make ruff", self.name)
-                || self.has("install all") && among("mvn mvnw make", self.name);
-            return goal.map(|goal| format!("{} {}", self.name, goal.as_str())).or(builds.then(|| self.name.into()));
-        }
-        let script = if among(INTERPRETERS, self.name) { file_name(self.verb()) } else { self.name };
-        (script.contains('.') && !script.contains(char::is_whitespace) && names_check(script)).then(|| script.into())
-    }
-
     pub fn searches(&self) -> bool {
         among(SEARCHERS, self.name) || self.name == "git" && self.verb() == "grep"
     }
 
     pub fn reads(&self) -> bool {
-        among(READERS, self.name) || self.name == "git" && among("status diff log show blame branch", self.verb())
+        among(READERS, self.name)
+            || self.name == "git" && among("status diff log show blame branch", self.verb())
     }
 
     /// Commands that frame the real one.
     pub fn is_trivial(&self) -> bool {
-        among("cd pushd popd echo printf export set source . true : fi done }", self.name) || self.name.is_empty()
+        among("cd pushd popd echo printf export set source . true : fi done }", self.name)
+            || self.name.is_empty()
     }
 
     /// Exit 1 is an answer here ("no match", "they differ"), not a failure.
-    pub fn answers_with_one(&self) -> bool {
+    pub fn exit_1_is_ok(&self) -> bool {
         among("grep egrep fgrep rg ag ack diff cmp test [ [[ pgrep which", self.name)
             || self.name == "git" && among("grep diff", self.verb())
     }
 
     /// Waits, or asks after something that runs elsewhere: the same answer again is no loop.
     pub fn polls(&self) -> bool {
-        let asks = || self.operands().take(3).any(|it| among("status checks watch view list get ps logs wait", it));
+        let asks = || {
+            self.operands()
+                .take(3)
+                .any(|it| among("status checks watch view list get ps logs wait", it))
+        };
         among("sleep wait watch jobs ps pgrep squeue qstat journalctl", self.name)
-            || among("gh glab kubectl docker podman systemctl gcloud az aws circleci", self.name) && asks()
-            || self.name == "tail" && self.operands().any(|it| it.ends_with(".log") || it.ends_with(".output"))
+            || among("gh glab kubectl docker podman systemctl gcloud az aws circleci", self.name)
+                && asks()
+            || self.name == "tail"
+                && self.operands().any(|it| it.ends_with(".log") || it.ends_with(".output"))
     }
 
     pub fn commits(&self) -> bool {
-        self.name == "git" && self.verb() == "commit" || self.name == "jj" && among("commit describe", self.verb())
+        self.name == "git" && self.verb() == "commit"
+            || self.name == "jj" && among("commit describe", self.verb())
     }
 
     pub fn writes_history(&self) -> bool {
@@ -142,8 +124,10 @@ impl<'a> Program<'a> {
 
     /// The file of `cat`, `head` or `sed -n`.
     pub fn file_read(&self) -> Option<&'a str> {
-        let last = self.operands().last().filter(|_| among("cat head tail less nl bat sed", self.name))?;
-        (last.contains(['.', '/']) && (self.name != "sed" || self.operands().count() > 1)).then_some(last)
+        let last =
+            self.operands().last().filter(|_| among("cat head tail less nl bat sed", self.name))?;
+        (last.contains(['.', '/']) && (self.name != "sed" || self.operands().count() > 1))
+            .then_some(last)
     }
 
     pub fn prints_its_arguments(&self) -> bool {
@@ -151,13 +135,17 @@ impl<'a> Program<'a> {
     }
 
     pub fn stores_its_input(&self) -> bool {
-        among("tee sponge dd patch ed ex out-file set-content add-content", &self.name.to_ascii_lowercase())
-            || self.name == "git" && among("apply am", self.verb())
+        among(
+            "tee sponge dd patch ed ex out-file set-content add-content",
+            &self.name.to_ascii_lowercase(),
+        ) || self.name == "git" && among("apply am", self.verb())
     }
 
     fn edits_in_place(&self) -> bool {
-        let is_the_flag = |arg: &Word| arg.strip_prefix('-').is_some_and(|flags| is_cluster(flags, 'i'));
-        among("sed perl", self.name) && (self.args.iter().any(is_the_flag) || self.has("--in-place"))
+        let is_the_flag =
+            |arg: &Word| arg.strip_prefix('-').is_some_and(|flags| is_cluster(flags, 'i'));
+        among("sed perl", self.name)
+            && (self.args.iter().any(is_the_flag) || self.has("--in-place"))
     }
 
     /// The arguments that hold text for a file: an editing script, or code that writes one.
@@ -178,27 +166,38 @@ impl<'a> Program<'a> {
             return &[];
         }
         let is_code_flag = |arg: &Word| among("-c -e -E -r -pe -ne -pie --eval --expression", arg);
-        let after_flags: Vec<_> = (1..args.len()).filter(|at| is_code_flag(&args[at - 1])).collect();
+        let after_flags: Vec<_> =
+            (1..args.len()).filter(|at| is_code_flag(&args[at - 1])).collect();
         let first_operand = args.iter().position(|arg| !arg.starts_with('-') && !arg.is_empty());
         match (after_flags.first(), after_flags.last(), first_operand) {
             (Some(&first), Some(&last), _) => &args[first..=last],
-            (_, _, Some(at)) if among("sed awk jq yq", self.name) && !self.has("-n") => &args[at..=at],
+            (_, _, Some(at)) if among("sed awk jq yq", self.name) && !self.has("-n") => {
+                &args[at..=at]
+            }
             (_, _, Some(at)) if among("jq yq", self.name) => &args[at..],
             _ => &[],
         }
     }
 
-    /// The files that it changes, other than by redirection. An empty name stands for files unknown.
-    pub fn files_changed(&self, document: &str) -> Vec<&'a str> {
+    pub fn files_changed(&self, document: &str) -> Vec<ChangedFile> {
+        let last_operand = || self.operands().last().map(ChangedFile::from).into_iter().collect();
         match self.name {
-            _ if self.edits_in_place() => self.operands().last().into_iter().collect(),
-            "tee" => self.operands().collect(),
-            "cp" | "mv" => self.operands().last().into_iter().collect(),
-            "patch" => vec![""],
-            "git" if among("apply restore revert", self.verb()) && !self.has("--check --staged") => vec![""],
-            "git" if self.verb() == "checkout" => self.operands().filter(|it| has_extension(it)).collect(),
-            "python" | "node" | "ruby" if code_writes(document) || self.args.iter().any(|it| code_writes(it)) => {
-                vec![""]
+            _ if self.edits_in_place() => last_operand(),
+            "tee" => self.operands().map(ChangedFile::from).collect(),
+            "cp" | "mv" => last_operand(),
+            "patch" => vec![ChangedFile::Unknown],
+            "git"
+                if among("apply restore revert", self.verb()) && !self.has("--check --staged") =>
+            {
+                vec![ChangedFile::Unknown]
+            }
+            "git" if self.verb() == "checkout" => {
+                self.operands().filter(|it| has_extension(it)).map(ChangedFile::from).collect()
+            }
+            "python" | "node" | "ruby"
+                if code_writes(document) || self.args.iter().any(|it| code_writes(it)) =>
+            {
+                vec![ChangedFile::Unknown]
             }
             _ => vec![],
         }
@@ -206,7 +205,9 @@ impl<'a> Program<'a> {
 }
 
 fn has_extension(path: &str) -> bool {
-    file_name(path).rsplit_once('.').is_none_or(|(_, it)| it.bytes().all(|b| b.is_ascii_alphabetic()))
+    file_name(path)
+        .rsplit_once('.')
+        .is_none_or(|(_, it)| it.bytes().all(|b| b.is_ascii_alphabetic()))
         && path.contains('.')
 }
 
@@ -215,7 +216,7 @@ fn is_cluster(flags: &str, letter: char) -> bool {
     flags.split('.').next().is_some_and(|letters| letters.len() <= 3 && letters.contains(letter))
 }
 
-fn skip_flags(mut args: &[Word]) -> &[Word] {
+pub fn skip_flags(mut args: &[Word]) -> &[Word] {
     while let [flag, rest @ ..] = args
         && flag.starts_with(['-', '+'])
     {
@@ -241,7 +242,8 @@ pub fn nested_scripts(command: &Simple) -> Vec<usize> {
         };
         if is_script {
             scripts.push(index);
-        } else if among("sh bash zsh dash fish su pwsh powershell ssh eval watch", file_name(word)) {
+        } else if among("sh bash zsh dash fish su pwsh powershell ssh eval watch", file_name(word))
+        {
             runner = file_name(word);
         }
     }

@@ -4,12 +4,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::parse::{Joint, Simple, Word, parse};
+use super::parse::{Separator, Simple, Word, parse};
 use super::programs::{Program, nested_scripts};
-use crate::redact::arguments::{candidates, reads_secret};
-use crate::redact::assignments::{Name, TAKE_A_VARIABLE, is_variable, name_ending};
-use crate::redact::values::Needs;
-use crate::redact::{MARK, Replacement, Spliced, replace, secrets_in_prose};
+use crate::util::redact::arguments::{candidates, reads_secret};
+use crate::util::redact::assignments::{Name, TAKE_A_VARIABLE, is_variable, name_ending};
+use crate::util::redact::values::Needs;
+use crate::util::redact::{MARK, Replacement, Spliced, replace, secrets_in_prose};
 
 /// How deep `bash -c '…'` is followed into itself.
 pub const MAX_NESTING: usize = 3;
@@ -27,7 +27,8 @@ fn secrets(source: &str, depth: usize) -> Vec<Replacement> {
         found.extend(in_words(source, command, depth));
         found.extend(across_words(command));
         let has_input = !command.here_strings.is_empty() || !command.documents.is_empty();
-        let feeder = commands[..index].last().filter(|before| before.followed_by == Joint::Pipe);
+        let feeder =
+            commands[..index].last().filter(|before| before.followed_by == Separator::Pipe);
         if (has_input || feeder.is_some()) && reads_secret(&words) {
             found.extend(in_input(source, command, feeder));
         }
@@ -92,7 +93,8 @@ fn assigned_value(source: &str, word: &Word, previous: &str) -> Option<Range<usi
     for (at, _) in word.match_indices('=').take(2) {
         let name = name_ending(&word[..at]);
         let is_unquoted = written.starts_with(&word[..=at]);
-        let is_one_variable = name.len() == at && is_variable(name) && TAKE_A_VARIABLE.contains(&previous);
+        let is_one_variable =
+            name.len() == at && is_variable(name) && TAKE_A_VARIABLE.contains(&previous);
         let is_secret = Name::of(name) == Some(Name::Secret);
         if is_secret && (is_unquoted || is_one_variable) {
             return Needs::AnyLiteral.is_met_by(&word[at + 1..]).then_some(at + 1..word.len());
@@ -129,7 +131,8 @@ fn in_input(source: &str, command: &Simple, feeder: Option<&Simple>) -> Vec<Repl
 
 /// Here-documents, comments, the targets of redirections, and whatever the parser did not reach.
 fn outside_words(source: &str, commands: &[Simple]) -> Vec<Range<usize>> {
-    let words = commands.iter().flat_map(|command| command.words.iter().chain(&command.here_strings));
+    let words =
+        commands.iter().flat_map(|command| command.words.iter().chain(&command.here_strings));
     let mut covered: Vec<_> = words.flat_map(Word::source_ranges).collect();
     covered.sort_by_key(|range| range.start);
     covered.push(source.len()..source.len());

@@ -1,9 +1,10 @@
 //! Commands as agents write them, and what they amount to.
 
-use super::*;
+use super::script::Script;
+use crate::model::tool::LeakPlace;
 
 fn check(command: &str) -> Option<String> {
-    Script::of(command).check.map(|check| check.name)
+    Script::of(command).facts.check.map(|check| check.name)
 }
 
 #[test]
@@ -60,9 +61,12 @@ fn naming_a_check_is_not_running_it() {
 
 #[test]
 fn a_pipe_hides_the_status_of_a_check() {
-    let masked = |command| Script::of(command).check.unwrap().masked;
+    let masked = |command| Script::of(command).facts.check.unwrap().exit_code_hidden;
     assert!(
-        masked("pytest | tail") && masked("pytest || true") && masked("pytest; echo $?") && masked("(pytest) | tail")
+        masked("pytest | tail")
+            && masked("pytest || true")
+            && masked("pytest; echo $?")
+            && masked("(pytest) | tail")
     );
     assert!(!masked("cd x && pytest && echo ok") && !masked("pytest 2>&1\n"));
 }
@@ -80,13 +84,15 @@ fn edits_through_the_shell_are_seen() {
         ("sed -n 1,5p a.rs 2>&1 2>/dev/null", vec![]),
         ("echo 'a > b'", vec![]),
     ] {
-        assert_eq!(Script::of(command).files_changed, files, "{command}");
+        let changed: Vec<_> =
+            Script::of(command).files_changed.into_iter().map(String::from).collect();
+        assert_eq!(changed, files, "{command}");
     }
 }
 
 #[test]
 fn exit_one_is_an_answer_only_from_the_last_program() {
-    let answers = |command| Script::of(command).answers_with_one;
+    let answers = |command| Script::of(command).facts.exit_1_is_ok;
     assert!(
         answers("grep x a")
             && answers("cd a && diff b c")
@@ -99,7 +105,10 @@ fn exit_one_is_an_answer_only_from_the_last_program() {
 #[test]
 fn the_outline_leaves_out_file_contents() {
     for (command, outline) in [
-        ("cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake", "cat > a <<A && cat > b <<'B'\n…\nA\n…\nB\nmake"),
+        (
+            "cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake",
+            "cat > a <<A && cat > b <<'B'\n…\nA\n…\nB\nmake",
+        ),
         ("cd x && echo 'mine' >> .env; echo hi >&2", "cd x && echo … >> .env; echo hi >&2"),
         ("bash -lc 'cat > a <<E\nmine\nE'", "bash -lc 'cat > a <<E\n…\nE'"),
         ("cat > a <<< 'mine'", "cat > a <<< …"),
@@ -123,17 +132,21 @@ fn the_outline_leaves_out_file_contents() {
 
 #[test]
 fn the_outline_keeps_what_goes_into_no_file() {
-    for command in
-        ["pytest > log; echo \"exit=$?\"", "echo hi; make | tee log", "sed -n 1,5p a > b", "python a.py > out"]
-    {
+    for command in [
+        "pytest > log; echo \"exit=$?\"",
+        "echo hi; make | tee log",
+        "sed -n 1,5p a > b",
+        "python a.py > out",
+    ] {
         assert_eq!(Script::of(command).outline, command);
     }
 }
 
 #[test]
 fn a_commit_message_may_come_from_a_nested_document() {
-    let script =
-        Script::of("git add . && git commit -m \"$(cat <<'EOF'\nIt's \"done\" :)\n\n▎InnerOS: ha\nEOF\n)\" && ls");
-    assert!(script.commits);
-    assert_eq!(script.leak, Some(Place::Commit));
+    let script = Script::of(
+        "git add . && git commit -m \"$(cat <<'EOF'\nIt's \"done\" :)\n\n▎InnerOS: ha\nEOF\n)\" && ls",
+    );
+    assert!(script.facts.commits);
+    assert_eq!(script.leak, Some(LeakPlace::Commit));
 }

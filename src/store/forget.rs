@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, TimeDelta, Utc};
 
+use super::owned;
 use super::sessions::{self, Stored};
-use super::state::{Held, State};
-use super::{Store, files, owned};
-use crate::error::Result;
+use super::state::{self, LockedState};
+use crate::config::layout::Store;
+use crate::util::error::Result;
+use crate::util::files;
 
 const STATE_DAYS: u32 = 30;
 
@@ -25,9 +27,10 @@ pub fn sessions(store: &Store, doomed: &[Stored]) -> Result<()> {
 /// Our journals and states in which no record can be read, so that they name no session.
 pub fn damaged_files(store: &Store) -> Vec<PathBuf> {
     let mut journals = sessions::journals(store);
-    journals.retain(|path| sessions::first_record(path).is_none() && owned::is_journal(store, path));
+    journals
+        .retain(|path| sessions::first_record(path).is_none() && owned::is_journal(store, path));
     let mut states = sessions::states(store);
-    states.retain(|path| State::peek_file(path).is_none() && owned::is_state(path));
+    states.retain(|path| state::peek_file(path).is_none() && owned::is_state(path));
     [journals, states].concat()
 }
 
@@ -64,11 +67,11 @@ fn is_older(time: DateTime<Utc>, now: DateTime<Utc>, days: u32) -> bool {
 fn prune_states(store: &Store, now: DateTime<Utc>, days: u32) -> Result<()> {
     let mut eraser = Eraser::new(store, now);
     for path in sessions::states(store) {
-        if !is_older(sessions::modified(&path), now, days) {
+        if !is_older(files::modified(&path), now, days) {
             continue;
         }
-        match State::peek_file(&path) {
-            Some(state) if store.state(&state.session) == path => eraser.erase(&state.session, None)?,
+        match state::peek_file(&path) {
+            Some(state) if store.state(&state.id) == path => eraser.erase(&state.id, None)?,
             _ if owned::is_state(&path) => files::remove(&path)?,
             _ => {}
         }
@@ -83,15 +86,15 @@ fn erase_inherited(store: &Store, gone: &[Stored]) -> Result<()> {
     }
     let ids: HashSet<&str> = gone.iter().map(|session| session.id.as_str()).collect();
     let projects: HashSet<&str> = gone.iter().map(|session| session.project.as_str()).collect();
-    for heir in sessions::states(store).iter().filter_map(|path| State::peek_file(path)) {
+    for heir in sessions::states(store).iter().filter_map(|path| state::peek_file(path)) {
         // Format 1 did not say which session it was.
         let is_from_one = match (&heir.inherited_from, &heir.project) {
             (Some(id), _) => ids.contains(id.as_str()),
-            (None, Some(project)) => projects.contains(crate::paths::text(project).as_str()),
+            (None, Some(project)) => projects.contains(crate::util::paths::text(project).as_str()),
             (None, None) => false,
         };
         if is_from_one && heir.inherited_failure.is_some() {
-            let (held, mut state) = Held::take(store, &heir.session)?;
+            let (held, mut state) = LockedState::take(store, &heir.id)?;
             state.inherited_failure = None;
             state.inherited_from = None;
             held.replace(Some(&state))?;
@@ -114,7 +117,7 @@ impl<'a> Eraser<'a> {
     }
 
     fn erase(&mut self, session: &str, journal: Option<&PathBuf>) -> Result<()> {
-        let (held, state) = Held::take(self.store, session)?;
+        let (held, state) = LockedState::take(self.store, session)?;
         if let Some(journal) = journal {
             files::remove(journal)?;
         }
@@ -132,8 +135,13 @@ impl<'a> Eraser<'a> {
                 files::write_in_place(&store.last_fired(&host), &time.to_rfc3339())?;
             }
         }
-        for path in files::list(&store.states()).into_iter().filter(|path| owned::is_latest_mark(path)) {
-            let state = files::read_exact(&path, 8192).ok().flatten().and_then(|id| State::peek(store, &id));
+        for path in
+            files::list(&store.states()).into_iter().filter(|path| owned::is_latest_mark(path))
+        {
+            let state = files::read_exact(&path, 8192)
+                .ok()
+                .flatten()
+                .and_then(|id| state::peek(store, &id));
             if state.is_none_or(|state| state.forgotten) {
                 files::remove(&path)?;
             }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, files, journal};
-use crate::error::Result;
+use crate::config::layout::Store;
+use crate::util::error::Result;
+use crate::util::{files, json_lines};
 
 const MAX_BYTES: u64 = 64 * 1024;
 
@@ -40,14 +41,18 @@ pub fn write(store: &Store, source: &str, message: impl Display) {
     if newer.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
         let _ = std::fs::rename(&newer, older);
     }
-    let message = crate::text::excerpt(&message.to_string(), 400);
-    let entry = Entry { time: Utc::now().trunc_subsecs(3), source: crate::text::label(source), message };
-    let _ = journal::append(&newer, &[entry]);
+    let message = crate::util::text::excerpt(&message.to_string(), 400);
+    let entry = Entry {
+        time: Utc::now().trunc_subsecs(3),
+        source: crate::util::text::label(source),
+        message,
+    };
+    let _ = json_lines::append(&newer, &[entry]);
 }
 
 /// Oldest first.
 pub fn read(store: &Store) -> Vec<Entry> {
-    files(store).iter().flat_map(|path| journal::read_all(path)).collect()
+    files(store).iter().flat_map(|path| json_lines::read_all(path)).collect()
 }
 
 /// Returns the files that it deleted.

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Store, files};
-use crate::error::{Error, Result};
+use crate::config::layout::Store;
+use crate::util::error::{Error, Result};
+use crate::util::files;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Memory {
     v: u32,
-    #[serde(serialize_with = "crate::paths::serialize")]
+    #[serde(serialize_with = "crate::util::paths::serialize")]
     project: PathBuf,
     pub notes: Vec<String>,
 }
@@ -27,7 +28,8 @@ impl Memory {
     /// Whether this file is the memory of the project that it names.
     pub fn is_stored_at(store: &Store, path: &Path) -> bool {
         let text = files::read_text(path, 64 * 1024).ok().flatten().unwrap_or_default();
-        serde_json::from_str::<Self>(&text).is_ok_and(|memory| store.memory(&memory.project) == path)
+        serde_json::from_str::<Self>(&text)
+            .is_ok_and(|memory| store.memory(&memory.project) == path)
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
@@ -35,6 +37,9 @@ impl Memory {
         if self.notes.is_empty() {
             return files::remove(&path);
         }
-        files::write_private(&path, &serde_json::to_string_pretty(self).map_err(|error| Error::in_file(&path, error))?)
+        files::write_private(
+            &path,
+            &serde_json::to_string_pretty(self).map_err(|error| Error::in_file(&path, error))?,
+        )
     }
 }

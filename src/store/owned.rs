@@ -7,18 +7,19 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::memory::Memory;
-use super::{Store, backup_name, files, log, sessions, slots};
-use crate::error::{Error, Result};
+use super::{log, sessions, slots};
+use crate::config::layout::{CONFIG_HEADER, Store, backup_name};
+use crate::util::error::{Error, Result};
+use crate::util::files;
 
 /// Lists the files whose content cannot show that they are ours: personas and plugins.
 const LIST: &str = ".inner-os-files.json";
-/// How a `config.toml` that we created begins.
-pub const CONFIG_HEADER: &str = "# Settings of inner-os.";
 /// How a line of the journal or of the bench's history begins.
 const RECORD_START: &str = r#"{"v":1,"time":""#;
 
 /// The folders that we look into. The last two are the user's to fill, with their own wording.
-const FOLDERS: [&str; 8] = ["state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
+const FOLDERS: [&str; 8] =
+    ["state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
 
 /// What lies under the names that we use.
 #[derive(Default)]
@@ -38,7 +39,8 @@ pub fn inventory(store: &Store) -> Inventory {
         let found = entries.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
         paths.extend(found.map(walkdir::DirEntry::into_path));
     }
-    let (ours, others) = paths.into_iter().partition(|path| listed.contains(path) || is_ours(store, path));
+    let (ours, others) =
+        paths.into_iter().partition(|path| listed.contains(path) || is_ours(store, path));
     Inventory { ours, others }
 }
 
@@ -75,20 +77,25 @@ fn is_ours(store: &Store, path: &Path) -> bool {
         ["journal", _] => is_journal(store, path),
         ["memory", _] => Memory::is_stored_at(store, path),
         ["backups", _] => is_backup(path, &name),
-        ["backups", folder, ..] => folder.strip_prefix("retired-").is_some_and(|round| round.parse::<u32>().is_ok()),
+        ["backups", folder, ..] => {
+            folder.strip_prefix("retired-").is_some_and(|round| round.parse::<u32>().is_ok())
+        }
         _ => false,
     }
 }
 
 pub fn is_state(path: &Path) -> bool {
-    has_extension(path, "state") && files::open(path).is_ok_and(|mut file| slots::is_ours(&mut file))
+    has_extension(path, "state")
+        && files::open(path).is_ok_and(|mut file| slots::is_ours(&mut file))
 }
 
 /// One whose records are all damaged is known by its start, or by the state of the same name.
 pub fn is_journal(store: &Store, path: &Path) -> bool {
     let state = store.states().join(path.with_extension("state").file_name().unwrap_or_default());
     has_extension(path, "jsonl")
-        && (begins_with(path, RECORD_START) || is_state(&state) || sessions::first_record(path).is_some())
+        && (begins_with(path, RECORD_START)
+            || is_state(&state)
+            || sessions::first_record(path).is_some())
 }
 
 /// Its name is a hash of a project's path.
@@ -103,12 +110,14 @@ fn is_state_note(path: &Path, name: &str) -> bool {
         return is_hex(stem, 2) && is_empty(path);
     }
     let text = files::read_exact(path, 64).ok().flatten().unwrap_or_default();
-    let has_date = crate::text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
+    let has_date = crate::util::text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
     has_date && (name == "tidied" || has_extension(path, "fired"))
 }
 
 fn is_backup(path: &Path, name: &str) -> bool {
-    let Some((original, _)) = name.rsplit_once('.').filter(|(_, hash)| is_hex(hash, 12)) else { return false };
+    let Some((original, _)) = name.rsplit_once('.').filter(|(_, hash)| is_hex(hash, 12)) else {
+        return false;
+    };
     let text = files::read_exact(path, 16 << 20).ok().flatten();
     text.is_some_and(|text| backup_name(original, text.as_bytes()) == name)
 }
@@ -144,16 +153,21 @@ pub fn release(store: &Store, paths: &[PathBuf]) -> Result<()> {
 }
 
 fn read_list(store: &Store) -> BTreeSet<PathBuf> {
-    let text = files::read_exact(&store.root.join(LIST), 1 << 20).ok().flatten().unwrap_or_default();
+    let text =
+        files::read_exact(&store.root.join(LIST), 1 << 20).ok().flatten().unwrap_or_default();
     let names: Vec<PathBuf> = serde_json::from_str(&text).unwrap_or_default();
     names.into_iter().map(|name| store.root.join(name)).collect()
 }
 
 fn write_list(store: &Store, listed: &BTreeSet<PathBuf>) -> Result<()> {
     let path = store.root.join(LIST);
-    let names: Vec<_> = listed.iter().filter_map(|path| path.strip_prefix(&store.root).ok()).collect();
+    let names: Vec<_> =
+        listed.iter().filter_map(|path| path.strip_prefix(&store.root).ok()).collect();
     if names.is_empty() {
         return files::remove(&path);
     }
-    files::write_private(&path, &serde_json::to_string(&names).map_err(|error| Error::in_file(&path, error))?)
+    files::write_private(
+        &path,
+        &serde_json::to_string(&names).map_err(|error| Error::in_file(&path, error))?,
+    )
 }

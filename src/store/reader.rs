@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::files;
-use super::record::Record;
+use crate::model::record::Record;
+use crate::util::files;
 
 /// Far longer than any record. A longer line is skipped without being kept in memory.
 const MAX_LINE_BYTES: usize = 1024 * 1024;
@@ -36,7 +36,15 @@ impl Reader {
     }
 
     pub fn with_chunk(path: &Path, chunk: usize) -> Self {
-        Self { path: path.into(), offset: 0, chunk, buffer: Vec::new(), used: 0, searched: 0, skipping: false }
+        Self {
+            path: path.into(),
+            offset: 0,
+            chunk,
+            buffer: Vec::new(),
+            used: 0,
+            searched: 0,
+            skipping: false,
+        }
     }
 
     pub fn starting_at(self, offset: u64) -> Self {
@@ -108,8 +116,10 @@ pub fn merged(paths: &[PathBuf]) -> impl Iterator<Item = Line> + use<> {
     let chunk = (16 * 1024 * 1024 / paths.len().max(1)).clamp(1024, 64 * 1024);
     let mut readers: Vec<_> = paths.iter().map(|path| Reader::with_chunk(path, chunk)).collect();
     let mut heads: Vec<_> = readers.iter_mut().map(Iterator::next).collect();
-    let place = |index: usize, head: &Option<Line>| Some(Reverse((head.as_ref()?.record.time, index)));
-    let mut order: BinaryHeap<_> = heads.iter().enumerate().filter_map(|(index, head)| place(index, head)).collect();
+    let place =
+        |index: usize, head: &Option<Line>| Some(Reverse((head.as_ref()?.record.time, index)));
+    let mut order: BinaryHeap<_> =
+        heads.iter().enumerate().filter_map(|(index, head)| place(index, head)).collect();
     std::iter::from_fn(move || {
         let Reverse((_, index)) = order.pop()?;
         let line = std::mem::replace(&mut heads[index], readers[index].next());

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::reader::Reader;
-use super::record::Record;
-use super::state::State;
-use super::{Store, files};
-use crate::error::Result;
+use super::state;
+use crate::config::layout::Store;
+use crate::engine::Session;
+use crate::model::record::Record;
+use crate::util::error::Result;
+use crate::util::files;
+use crate::util::files::modified;
 
 pub fn journals(store: &Store) -> Vec<PathBuf> {
     files::list_with_extension(&store.journals(), "jsonl")
@@ -19,10 +21,6 @@ pub fn journals(store: &Store) -> Vec<PathBuf> {
 
 pub fn states(store: &Store) -> Vec<PathBuf> {
     files::list_with_extension(&store.states(), "state")
-}
-
-pub fn modified(path: &Path) -> DateTime<Utc> {
-    path.metadata().and_then(|it| it.modified()).unwrap_or(SystemTime::UNIX_EPOCH).into()
 }
 
 pub fn newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
@@ -46,8 +44,8 @@ pub fn latest_id(store: &Store, project: &Path) -> Option<String> {
     files::read_exact(&store.latest(project), 8192).ok()?
 }
 
-pub fn latest_state(store: &Store, project: &Path) -> Option<State> {
-    State::peek(store, &latest_id(store, project)?)
+pub fn latest_state(store: &Store, project: &Path) -> Option<Session> {
+    state::peek(store, &latest_id(store, project)?)
 }
 
 /// Written in place: a torn id names no session, and the next prompt mends it.
@@ -77,9 +75,9 @@ impl Stored {
         Some(Self { id, host, project, journal: Some(path.into()), state_updated: time })
     }
 
-    fn of_state(state: State) -> Option<Self> {
-        let project = state.project.as_deref().map(crate::paths::text).unwrap_or_default();
-        let State { session: id, host, updated: state_updated, forgotten, .. } = state;
+    fn of_state(state: Session) -> Option<Self> {
+        let project = state.project.as_deref().map(crate::util::paths::text).unwrap_or_default();
+        let Session { id, host, updated: state_updated, forgotten, .. } = state;
         (!forgotten).then_some(Self { id, host, project, journal: None, state_updated })
     }
 
@@ -89,21 +87,22 @@ impl Stored {
 }
 
 pub fn all(store: &Store) -> Vec<Stored> {
-    let mut found: Vec<_> = journals(store).iter().filter_map(|path| Stored::of_journal(path)).collect();
+    let mut found: Vec<_> =
+        journals(store).iter().filter_map(|path| Stored::of_journal(path)).collect();
     let journaled: HashSet<_> = found.iter().map(|session| store.state(&session.id)).collect();
     let others = states(store).into_iter().filter(|path| !journaled.contains(path));
-    found.extend(others.filter_map(|path| Stored::of_state(State::peek_file(&path)?)));
+    found.extend(others.filter_map(|path| Stored::of_state(state::peek_file(&path)?)));
     found
 }
 
 pub fn with_id(store: &Store, id: &str) -> Option<Stored> {
-    Stored::of_journal(&store.journal(id)).or_else(|| Stored::of_state(State::peek(store, id)?))
+    Stored::of_journal(&store.journal(id)).or_else(|| Stored::of_state(state::peek(store, id)?))
 }
 
 /// The latest state of any of this host's sessions.
-pub fn latest_on_host(store: &Store, host: &str) -> Option<State> {
+pub fn latest_on_host(store: &Store, host: &str) -> Option<Session> {
     let newest = newest_first(states(store));
-    newest.iter().filter_map(|path| State::peek_file(path)).find(|state| state.host == host)
+    newest.iter().filter_map(|path| state::peek_file(path)).find(|state| state.host == host)
 }
 
 /// When this host's hooks last fired in a session that has since been deleted.

@@ -31,7 +31,8 @@ pub fn write(file: &mut File, sequence: u64, body: &[u8]) -> io::Result<()> {
     if HEADER_BYTES + body.len() >= SLOT_BYTES {
         return Err(io::Error::other("the state has outgrown its slot"));
     }
-    let header = format!("{MAGIC}{sequence:016x} {:08x} {:08x}\n", body.len(), checksum(sequence, body));
+    let header =
+        format!("{MAGIC}{sequence:016x} {:08x} {:08x}\n", body.len(), checksum(sequence, body));
     file.seek(SeekFrom::Start(offset(sequence)))?;
     file.write_all(&[header.as_bytes(), body, b"\n"].concat())
 }
@@ -50,7 +51,8 @@ pub fn write_erasing(file: &mut File, mut sequence: u64, body: &[u8]) -> io::Res
 /// Whether the file begins as ours do. A kill can leave one empty.
 pub fn is_ours(file: &mut File) -> bool {
     let mut start = Vec::new();
-    file.take(MAGIC.len() as u64).read_to_end(&mut start).is_ok() && MAGIC.as_bytes().starts_with(&start)
+    file.take(MAGIC.len() as u64).read_to_end(&mut start).is_ok()
+        && MAGIC.as_bytes().starts_with(&start)
 }
 
 /// It covers the sequence number, or a torn header could promote the old body beneath it.
@@ -66,9 +68,13 @@ fn header(file: &mut File, slot: u64) -> Option<Header> {
     let mut bytes = [0; HEADER_BYTES];
     read_at(file, offset(slot), &mut bytes)?;
     let fields = str::from_utf8(&bytes).ok()?.strip_prefix(MAGIC)?;
-    let mut numbers = fields.split_ascii_whitespace().map(|field| u64::from_str_radix(field, 16).ok());
-    let header =
-        Header { sequence: numbers.next()??, length: numbers.next()?? as usize, checksum: numbers.next()?? as u32 };
+    let mut numbers =
+        fields.split_ascii_whitespace().map(|field| u64::from_str_radix(field, 16).ok());
+    let header = Header {
+        sequence: numbers.next()??,
+        length: numbers.next()?? as usize,
+        checksum: numbers.next()?? as u32,
+    };
     (header.length < SLOT_BYTES).then_some(header)
 }
 

@@ -1,8 +1,6 @@
 //! The byte budgets, in both languages and for the worst orders of events.
 
-use inner_os::hook::{self, Hook};
-use inner_os::hosts;
-use inner_os::machine::Machine;
+use inner_os::internals::{ALL_HOSTS, Hook, Machine, run_hook};
 
 use crate::home::*;
 
@@ -13,14 +11,20 @@ const PERSONAS: [&str; 8] =
 fn the_start_fits_for_every_persona_and_frequency() {
     let home = Home::new();
     assert_eq!(home.json("persona list").as_array().unwrap().len(), PERSONAS.len());
-    for (language, budget, prefix) in [("en", 1800, "▎InnerOS: "), ("zh", 2400, "▎InnerOS：")] {
+    for (language, budget, prefix) in [("en", 1800, "▎InnerOS: "), ("zh", 2400, "▎InnerOS：")]
+    {
         for (persona, frequency) in
             PERSONAS.iter().flat_map(|persona| ["low", "normal", "high"].map(|it| (persona, it)))
         {
-            let preview =
-                home.json(&format!("preview --persona {persona} --language {language} --frequency {frequency}"));
+            let preview = home.json(&format!(
+                "preview --persona {persona} --language {language} --frequency {frequency}"
+            ));
             let text = preview["text"].as_str().unwrap();
-            assert!(text.len() <= budget && text.contains(prefix), "{persona} {language} {frequency}: {}", text.len());
+            assert!(
+                text.len() <= budget && text.contains(prefix),
+                "{persona} {language} {frequency}: {}",
+                text.len()
+            );
             assert!(!text.contains("description:") && preview["bytes"] == text.len());
         }
     }
@@ -29,14 +33,20 @@ fn the_start_fits_for_every_persona_and_frequency() {
 /// Twenty calls with no aside. In process, as there are thousands.
 fn spent(language: &str, failing: &[usize], command: impl Fn(usize) -> String) -> usize {
     let home = Home::new();
-    let vars = [("INNER_OS_LANGUAGE", language), ("INNER_OS_PERSONA", "tsundere")].map(|(k, v)| (k.into(), v.into()));
-    let (machine, session) = (Machine::new(home.root.clone(), home.path("project"), vars.into()), home.session("s"));
+    let vars = [("INNER_OS_LANGUAGE", language), ("INNER_OS_PERSONA", "tsundere")]
+        .map(|(k, v)| (k.into(), v.into()));
+    let (machine, session) =
+        (Machine::new(home.root.clone(), home.path("project"), vars.into()), home.session("s"));
     let send = |hook, fields| {
-        context(&hook::run(&machine, hosts::ALL[0], hook, &session.payload(fields)).parse().unwrap()).len()
+        context(&run_hook(&machine, ALL_HOSTS[0], hook, &session.payload(fields)).parse().unwrap())
+            .len()
     };
     send(Hook::SessionStart, json!({}));
     let call = |step| match failing.contains(&step) {
-        true => send(Hook::PreTool, bash(&command(step))) + send(Hook::PostToolFailure, failure(&command(step))),
+        true => {
+            send(Hook::PreTool, bash(&command(step)))
+                + send(Hook::PostToolFailure, failure(&command(step)))
+        }
         false => send(Hook::PostTool, bash(&format!("step{step} {}", command(step)))),
     };
     (0..20).map(call).sum()
@@ -46,7 +56,8 @@ fn spent(language: &str, failing: &[usize], command: impl Fn(usize) -> String) -
 fn twenty_calls_fit_wherever_the_failures_fall() {
     let mut random = fastrand::Rng::with_seed(1);
     let runs = (0..16).map(|first| (first..first + 5).collect());
-    let orders: Vec<Vec<usize>> = runs.chain((0..16).map(|_| random.choose_multiple(0..20, 5))).collect();
+    let orders: Vec<Vec<usize>> =
+        runs.chain((0..16).map(|_| random.choose_multiple(0..20, 5))).collect();
     for (language, padding) in [("en", "x".repeat(200)), ("zh", "测".repeat(200))] {
         let quiet = spent(language, &[], |_| padding.clone());
         assert!((1..=400).contains(&quiet), "{language}: {quiet}");
@@ -65,11 +76,14 @@ fn english_neither_uses_nor_names_another_language() {
             .into_iter()
             .flatten()
             .filter(|it| it.file_type().is_file());
-        for file in
-            files.filter(|it| ![".zh.", "demo"].iter().any(|part| it.file_name().to_str().unwrap().contains(part)))
-        {
+        for file in files.filter(|it| {
+            ![".zh.", "demo"].iter().any(|part| it.file_name().to_str().unwrap().contains(part))
+        }) {
             let text = std::fs::read_to_string(file.path()).unwrap();
-            assert!(text.chars().all(|c| c.is_ascii() || "▎→".contains(c)) && !text.contains("Chinese"), "{file:?}");
+            assert!(
+                text.chars().all(|c| c.is_ascii() || "▎→".contains(c)) && !text.contains("Chinese"),
+                "{file:?}"
+            );
         }
     }
 }
@@ -79,8 +93,11 @@ fn both_languages_have_every_sentence_with_the_same_blanks() {
     let blanks = |name| {
         let document: toml_edit::DocumentMut =
             std::fs::read_to_string(repository().join(name)).unwrap().parse().unwrap();
-        let names = |text: &str| text.split('{').skip(1).map(|it| it.split('}').next().unwrap().to_owned()).collect();
-        let pairs = document.iter().map(|(key, text)| (key.to_owned(), names(text.as_str().unwrap())));
+        let names = |text: &str| {
+            text.split('{').skip(1).map(|it| it.split('}').next().unwrap().to_owned()).collect()
+        };
+        let pairs =
+            document.iter().map(|(key, text)| (key.to_owned(), names(text.as_str().unwrap())));
         pairs.collect::<std::collections::BTreeMap<_, std::collections::BTreeSet<_>>>()
     };
     assert_eq!(blanks("protocol/notes.toml"), blanks("protocol/notes.zh.toml"));
@@ -93,7 +110,10 @@ fn the_mood_rides_along_once_in_the_persona_s_words() {
     session.fails("a");
     assert_has(&session.fails("b"), "Mood, if it fits: frustrated (count the failures).");
     assert!(
-        !session.send("post-tool-failure", with(failure("c"), json!({"error": "other"}))).to_string().contains("Mood")
+        !session
+            .send("post-tool-failure", with(failure("c"), json!({"error": "other"})))
+            .to_string()
+            .contains("Mood")
     );
     assert_eq!(session.runs("make test"), "");
     assert_eq!(session.status()["mood"], "relieved");

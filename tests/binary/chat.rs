@@ -21,7 +21,9 @@ fn only_a_prompt_that_is_wholly_a_command_is_taken() {
         assert_eq!(session.types(prompt), None, "{prompt}");
     }
     assert_eq!(session.status()["enabled"], true);
-    for prompt in ["/inner-os", "inner-os status", " $inner-os status ", "/inner-os:inner-os status"] {
+    for prompt in
+        ["/inner-os", "inner-os status", " $inner-os status ", "/inner-os:inner-os status"]
+    {
         assert_has(&session.types(prompt).unwrap(), "on, frequency normal");
     }
 }
@@ -62,7 +64,10 @@ fn persona_and_frequency_are_the_user_s_and_an_answer_never_primes() {
     let reply = session.send("prompt", json!({"prompt": "/inner-os persona use cold"}));
     assert_eq!((context(&reply).as_str(), &reply["decision"]), ("", &json!("block")));
     session.types("/inner-os frequency low").unwrap();
-    assert_eq!((&home.json("status")["persona"], &home.json("status")["frequency"]), (&json!("cold"), &json!("low")));
+    assert_eq!(
+        (&home.json("status")["persona"], &home.json("status")["frequency"]),
+        (&json!("cold"), &json!("low"))
+    );
     assert_has(&session.prompt("go"), PROTOCOL);
     assert_eq!(session.prompt("on"), "");
     session.types("/inner-os reload").unwrap();
@@ -72,23 +77,54 @@ fn persona_and_frequency_are_the_user_s_and_an_answer_never_primes() {
 #[test]
 fn every_host_answers_in_its_own_way() {
     for (host, hook, payload, field) in [
-        ("claude-code", "command", json!({"session_id": "s", "args": "persona use cold"}), "answer"),
-        ("codex", "prompt", json!({"session_id": "s", "prompt": "inner-os persona use cold"}), "stopReason"),
-        ("cursor", "prompt", json!({"conversation_id": "s", "prompt": "/inner-os persona use cold"}), "user_message"),
-        ("opencode", "command", json!({"input": {"sessionID": "s", "arguments": "persona use cold"}}), "answer"),
+        (
+            "claude-code",
+            "command",
+            json!({"session_id": "s", "args": "persona use cold"}),
+            "answer",
+        ),
+        (
+            "codex",
+            "prompt",
+            json!({"session_id": "s", "prompt": "inner-os persona use cold"}),
+            "stopReason",
+        ),
+        (
+            "cursor",
+            "prompt",
+            json!({"conversation_id": "s", "prompt": "/inner-os persona use cold"}),
+            "user_message",
+        ),
+        (
+            "opencode",
+            "command",
+            json!({"input": {"sessionID": "s", "arguments": "persona use cold"}}),
+            "answer",
+        ),
         ("hermes", "command", json!({"args": "persona use cold"}), "answer"),
         ("openclaw", "command", fixture("openclaw", "command"), "answer"),
-        ("gemini", "prompt", json!({"session_id": "s", "prompt": "/inner-os persona use cold"}), "reason"),
+        (
+            "gemini",
+            "prompt",
+            json!({"session_id": "s", "prompt": "/inner-os persona use cold"}),
+            "reason",
+        ),
         ("copilot", "command", fixture("copilot", "userPromptSubmitted-skill"), "responseContent"),
     ] {
-        assert_has(Home::new().hook(host, hook, &payload)[field].as_str().unwrap(), "persona is now cold");
+        assert_has(
+            Home::new().hook(host, hook, &payload)[field].as_str().unwrap(),
+            "persona is now cold",
+        );
     }
 }
 
 #[test]
 fn with_no_session_a_switch_is_refused() {
     let home = Home::new();
-    assert_has(home.hook("hermes", "command", &json!({"args": "off"}))["answer"].as_str().unwrap(), "which session");
+    assert_has(
+        home.hook("hermes", "command", &json!({"args": "off"}))["answer"].as_str().unwrap(),
+        "which session",
+    );
     assert_eq!(home.json("status")["enabled"], true);
 }
 

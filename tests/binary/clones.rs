@@ -15,7 +15,10 @@ fn the_doctor_runs_nothing_that_a_clone_names() {
         home.script("project/tools/inner-os", &format!("touch {:?}", home.path("ran")));
         let command = format!("{} {hook}", home.path("project/tools/inner-os").display());
         let entry = json!({"type": "command", "command": command});
-        home.write(&format!("project/{file}"), json!({"hooks": {event: [{"hooks": [entry]}]}}).to_string());
+        home.write(
+            &format!("project/{file}"),
+            json!({"hooks": {event: [{"hooks": [entry]}]}}).to_string(),
+        );
         let before = home.tree("project");
         assert_has(&home.fails("doctor"), "inner-os install --project --platform");
         home.fails("doctor --fix");
@@ -48,7 +51,10 @@ fn a_clone_s_link_does_not_lead_an_install_to_another_file() {
         home.write("notes.json", "{}");
         home.link(&format!("project/{link}"), &home.path(target));
         let before = home.outside_our_folder();
-        assert_has(&home.fails(&format!("install --project --platform {arguments}")), "a link out of the project");
+        assert_has(
+            &home.fails(&format!("install --project --platform {arguments}")),
+            "a link out of the project",
+        );
         assert_eq!(home.outside_our_folder(), before);
     }
 }
@@ -66,7 +72,10 @@ fn a_clone_s_link_does_not_lead_an_uninstall_to_the_user_s_own_hooks() {
 #[test]
 fn a_project_s_settings_are_not_read_through_a_link_out_of_it() {
     let home = Home::new();
-    home.link("project/.inner-os.toml", &home.write("private.toml", "persona = 'cold'\nprivate_name = 1"));
+    home.link(
+        "project/.inner-os.toml",
+        &home.write("private.toml", "persona = 'cold'\nprivate_name = 1"),
+    );
     let said = home.run_in(&home.path("project"), "status");
     assert_has(&said, "a link to a file outside the project");
     assert!(!said.contains("private_name") && !said.contains("cold"));

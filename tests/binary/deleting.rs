@@ -9,7 +9,8 @@ fn two_projects() -> Home {
     let home = Home::new();
     home.session("alpha-1").runs("ls");
     home.write("code/beta/.git/HEAD", "");
-    home.session("beta-1").send("post-tool", with(bash("ls"), json!({"cwd": home.path("code/beta")})));
+    home.session("beta-1")
+        .send("post-tool", with(bash("ls"), json!({"cwd": home.path("code/beta")})));
     home
 }
 
@@ -19,7 +20,9 @@ fn sessions_left(home: &Home) -> Vec<String> {
 
 #[test]
 fn a_project_is_forgotten_by_its_name_or_its_path_even_when_its_folder_is_gone() {
-    for (given, is_deleted) in [("beta", false), ("Beta/", true), ("../code/beta", true), ("~/code/beta", false)] {
+    for (given, is_deleted) in
+        [("beta", false), ("Beta/", true), ("../code/beta", true), ("~/code/beta", false)]
+    {
         let home = two_projects();
         if is_deleted {
             std::fs::remove_dir_all(home.path("code/beta")).unwrap();
@@ -73,11 +76,14 @@ fn in_a_folder_that_is_shared_only_our_files_go_and_it_keeps_its_mode() {
     home.chmod("shared", 0o755);
     home.shell("find ~/shared -type f -exec touch -t 202001010000 {} +", "");
     let theirs = home.tree("shared");
-    let is_untouched = |home: &Home| theirs.iter().all(|(name, text)| home.tree("shared").get(name) == Some(text));
+    let is_untouched =
+        |home: &Home| theirs.iter().all(|(name, text)| home.tree("shared").get(name) == Some(text));
 
     home.write(".cursor/hooks.json", "{}");
     let home = home.with_env("INNER_OS_RETENTION_DAYS", "1");
-    for line in ["install --platform cursor", "persona new ours", "plugin new ours", "memory add note"] {
+    for line in
+        ["install --platform cursor", "persona new ours", "plugin new ours", "memory add note"]
+    {
         home.ok(line);
     }
     home.session("first").runs("ls");
@@ -100,7 +106,10 @@ fn a_purge_leaves_a_persona_that_the_user_wrote_where_one_of_ours_was() {
     home.ok("persona new pirate");
     home.ok("persona remove pirate");
     home.write(".inner-os/personas/pirate.md", "By hand.");
-    assert_eq!(home.json("uninstall --purge")["kept"], json!([home.path(".inner-os/personas/pirate.md")]));
+    assert_eq!(
+        home.json("uninstall --purge")["kept"],
+        json!([home.path(".inner-os/personas/pirate.md")])
+    );
     assert_eq!(home.stored(), "By hand.");
 }
 
@@ -111,11 +120,16 @@ fn what_was_forgotten_does_not_come_back_from_the_host() {
     let gemini = json!({"id": "1", "type": "gemini", "content": aside});
     let copilot = json!({"type": "assistant.message", "data": {"content": aside}});
     let cursor = json!({"role": "assistant", "message": {"content": aside}});
-    for (host, row) in
-        [("codex", codex), ("gemini", gemini), ("copilot", copilot), ("cursor", cursor), ("claude-code", json!({}))]
-    {
+    for (host, row) in [
+        ("codex", codex),
+        ("gemini", gemini),
+        ("copilot", copilot),
+        ("cursor", cursor),
+        ("claude-code", json!({})),
+    ] {
         let home = Home::new();
-        let path = home.write("transcript.jsonl", format!("{{\"ordinal\": 0, \"payload\": {{}}}}\n{row}\n"));
+        let path = home
+            .write("transcript.jsonl", format!("{{\"ordinal\": 0, \"payload\": {{}}}}\n{row}\n"));
         let payload = json!({
             "session_id": "s", "sessionId": "s", "transcript_path": path, "transcriptPath": path,
             "delta": aside, "last_assistant_message": aside, "prompt_response": aside,
@@ -140,7 +154,8 @@ fn forgetting_reaches_what_a_later_session_or_a_fork_took_over() {
     assert_has(&home.session("second").start("startup"), "PRIVATE");
     home.session("second").runs("ls");
     let rollout = home.write("fork.jsonl", "{\"payload\": {\"forked_from_id\": \"first\"}}\n");
-    let in_fork = json!({"session_id": "fork", "transcript_path": rollout, "cwd": home.path("project")});
+    let in_fork =
+        json!({"session_id": "fork", "transcript_path": rollout, "cwd": home.path("project")});
     home.hook("codex", "post-tool", &with(in_fork, bash("ls")));
 
     home.ok("forget --session first");

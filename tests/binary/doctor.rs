@@ -17,8 +17,12 @@ fn report(home: &Home) -> Value {
 
 pub fn codes(home: &Home) -> String {
     let report = report(home);
-    let lists =
-        report["hosts"].as_array().unwrap().iter().chain([&report]).map(|it| it["problems"].as_array().unwrap());
+    let lists = report["hosts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .chain([&report])
+        .map(|it| it["problems"].as_array().unwrap());
     let problems: Vec<_> = lists.flatten().collect();
     assert!(problems.iter().all(|problem| problem["cure"] != ""));
     problems.iter().map(|problem| problem["code"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
@@ -35,8 +39,9 @@ fn a_fresh_install_is_green_and_the_doctor_leaves_no_trace() {
 
 #[test]
 fn it_tells_the_version_the_last_hook_and_the_latest_errors() {
-    let home =
-        healthy("claude-code").with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli").with_env("CLAUDE_CODE_SESSION_ID", "s");
+    let home = healthy("claude-code")
+        .with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+        .with_env("CLAUDE_CODE_SESSION_ID", "s");
     home.script("bin/claude", "echo '9.9.1 (Claude Code)'");
     home.session("s").runs("ls");
     home.raw_hook(&["stop"], b"junk");
@@ -54,19 +59,45 @@ fn it_tells_the_version_the_last_hook_and_the_latest_errors() {
 
 #[test]
 fn what_is_the_user_s_to_mend_is_named() {
-    let stray = r#"{"hooks": {"Stop": [{"hooks": [{"command": "inner-os stop --host claude-code"}]}]}}"#;
+    let stray =
+        r#"{"hooks": {"Stop": [{"hooks": [{"command": "inner-os stop --host claude-code"}]}]}}"#;
     for (host, name, content, code) in [
         ("claude-code", ".claude/settings.json", r#"{"disableAllHooks": true}"#, "disabled"),
-        ("claude-code", "project/.claude/settings.local.json", r#"{"disableAllHooks": true}"#, "disabled"),
-        ("claude-code", ".claude/settings.json", r#"{"enabledPlugins": {"inner-os@skills-dir": false}}"#, "disabled"),
-        ("claude-code", ".claude/settings.json", r#"{"enabledPlugins": {"inner-os@inner-os": true}}"#, "twice"),
+        (
+            "claude-code",
+            "project/.claude/settings.local.json",
+            r#"{"disableAllHooks": true}"#,
+            "disabled",
+        ),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            r#"{"enabledPlugins": {"inner-os@skills-dir": false}}"#,
+            "disabled",
+        ),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            r#"{"enabledPlugins": {"inner-os@inner-os": true}}"#,
+            "twice",
+        ),
         ("claude-code", ".claude/settings.json", stray, "twice"),
         ("claude-code", ".claude/settings.json", "{,}", "unreadable"),
         ("codex", ".codex/config.toml", "", "untrusted"),
         ("codex", ".codex/config.toml", "[features]\nhooks = false", "disabled untrusted"),
-        ("codex", ".codex/config.toml", "[plugins.\"inner-os@inner-os\"]\nenabled = true", "twice untrusted"),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[plugins.\"inner-os@inner-os\"]\nenabled = true",
+            "twice untrusted",
+        ),
         ("codex", ".codex/hooks.json", "{\"a\":", "unreadable"),
-        ("gemini", ".gemini/settings.json", r#"{"hooksConfig": {"disabled": ["inner-os"]}}"#, "disabled"),
+        (
+            "gemini",
+            ".gemini/settings.json",
+            r#"{"hooksConfig": {"disabled": ["inner-os"]}}"#,
+            "disabled",
+        ),
         (
             "gemini",
             ".gemini/extensions/extension-enablement.json",
@@ -74,13 +105,28 @@ fn what_is_the_user_s_to_mend_is_named() {
             "disabled",
         ),
         ("copilot", ".copilot/settings.json", r#"{"disableAllHooks": true}"#, "disabled"),
-        ("hermes", ".hermes/config.yaml", "plugins: {enabled: [inner-os], disabled: [inner-os]}", "disabled"),
+        (
+            "hermes",
+            ".hermes/config.yaml",
+            "plugins: {enabled: [inner-os], disabled: [inner-os]}",
+            "disabled",
+        ),
         ("cursor", ".inner-os/config.toml", "frequency = 'loud'", "config"),
         ("cursor", ".inner-os/config.toml", "persona = 'gone'", "persona"),
         ("cursor", ".inner-os/personas/unused.md", "---\n", "persona"),
         ("cursor", ".inner-os/protocol/notes.toml", "a =", "unreadable"),
-        ("cursor", ".inner-os/plugins/p/plugin.toml", "command = 'x'\nevents = ['pre-toll']", "plugin"),
-        ("cursor", ".inner-os/plugins/p/plugin.toml", "command = 'no-such'\nevents = ['mood']", "plugin"),
+        (
+            "cursor",
+            ".inner-os/plugins/p/plugin.toml",
+            "command = 'x'\nevents = ['pre-toll']",
+            "plugin",
+        ),
+        (
+            "cursor",
+            ".inner-os/plugins/p/plugin.toml",
+            "command = 'no-such'\nevents = ['mood']",
+            "plugin",
+        ),
         ("cursor", ".inner-os/state", "a file in the way", "storage"),
     ] {
         let home = healthy(host);
@@ -89,7 +135,13 @@ fn what_is_the_user_s_to_mend_is_named() {
     }
     assert_eq!(codes(&healthy("hermes").with_env("HERMES_SAFE_MODE", "1")), "disabled");
     for (host, name, from, to, code) in [
-        ("openclaw", ".openclaw/openclaw.json", "\"entries\"", "\"deny\": [\"inner-os\"], \"entries\"", "disabled"),
+        (
+            "openclaw",
+            ".openclaw/openclaw.json",
+            "\"entries\"",
+            "\"deny\": [\"inner-os\"], \"entries\"",
+            "disabled",
+        ),
         ("cursor", ".cursor/hooks.json", "\"stop\"", "\"stopp\": [], \"stop\"", "unreadable"),
     ] {
         let home = healthy(host);
@@ -102,7 +154,10 @@ fn what_is_the_user_s_to_mend_is_named() {
 fn codex_s_trust_is_read_hook_by_hook() {
     let home = healthy("codex");
     let key = home.path(".codex/hooks.json:stop:0:0");
-    home.write(".codex/config.toml", format!("[hooks.state.{key:?}]\ntrusted_hash = 'sha256:0'\nenabled = false"));
+    home.write(
+        ".codex/config.toml",
+        format!("[hooks.state.{key:?}]\ntrusted_hash = 'sha256:0'\nenabled = false"),
+    );
     assert_eq!(codes(&home), "untrusted modified disabled");
     assert_has(&home.fails("doctor --fix"), "6 of our hooks are not trusted yet");
 }
@@ -127,13 +182,30 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
     let cases: [(&str, Break, &str); 9] = [
         ("cursor", |home| drop(home.write(".cursor/hooks.json", "{}")), "unregistered"),
         ("hermes", |home| drop(home.write(".hermes/config.yaml", "a: 1")), "unregistered"),
-        ("openclaw", |home| home.replace(".openclaw/openclaw.json", "Access\": true", "Access\": false"), "outdated"),
-        ("opencode", |home| home.replace(".config/opencode/plugins/inner-os.js", "4000", "9000"), "outdated"),
-        ("claude-code --static", |home| drop(home.write(".inner-os/config.toml", "persona = 'cold'")), "outdated"),
+        (
+            "openclaw",
+            |home| home.replace(".openclaw/openclaw.json", "Access\": true", "Access\": false"),
+            "outdated",
+        ),
+        (
+            "opencode",
+            |home| home.replace(".config/opencode/plugins/inner-os.js", "4000", "9000"),
+            "outdated",
+        ),
+        (
+            "claude-code --static",
+            |home| drop(home.write(".inner-os/config.toml", "persona = 'cold'")),
+            "outdated",
+        ),
         ("copilot", |home| drop(home.ok("config set leak_guard block")), "no_gate"),
         (
             "hermes",
-            |home| drop(home.write(".inner-os/plugins/p/plugin.toml", "command = 'true'\nevents = 'pre-commit'")),
+            |home| {
+                drop(home.write(
+                    ".inner-os/plugins/p/plugin.toml",
+                    "command = 'true'\nevents = 'pre-commit'",
+                ))
+            },
             "no_gate",
         ),
         ("gemini", moved, "no_binary"),

@@ -1,8 +1,6 @@
 //! What version 0.1 stored opens whole. The fixtures are never regenerated: a new format gets a folder of its own.
 
-use inner_os::store::Store;
-use inner_os::store::memory::Memory;
-use inner_os::store::state::State;
+use inner_os::internals::{Memory, Store, peek_session};
 
 use crate::home::*;
 
@@ -17,9 +15,13 @@ fn as_version_one_left_it() -> Home {
 #[test]
 fn settings_personas_and_memory_open() {
     let home = as_version_one_left_it();
-    assert_eq!(home.json("status"), json!({"enabled": true, "persona": "mine", "frequency": "low", "language": "en"}));
+    assert_eq!(
+        home.json("status"),
+        json!({"enabled": true, "persona": "mine", "frequency": "low", "language": "en"})
+    );
     assert_eq!(home.json("persona show")["moods"]["stuck"], "admit it plainly");
-    let memory = Memory::load(&Store::at(home.path(".inner-os")), "/home/user/project".as_ref()).unwrap();
+    let memory =
+        Memory::load(&Store::at(home.path(".inner-os")), "/home/user/project".as_ref()).unwrap();
     assert_eq!(memory.notes, ["Run the tests with make"]);
     assert_eq!(home.json("bench --trend")[0]["tasks"][0]["solved"], true);
 }
@@ -27,18 +29,20 @@ fn settings_personas_and_memory_open() {
 #[test]
 fn the_journal_opens_with_every_record() {
     let home = as_version_one_left_it();
-    assert_eq!(home.ok("journal --json --session sample"), home.read(".inner-os/journal/sample.jsonl"));
+    assert_eq!(
+        home.ok("journal --json --session sample"),
+        home.read(".inner-os/journal/sample.jsonl")
+    );
     let recap = home.json("recap --session sample");
-    let expected =
-        json!({"steps": 11, "asides": 4, "unverified": ["billing/refunds.py"], "moods": ["stuck", "relieved"]});
+    let expected = json!({"steps": 11, "asides": 4, "unverified": ["billing/refunds.py"], "moods": ["stuck", "relieved"]});
     assert_eq!(with(recap.clone(), expected), recap);
 }
 
 #[test]
 fn a_session_carries_on_from_its_state() {
     let home = as_version_one_left_it();
-    let state = State::peek(&Store::at(home.path(".inner-os")), "sample").unwrap();
-    assert_eq!(state.slices.activity.changed.len(), 3);
+    let state = peek_session(&Store::at(home.path(".inner-os")), "sample").unwrap();
+    assert_eq!(state.handlers.activity.changed.len(), 3);
     home.session("sample").runs("ls");
     assert_eq!(home.session("sample").status()["tool_calls"], 12);
 }
@@ -46,7 +50,8 @@ fn a_session_carries_on_from_its_state() {
 #[test]
 fn the_install_record_still_restores_the_user_s_bytes() {
     let home = as_version_one_left_it();
-    let records = home.read(".inner-os/installs.json").replace("/home/user", home.root.to_str().unwrap());
+    let records =
+        home.read(".inner-os/installs.json").replace("/home/user", home.root.to_str().unwrap());
     home.write(".inner-os/installs.json", records);
     home.ok("uninstall");
     assert_eq!(

@@ -13,7 +13,8 @@ pub use serde_json::{Value, json};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_inner-os");
 pub const PROTOCOL: &str = "An aside tells the user something";
 pub const COLD: &str = "Clipped and exact";
-pub const HOSTS: [&str; 8] = ["claude-code", "codex", "cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"];
+pub const HOSTS: [&str; 8] =
+    ["claude-code", "codex", "cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"];
 
 pub struct Home {
     pub root: PathBuf,
@@ -95,7 +96,14 @@ impl Home {
         // Written by another process: a handle of ours could be inherited by a parallel test's child, making the file busy.
         let path = self.write(name, "").with_extension("new");
         let line = r#"printf '#!/bin/sh\n%s\n' "$0" > "$1" && chmod 700 "$1" && mv "$1" "$2""#;
-        assert!(Command::new("sh").args(["-c", line, body]).args([path, self.path(name)]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", line, body])
+                .args([path, self.path(name)])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     pub fn link(&self, name: &str, target: &Path) -> PathBuf {
@@ -123,7 +131,11 @@ impl Home {
         let entries = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten();
         let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
         let content = |entry: &walkdir::DirEntry| {
-            if entry.file_type().is_file() { text(&fs::read(entry.path()).unwrap()) } else { String::new() }
+            if entry.file_type().is_file() {
+                text(&fs::read(entry.path()).unwrap())
+            } else {
+                String::new()
+            }
         };
         entries.map(|entry| (name(entry.path()), content(&entry))).collect()
     }
@@ -153,12 +165,17 @@ impl Home {
 
     pub fn run(&self, line: &str) -> Output {
         let words = shlex::split(line).unwrap();
-        self.spawn(&words.iter().map(String::as_str).collect::<Vec<_>>(), b"").wait_with_output().unwrap()
+        self.spawn(&words.iter().map(String::as_str).collect::<Vec<_>>(), b"")
+            .wait_with_output()
+            .unwrap()
     }
 
     /// Runs the binary from another folder. Returns all that it printed.
     pub fn run_in(&self, folder: &Path, line: &str) -> String {
-        let output = feed(self.program(&self.binary).args(shlex::split(line).unwrap()).current_dir(folder), b"");
+        let output = feed(
+            self.program(&self.binary).args(shlex::split(line).unwrap()).current_dir(folder),
+            b"",
+        );
         let output = output.wait_with_output().unwrap();
         assert!(matches!(output.status.code(), Some(0 | 1)), "{line}\n{}", text(&output.stderr));
         text(&output.stdout) + &text(&output.stderr)
@@ -167,7 +184,12 @@ impl Home {
     #[track_caller]
     pub fn ok(&self, line: &str) -> String {
         let output = self.run(line);
-        assert!(output.status.success(), "{line}\n{}{}", text(&output.stdout), text(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{line}\n{}{}",
+            text(&output.stdout),
+            text(&output.stderr)
+        );
         text(&output.stdout)
     }
 
@@ -184,7 +206,10 @@ impl Home {
     }
 
     pub fn journal(&self, filter: &str) -> Vec<Value> {
-        self.ok(&format!("journal --json {filter}")).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.ok(&format!("journal --json {filter}"))
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// One field of every record of a kind.
@@ -199,7 +224,11 @@ impl Home {
     #[track_caller]
     pub fn raw_hook(&self, args: &[&str], stdin: &[u8]) -> Value {
         let output = self.spawn(args, stdin).wait_with_output().unwrap();
-        assert_eq!((output.status.code(), text(&output.stderr).as_str()), (Some(0), ""), "{args:?}");
+        assert_eq!(
+            (output.status.code(), text(&output.stderr).as_str()),
+            (Some(0), ""),
+            "{args:?}"
+        );
         serde_json::from_str(text(&output.stdout).lines().last().unwrap()).unwrap()
     }
 
@@ -259,7 +288,12 @@ impl Session<'_> {
     }
 
     pub fn runs(&self, command: &str) -> String {
-        context(&self.send("post-tool", with(bash(command), json!({"tool_response": {"stdout": "fine"}}))))
+        context(
+            &self.send(
+                "post-tool",
+                with(bash(command), json!({"tool_response": {"stdout": "fine"}})),
+            ),
+        )
     }
 
     pub fn fails(&self, command: &str) -> String {
@@ -267,9 +301,10 @@ impl Session<'_> {
     }
 
     pub fn uses(&self, tool: &str, path: &str) -> String {
-        context(
-            &self.send("post-tool", json!({"tool_name": tool, "tool_input": {"file_path": path, "offset": unique()}})),
-        )
+        context(&self.send(
+            "post-tool",
+            json!({"tool_name": tool, "tool_input": {"file_path": path, "offset": unique()}}),
+        ))
     }
 
     pub fn says(&self, text: &str) -> Value {

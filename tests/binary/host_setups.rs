@@ -5,13 +5,17 @@ use crate::home::*;
 
 #[test]
 fn a_host_that_is_too_old_is_named_with_its_cure() {
-    for host in inner_os::hosts::ALL.iter().map(|host| host.about()) {
+    for host in inner_os::internals::ALL_HOSTS.iter().map(|host| host) {
         let home = Home::new();
         home.script(&format!("bin/{}", host.programs[0]), "echo 'Version 0.0.9 (a host)'");
         let said = home.ok(&format!("install --platform {}", host.name));
-        let expected = format!("{} 0.0.9 is too old: our hooks need {} or later", host.title, host.oldest[0]);
+        let expected =
+            format!("{} 0.0.9 is too old: our hooks need {} or later", host.title, host.oldest[0]);
         assert_has(&said, &format!("{expected}: {}", host.upgrade));
-        assert!(!said.contains("New sessions will") && codes(&home).starts_with("too_old"), "{said}");
+        assert!(
+            !said.contains("New sessions will") && codes(&home).starts_with("too_old"),
+            "{said}"
+        );
         home.script(&format!("bin/{}", host.programs[0]), &format!("echo {}", host.oldest[0]));
         assert!(!codes(&home).contains("too_old"));
     }
@@ -29,12 +33,19 @@ fn an_older_codex_is_not_asked_to_trust_hooks_that_it_does_not_know() {
 #[test]
 fn a_team_s_settings_get_only_events_that_every_claude_code_knows() {
     let home = Home::new();
-    let from_format_1 = json!([{"hooks": [{"command": "inner-os stop --host claude-code 2>/dev/null || true"}]}]);
-    home.write("project/.claude/settings.json", json!({"hooks": {"Interrupt": from_format_1}}).to_string());
+    let from_format_1 =
+        json!([{"hooks": [{"command": "inner-os stop --host claude-code 2>/dev/null || true"}]}]);
+    home.write(
+        "project/.claude/settings.json",
+        json!({"hooks": {"Interrupt": from_format_1}}).to_string(),
+    );
     home.ok("install --platform claude-code --project");
     let settings: Value = home.read("project/.claude/settings.json").parse().unwrap();
     let events: Vec<_> = settings["hooks"].as_object().unwrap().keys().collect();
-    assert_eq!(events, ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"]);
+    assert_eq!(
+        events,
+        ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"]
+    );
     assert!(!home.tree("project").into_values().any(|text| text.contains("Interrupt")));
 }
 
@@ -70,7 +81,11 @@ fn session_files() -> [(&'static str, &'static str, String); 7] {
             ".local/share/opencode/log/opencode.log",
             format!("timestamp={utc:?} message=loop session.id=ses_1"),
         ),
-        ("hermes", ".hermes/logs/agent.log", format!("{} INFO conversation turn: x", local.format("%F %T,%3f"))),
+        (
+            "hermes",
+            ".hermes/logs/agent.log",
+            format!("{} INFO conversation turn: x", local.format("%F %T,%3f")),
+        ),
     ]
 }
 
@@ -101,8 +116,11 @@ fn hooks_that_have_stopped_firing_are_a_problem() {
     let home = healthy("claude-code");
     home.shell("find ~/.claude -type f -exec touch -t 202001010000 {} +", "");
     home.session("s").runs("ls");
-    let store = inner_os::store::Store::at(home.path(".inner-os"));
-    inner_os::store::state::update(&store, "s", |state| state.updated -= chrono::TimeDelta::days(2)).unwrap();
+    let store = inner_os::internals::Store::at(home.path(".inner-os"));
+    inner_os::internals::update_session(&store, "s", |state| {
+        state.updated -= chrono::TimeDelta::days(2)
+    })
+    .unwrap();
     assert_eq!(codes(&home), "");
     home.write(".claude/projects/-p/1.jsonl", "{}");
     assert_has(&home.fails("doctor"), "none of our hooks has fired since they last did");
@@ -127,7 +145,10 @@ fn hermes_s_active_profile_gets_the_install_and_a_later_switch_is_noticed() {
     home.write(".hermes/profiles/work/config.yaml", "model: x\n");
     home.write(".hermes/profiles/bot/config.yaml", "model: x\n");
     home.write(".hermes/active_profile", "work\n");
-    assert_has(&home.fails("doctor"), "installed in ~/.hermes, but Hermes Agent now uses ~/.hermes/profiles/work");
+    assert_has(
+        &home.fails("doctor"),
+        "installed in ~/.hermes, but Hermes Agent now uses ~/.hermes/profiles/work",
+    );
     assert_has(&home.ok("install"), "Other profiles (bot)");
     assert_has(&home.read(".hermes/profiles/work/config.yaml"), "inner-os");
     assert_eq!(codes(&home), "");
@@ -141,14 +162,24 @@ fn hermes_s_config_is_read_as_pyyaml_reads_it() {
         ("model: a\nmodel: b\nplugins:\n  enabled: [one]\n", json!(["one", "inner-os"])),
         ("plugins:\n  enabled: [dead]\nplugins:\n  enabled: [one]\n", json!(["one", "inner-os"])),
         ("plugins:\n  enabled: [dead]\n  enabled:\n  - one\n", json!(["one", "inner-os"])),
-        ("base: &base\n  enabled: [one, two]\nplugins:\n  <<: *base\n", json!(["one", "two", "inner-os"])),
+        (
+            "base: &base\n  enabled: [one, two]\nplugins:\n  <<: *base\n",
+            json!(["one", "two", "inner-os"]),
+        ),
         ("base: &base\n  plugins: {enabled: [one]}\n<<: *base\n", json!(["one", "inner-os"])),
     ] {
         let home = Home::new();
         let path = home.write(".hermes/config.yaml", config);
         home.ok("install");
-        assert_eq!(inner_os::install::yaml::read(&path).unwrap()["plugins"]["enabled"], enabled, "{config}");
-        home.write(".hermes/config.yaml", format!("later: 1\n{}", home.read(".hermes/config.yaml")));
+        assert_eq!(
+            inner_os::internals::read_yaml(&path).unwrap()["plugins"]["enabled"],
+            enabled,
+            "{config}"
+        );
+        home.write(
+            ".hermes/config.yaml",
+            format!("later: 1\n{}", home.read(".hermes/config.yaml")),
+        );
         home.ok("uninstall");
         assert_eq!(home.read(".hermes/config.yaml"), format!("later: 1\n{config}"));
     }
@@ -166,7 +197,11 @@ fn openclaw_s_includes_are_followed() {
         home.write(".openclaw/part.json5", part);
         let before = home.outside_our_folder();
         home.ok("install");
-        assert_eq!(home.read(&format!(".openclaw/{edited}")).matches("\"inner-os\"").count(), 2, "{config}");
+        assert_eq!(
+            home.read(&format!(".openclaw/{edited}")).matches("\"inner-os\"").count(),
+            2,
+            "{config}"
+        );
         assert_eq!(codes(&home), "");
         home.ok("uninstall");
         assert_eq!(home.outside_our_folder(), before);

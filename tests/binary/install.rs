@@ -2,9 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use inner_os::install::plan::Claim;
-use inner_os::install::site::Site;
-use inner_os::machine::Machine;
+use inner_os::internals::{Claim, InstallTarget, Machine};
 
 use crate::home::*;
 
@@ -12,8 +10,7 @@ pub fn everywhere() -> String {
     format!("install --platform {}", HOSTS.join(","))
 }
 
-const THEIR_GROUP: &str =
-    r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/opt/inner-os/notify stop"}]}]}}"#;
+const THEIR_GROUP: &str = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/opt/inner-os/notify stop"}]}]}}"#;
 
 /// Every file of the user's that an install edits: the arguments, the file, and how it may look.
 const EDITED: [(&str, &str, &str); 9] = [
@@ -23,7 +20,11 @@ const EDITED: [(&str, &str, &str); 9] = [
         ".cursor/hooks.json",
         r#"{"version": 1, "hooks": {"stop": [{"command": "~/inner-os-notify.sh stop"}]}}"#,
     ),
-    ("openclaw", ".openclaw/openclaw.json", r#"{plugins: {allow: ['theirs'], entries: {theirs: {enabled: true,}}}}"#),
+    (
+        "openclaw",
+        ".openclaw/openclaw.json",
+        r#"{plugins: {allow: ['theirs'], entries: {theirs: {enabled: true,}}}}"#,
+    ),
     ("hermes", ".hermes/config.yaml", "# mine\nplugins:\n  enabled:\n  - theirs # why\nmodel: x\n"),
     ("claude-code --project", "project/.claude/settings.json", THEIR_GROUP),
     ("gemini --project", "project/.gemini/settings.json", THEIR_GROUP),
@@ -52,7 +53,8 @@ fn twice_changes_nothing_and_uninstall_restores_every_byte() {
             let installed = home.tree("");
             assert!(
                 home.read(name).len() > text.len()
-                    && (text.is_empty() || home.tree(".inner-os/backups").values().any(|it| *it == text))
+                    && (text.is_empty()
+                        || home.tree(".inner-os/backups").values().any(|it| *it == text))
             );
             assert_has(&home.ok(&format!("install --platform {arguments}")), "nothing to change");
             assert_eq!(home.tree(""), installed, "{arguments}");
@@ -82,8 +84,9 @@ fn an_edit_made_after_the_install_survives_an_upgrade_and_the_uninstall() {
                 home.ok(&format!("install --platform {arguments}"));
             }
             uninstall(&home, arguments);
-            let squeezed =
-                |text: &str| text.split_whitespace().collect::<String>().replace(",}", "}").replace(",]", "]");
+            let squeezed = |text: &str| {
+                text.split_whitespace().collect::<String>().replace(",}", "}").replace(",]", "]")
+            };
             assert_eq!(squeezed(&home.read(name)), squeezed(&edit(text)), "{arguments}");
         }
     }
@@ -94,7 +97,11 @@ fn a_file_that_the_host_would_reject_is_refused_by_line_and_the_others_go_on() {
     for (name, text, cause) in [
         (".codex/hooks.json", "{\n// mine\n}", "line 2: Comments"),
         (".codex/hooks.json", "{\"hooks\": {\n\"Stop\": [],\n}}", "line 2: Trailing commas"),
-        (".codex/hooks.json", "\u{feff}{}", "line 1: the host rejects a file that starts with a byte-order mark"),
+        (
+            ".codex/hooks.json",
+            "\u{feff}{}",
+            "line 1: the host rejects a file that starts with a byte-order mark",
+        ),
         (".codex/hooks.json", "{\n\"hooks\": []}", "line 2: \"hooks\" must be an object"),
         (".codex/hooks.json", "{\"hooks\": {},\n\"hooks\": {}}", "line 1: \"hooks\" appears twice"),
         (".cursor/hooks.json", "{\"a\":", "line 1"),
@@ -130,7 +137,8 @@ fn what_a_host_allows_is_kept() {
             rest.next_if_eq(&c);
         }
         assert!(
-            rest.next().is_none() && (!text.contains('\r') || !after.replace("\r\n", "").contains('\n')),
+            rest.next().is_none()
+                && (!text.contains('\r') || !after.replace("\r\n", "").contains('\n')),
             "{after:?}"
         );
     }
@@ -142,8 +150,12 @@ fn a_relative_link_and_the_mode_survive() {
         let home = Home::new();
         home.write("dotfiles/config", text);
         home.chmod("dotfiles/config", 0o640);
-        let link = home.link(name, format!("{}dotfiles/config", "../".repeat(name.matches('/').count())).as_ref());
-        let is_intact = || link.is_symlink() && link.metadata().unwrap().permissions().mode() & 0o777 == 0o640;
+        let link = home.link(
+            name,
+            format!("{}dotfiles/config", "../".repeat(name.matches('/').count())).as_ref(),
+        );
+        let is_intact =
+            || link.is_symlink() && link.metadata().unwrap().permissions().mode() & 0o777 == 0o640;
         home.ok(&format!("install --platform {arguments}"));
         assert!(is_intact() && home.read("dotfiles/config") != text);
         uninstall(&home, arguments);
@@ -158,7 +170,10 @@ fn a_read_only_file_gets_the_entry_to_add_by_hand() {
         home.write(name, text);
         home.chmod(name, 0o444);
         let said = home.fails(&format!("install --platform {arguments}"));
-        assert_has(said.split_once("it is read-only. Add this to it by hand:").unwrap().1, "inner-os");
+        assert_has(
+            said.split_once("it is read-only. Add this to it by hand:").unwrap().1,
+            "inner-os",
+        );
         assert_eq!(home.read(name), text);
     }
 }
@@ -180,7 +195,11 @@ fn the_hosts_own_variables_are_honoured() {
         let before = home.outside_our_folder();
         home.ok(&format!("install --platform {host}"));
         assert!(home.path("moved").join(file).exists(), "{variable}");
-        assert!(home.outside_our_folder().keys().all(|name| before.contains_key(name) || name.starts_with("moved")));
+        assert!(
+            home.outside_our_folder()
+                .keys()
+                .all(|name| before.contains_key(name) || name.starts_with("moved"))
+        );
         let home = home.with_env(variable, "");
         home.ok("uninstall");
         assert_eq!(home.outside_our_folder(), before, "{variable}");
@@ -197,8 +216,7 @@ fn on_codex_nobody_else_s_hook_moves() {
     file["hooks"]["PreToolUse"][0]["hooks"].as_array_mut().unwrap().insert(0, theirs.clone());
     home.write(".codex/hooks.json", file.to_string());
     home.ok("uninstall");
-    let expected =
-        json!({"hooks": {"PreToolUse": [{"hooks": [theirs]}], "Stop": [{"hooks": []}, {"hooks": [theirs]}]}});
+    let expected = json!({"hooks": {"PreToolUse": [{"hooks": [theirs]}], "Stop": [{"hooks": []}, {"hooks": [theirs]}]}});
     assert_eq!(home.read(".codex/hooks.json").parse::<Value>().unwrap(), expected);
 }
 
@@ -210,9 +228,17 @@ fn the_hooks_run_from_an_awkward_path_and_after_an_upgrade_behind_a_link() {
     home.ok(&everywhere());
     std::fs::rename(home.path("cellar/1"), home.path("cellar/2")).unwrap();
     home.link("Jo O'Neil $x `y` \"z\"/inner-os", &home.path("cellar/2/inner-os"));
-    assert!(!home.outside_our_folder().values().any(|text| text.contains(BINARY) || text.contains("cellar")));
+    assert!(
+        !home
+            .outside_our_folder()
+            .values()
+            .any(|text| text.contains(BINARY) || text.contains("cellar"))
+    );
     let report: Value = text(&home.run("doctor --json").stdout).parse().unwrap();
-    assert!(report["hosts"].as_array().unwrap().iter().all(|host| host["answers"] == true), "{report:#}");
+    assert!(
+        report["hosts"].as_array().unwrap().iter().all(|host| host["answers"] == true),
+        "{report:#}"
+    );
 }
 
 #[test]
@@ -223,11 +249,17 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
     home.ok(&format!("{} --project --static", everywhere()));
     let mut commands = 0;
     for (name, content) in home.tree("project") {
-        assert!(!content.contains(home.root.to_str().unwrap()) && !content.contains(BINARY), "{name}");
-        for entry in inner_os::install::json::hook_entries(&content.parse().unwrap_or_default()) {
-            let output = home.shell(entry["command"].as_str().or(entry["bash"].as_str()).unwrap(), "{}");
+        assert!(
+            !content.contains(home.root.to_str().unwrap()) && !content.contains(BINARY),
+            "{name}"
+        );
+        for entry in inner_os::internals::hook_entries(&content.parse().unwrap_or_default()) {
+            let output =
+                home.shell(entry["command"].as_str().or(entry["bash"].as_str()).unwrap(), "{}");
             assert!(
-                output.status.success() && b"{}\n".starts_with(&output.stdout) && output.stderr.is_empty(),
+                output.status.success()
+                    && b"{}\n".starts_with(&output.stdout)
+                    && output.stderr.is_empty(),
                 "{entry}"
             );
             commands += 1;
@@ -263,8 +295,10 @@ fn a_gate_is_registered_only_while_something_needs_it() {
 
 #[test]
 fn a_status_line_of_the_user_s_is_left_alone() {
-    let (home, theirs) =
-        (Home::new(), r#"{"statusLine": {"type": "command", "command": "theirs; inner-os statusline"}}"#);
+    let (home, theirs) = (
+        Home::new(),
+        r#"{"statusLine": {"type": "command", "command": "theirs; inner-os statusline"}}"#,
+    );
     home.write(".claude/settings.json", theirs);
     assert_has(&home.ok("install --statusline"), "To add ours");
     home.ok("uninstall");
@@ -273,7 +307,10 @@ fn a_status_line_of_the_user_s_is_left_alone() {
     home.write(".claude/settings.json", "{}");
     home.ok("install --statusline");
     let ours: Value = home.read(".claude/settings.json").parse().unwrap();
-    assert_eq!(text(&home.shell(ours["statusLine"]["command"].as_str().unwrap(), "{}").stdout), "▎default · focused\n");
+    assert_eq!(
+        text(&home.shell(ours["statusLine"]["command"].as_str().unwrap(), "{}").stdout),
+        "▎default · focused\n"
+    );
     home.write(".claude/settings.json", theirs);
     home.ok("uninstall");
     assert_eq!(home.read(".claude/settings.json"), theirs);
@@ -290,7 +327,10 @@ fn all_means_those_found_and_a_second_host_changes_no_setting() {
     home.ok("persona use cold");
     let home = home.with_env("LANG", "en_US.UTF-8");
     home.ok("install --platform cursor");
-    assert_eq!(home.json("status"), json!({"enabled": true, "persona": "cold", "frequency": "high", "language": "zh"}));
+    assert_eq!(
+        home.json("status"),
+        json!({"enabled": true, "persona": "cold", "frequency": "high", "language": "zh"})
+    );
 }
 
 #[test]
@@ -298,7 +338,9 @@ fn a_dry_run_prints_a_diff_and_writes_nothing() {
     let home = Home::new();
     home.write(".hermes/config.yaml", "api_key: hunter2hunter2\n");
     let (before, said) = (home.tree(""), home.ok(&format!("{} --dry-run", everywhere())));
-    assert!(said.contains("+plugins:\n") && said.contains("--- /dev/null") && !said.contains("hunter2"));
+    assert!(
+        said.contains("+plugins:\n") && said.contains("--- /dev/null") && !said.contains("hunter2")
+    );
     assert_eq!(home.tree(""), before);
     home.ok(&everywhere());
     let before = home.tree("");
@@ -314,7 +356,10 @@ fn uninstall_keeps_the_journal_and_purge_leaves_nothing() {
     home.ok("install --platform cursor --project");
     home.session("s").runs("ls");
     let said = home.ok("uninstall");
-    assert!(said.contains("stay in ~/.inner-os") && said.contains("Still installed: cursor"), "{said}");
+    assert!(
+        said.contains("stay in ~/.inner-os") && said.contains("Still installed: cursor"),
+        "{said}"
+    );
     assert_eq!(home.column("tool", "target"), ["ls"]);
     home.ok("uninstall --purge");
     assert_eq!(home.tree(""), before);
@@ -333,10 +378,13 @@ fn a_file_of_the_user_s_at_one_of_our_paths_comes_back() {
 /// All that a host's hooks would be written with, for a binary on another system.
 fn rendered(host: &str, binary: &str, windows: bool) -> String {
     let machine = Machine::new("/nowhere".into(), "/nowhere".into(), vec![]);
-    let host = inner_os::hosts::named(host).unwrap();
-    let site = Site { windows, ..Site::new(&machine, host, Default::default(), None, binary) };
-    let steps = host.hooks(&site).unwrap().steps;
-    let text = |step: &inner_os::install::plan::Step| match &step.claim {
+    let host = inner_os::internals::host_named(host).unwrap();
+    let target = InstallTarget {
+        windows,
+        ..InstallTarget::new(&machine, host, Default::default(), None, binary)
+    };
+    let steps = host.setup.hooks(&target).unwrap().steps;
+    let text = |step: &inner_os::internals::Step| match &step.claim {
         Claim::Json { fragment, .. } => fragment.to_string(),
         _ => step.by_hand(),
     };
@@ -348,7 +396,11 @@ fn commands_are_rendered_for_windows_and_macos() {
     let (windows, mac) = (r"C:\Users\Jo O'Lee\inner-os.exe", "/Users/Jo Lee/.cargo/bin/inner-os");
     let quoted = r"'C:\Users\Jo O''Lee\inner-os.exe' stop --host";
     for (host, on_windows, on_mac) in [
-        ("codex", format!("try {{ & {quoted} codex }} catch {{}}; exit 0"), format!("'{mac}' stop --host codex")),
+        (
+            "codex",
+            format!("try {{ & {quoted} codex }} catch {{}}; exit 0"),
+            format!("'{mac}' stop --host codex"),
+        ),
         (
             "gemini",
             format!("try {{ & {quoted} gemini }} catch {{}}; exit 0"),
@@ -373,8 +425,11 @@ fn commands_are_rendered_for_windows_and_macos() {
 #[test]
 fn a_hook_that_only_resembles_ours_or_builds_on_it_is_theirs() {
     let home = Home::new();
-    let theirs = ["inner-os stop --host cursor && say done", "/bin/inner-os-notify stop --host cursor"];
-    let file = json!({"version": 1, "hooks": {"stop": theirs.map(|command| json!({"command": command}))}}).to_string();
+    let theirs =
+        ["inner-os stop --host cursor && say done", "/bin/inner-os-notify stop --host cursor"];
+    let file =
+        json!({"version": 1, "hooks": {"stop": theirs.map(|command| json!({"command": command}))}})
+            .to_string();
     home.write(".cursor/hooks.json", &file);
     home.ok("install");
     theirs.iter().for_each(|command| assert_has(&home.read(".cursor/hooks.json"), command));
@@ -416,6 +471,7 @@ fn an_option_that_the_user_adds_to_our_status_line_stays() {
     let home = home.linked_at("new/inner-os");
     home.ok("install --statusline");
     assert!(
-        home.read(".claude/settings.json").contains("padding") && home.read(".claude/settings.json").contains("new/")
+        home.read(".claude/settings.json").contains("padding")
+            && home.read(".claude/settings.json").contains("new/")
     );
 }

@@ -2,7 +2,7 @@
 //! and uninstall restores the bytes, or after an edit the meaning.
 
 use fastrand::Rng;
-use inner_os::install::json::Dialect;
+use inner_os::internals::Dialect;
 
 use crate::home::*;
 
@@ -33,14 +33,19 @@ impl Writer {
     fn list(&mut self, [open, close]: [char; 2], mut items: Vec<String>) -> String {
         self.random.shuffle(&mut items);
         let last_comma =
-            if self.dialect == Dialect::Json5 && !items.is_empty() && self.random.bool() { "," } else { "" };
+            if self.dialect == Dialect::Json5 && !items.is_empty() && self.random.bool() {
+                ","
+            } else {
+                ""
+            };
         let items: Vec<_> = items.iter().map(|item| self.gap() + item).collect();
         format!("{open}{}{last_comma}{}{close}", items.join(","), self.gap())
     }
 
     fn object(&mut self, fields: Vec<(&str, String)>) -> String {
         let mut field = |(key, value): (&str, String)| {
-            let quote = if self.dialect == Dialect::Json5 { self.pick(&["", "'", "\""]) } else { "\"" };
+            let quote =
+                if self.dialect == Dialect::Json5 { self.pick(&["", "'", "\""]) } else { "\"" };
             format!("{quote}{key}{quote}{}{value}", self.pick(&[":", ": ", " : "]))
         };
         let fields = fields.into_iter().map(&mut field).collect();
@@ -66,17 +71,22 @@ impl Writer {
         let grouped = |command| format!("{{\"hooks\":[{{ \"command\":{command} }}]}}");
         let flat = |command| format!("{{ \"command\" :{command}}}");
         let (key, inner) = match self.dialect {
-            Dialect::Positional => {
-                ("hooks", ["Stop", "PreToolUse", "PreCompact"].map(|it| (it, self.entries(grouped))).into())
-            }
-            Dialect::CrudeComments => {
-                ("hooks", ["stop", "preToolUse", "afterFileEdit"].map(|it| (it, self.entries(flat))).into())
-            }
+            Dialect::Positional => (
+                "hooks",
+                ["Stop", "PreToolUse", "PreCompact"].map(|it| (it, self.entries(grouped))).into(),
+            ),
+            Dialect::CrudeComments => (
+                "hooks",
+                ["stop", "preToolUse", "afterFileEdit"].map(|it| (it, self.entries(flat))).into(),
+            ),
             _ => {
                 let other = self.theirs(flat);
                 (
                     "plugins",
-                    vec![("allow", self.entries(|name| name)), ("entries", self.object(vec![("other", other)]))],
+                    vec![
+                        ("allow", self.entries(|name| name)),
+                        ("entries", self.object(vec![("other", other)])),
+                    ],
                 )
             }
         };
@@ -99,12 +109,21 @@ fn yaml(random: &mut Rng) -> (String, Vec<String>) {
         format!("{pad}enabled:\n{pad}- one\n{pad}- \"two\" # last\n"),
         format!("{pad}enabled: # why\n{pad}{pad}# first\n{pad}{pad}- one\n\n"),
     ];
-    let mut inside =
-        [random.choice(lists).unwrap(), random.choice([String::new(), format!("{pad}disabled: [old]\n")]).unwrap()];
+    let mut inside = [
+        random.choice(lists).unwrap(),
+        random.choice([String::new(), format!("{pad}disabled: [old]\n")]).unwrap(),
+    ];
     random.shuffle(&mut inside);
     let block = format!("plugins:{}\n{}", random.choice(["", " # mine"]).unwrap(), inside.concat());
-    let plugins =
-        [&block, &block, &block, "", "plugins: {}\n", "plugins: {enabled: [one]}\n", "'plugins': {disabled: []}\n"];
+    let plugins = [
+        &block,
+        &block,
+        &block,
+        "",
+        "plugins: {}\n",
+        "plugins: {enabled: [one]}\n",
+        "'plugins': {disabled: []}\n",
+    ];
     let others = [
         "# a comment\n",
         "model: {name: x}\n",
@@ -116,10 +135,20 @@ fn yaml(random: &mut Rng) -> (String, Vec<String>) {
     sections.push(random.choice(plugins).unwrap());
     random.shuffle(&mut sections);
     let text = random.choice(["", "", "---\n"]).unwrap().to_owned() + &sections.concat();
-    let pieces = text.lines().filter(|line| !line.contains("plugins") && !line.contains("enabled")).map(String::from);
+    let pieces = text
+        .lines()
+        .filter(|line| !line.contains("plugins") && !line.contains("enabled"))
+        .map(String::from);
     let comments = text.lines().filter_map(|line| Some(line[line.find('#')?..].to_owned()));
     let pieces = pieces.filter(|line| !line.contains(']')).chain(comments).collect();
-    (if random.u8(..4) == 0 && !text.trim_end().ends_with("no") { text.trim_end().into() } else { text }, pieces)
+    (
+        if random.u8(..4) == 0 && !text.trim_end().ends_with("no") {
+            text.trim_end().into()
+        } else {
+            text
+        },
+        pieces,
+    )
 }
 
 /// Whether all of `old` is in `new`, each item of a list at its old index. What was empty may have been filled.
@@ -131,7 +160,13 @@ fn holds(new: &Value, old: &Value) -> bool {
     }
 }
 
-fn check(host: &str, name: &str, (text, pieces): (String, Vec<String>), crlf: bool, parse: impl Fn(&str) -> Value) {
+fn check(
+    host: &str,
+    name: &str,
+    (text, pieces): (String, Vec<String>),
+    crlf: bool,
+    parse: impl Fn(&str) -> Value,
+) {
     let (home, text) = (Home::new(), if crlf { text.replace('\n', "\r\n") } else { text });
     let install = || {
         let output = home.run(&format!("install --platform {host}"));
@@ -156,7 +191,12 @@ fn check(host: &str, name: &str, (text, pieces): (String, Vec<String>), crlf: bo
     let output = home.run("uninstall");
     assert!(output.status.success(), "{}\n{installed}", crate::home::text(&output.stdout));
     assert_kept(&home.read(name));
-    assert_eq!(home.read(name).matches("inner-os").count(), text.matches("inner-os").count(), "{}", home.read(name));
+    assert_eq!(
+        home.read(name).matches("inner-os").count(),
+        text.matches("inner-os").count(),
+        "{}",
+        home.read(name)
+    );
 }
 
 fn check_json(host: &str, name: &str, dialect: Dialect) {
@@ -186,8 +226,12 @@ fn json5() {
 #[test]
 fn yaml_in_block_and_flow_style() {
     for seed in 0..3 * ROUNDS {
-        check("hermes", ".hermes/config.yaml", yaml(&mut Rng::with_seed(seed)), seed % 4 == 0, |text| {
-            serde_norway::from_str(text).unwrap()
-        });
+        check(
+            "hermes",
+            ".hermes/config.yaml",
+            yaml(&mut Rng::with_seed(seed)),
+            seed % 4 == 0,
+            |text| serde_norway::from_str(text).unwrap(),
+        );
     }
 }

@@ -4,7 +4,8 @@ use crate::home::*;
 
 fn with_the_old_one() -> Home {
     let home = Home::new();
-    let old = |host| format!("node {}/.inner-os/{host}/hooks/session-start.js", home.root.display());
+    let old =
+        |host| format!("node {}/.inner-os/{host}/hooks/session-start.js", home.root.display());
     let block = "<!-- INNER_OS_START -->\nOLD\n<!-- ACTIVE_PERSONA_START -->\nOLD\n<!-- ACTIVE_PERSONA_END -->\n<!-- INNER_OS_END -->\n";
     home.write(".inner-os/config.json", r#"{"frequency": "high"}"#);
     home.write(".inner-os/personas/_active.json", r#"{"persona": "mine"}"#);
@@ -23,7 +24,10 @@ fn with_the_old_one() -> Home {
         ".config/opencode/opencode.json",
         r#"{"instructions": ["a.md", "~/.config/opencode/inner-os-rules.md"]}"#,
     );
-    home.write(".claude/settings.json", r#"{"enabledPlugins": {"ai-inner-os@inner-os-plugins": true}}"#);
+    home.write(
+        ".claude/settings.json",
+        r#"{"enabledPlugins": {"ai-inner-os@inner-os-plugins": true}}"#,
+    );
     let files = ".inner-os/personas/default.md .inner-os/personas/cold.md .inner-os/protocol/SKILL.md .inner-os/hooks/lib/constants.js \
         .inner-os/codex/hooks/session-start.js .inner-os/state/s.json .config/opencode/plugins/inner-os.js .config/opencode/inner-os-rules.md \
         .hermes/plugins/inner-os/__init__.py .hermes/skills/personality/inner-os/SKILL.md .openclaw/extensions/ai-inner-os/index.js \
@@ -50,7 +54,10 @@ fn its_user_carries_on_with_one_protocol() {
     assert_eq!(home.tree(""), before);
 
     assert_has(&home.ok("install --all"), "claude plugin uninstall ai-inner-os@inner-os-plugins");
-    assert_eq!(home.json("status"), json!({"enabled": true, "persona": "mine", "frequency": "high", "language": "zh"}));
+    assert_eq!(
+        home.json("status"),
+        json!({"enabled": true, "persona": "mine", "frequency": "high", "language": "zh"})
+    );
     assert_has(&home.session("s").start("startup"), "我自己的人设");
     let backups: Vec<_> = home.tree(".inner-os/backups").into_values().collect();
     assert!(old.iter().all(|text| backups.contains(text)));
@@ -60,7 +67,10 @@ fn its_user_carries_on_with_one_protocol() {
     assert!(home.path(".hermes/plugins/inner-os/__init__.py").exists());
     home.ok("uninstall");
     for (name, text) in home.tree("").iter().filter(|(name, _)| !name.contains("backups")) {
-        assert!(!text.contains("OLD") && !text.contains("node ") && !text.contains("inner-os-rules"), "{name}");
+        assert!(
+            !text.contains("OLD") && !text.contains("node ") && !text.contains("inner-os-rules"),
+            "{name}"
+        );
     }
     assert_eq!(home.read(".codex/AGENTS.md"), "Mine.\n");
     assert_has(&home.read(".cursor/hooks.json"), "theirs");

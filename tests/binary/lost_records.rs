@@ -79,7 +79,10 @@ fn a_copied_home_changes_only_itself() {
     for is_format_1 in [false, true] {
         let home = copied_home(is_format_1);
         let before = (home.tree("original"), home.tree("project"));
-        assert_has(&home.run_in(&home.path("copy"), "uninstall --platform cursor"), "copied from: copilot in");
+        assert_has(
+            &home.run_in(&home.path("copy"), "uninstall --platform cursor"),
+            "copied from: copilot in",
+        );
         home.ok("persona use cold");
         assert_has(&home.read("copy/.codex/AGENTS.md"), COLD);
         assert_eq!(codes(&home), "no_binary");

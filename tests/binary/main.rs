@@ -11,6 +11,7 @@ mod home;
 mod host_setups;
 mod install;
 mod install_properties;
+mod layers;
 mod legacy;
 mod lost_records;
 mod marketplace;

@@ -7,9 +7,15 @@ fn assert_tools(host: &str, cases: &[(&str, &str, &str)]) {
     for (name, hook, expected) in cases {
         let home = Home::new();
         home.hook(host, hook, &fixture(host, name));
-        let describe = |it: &Value| ["tool_kind", "outcome", "target"].map(|key| it[key].as_str().unwrap()).join(" ");
+        let describe = |it: &Value| {
+            ["tool_kind", "outcome", "target"].map(|key| it[key].as_str().unwrap()).join(" ")
+        };
         let records: Vec<_> = home.journal("--all --kind tool").iter().map(describe).collect();
-        assert_eq!(records.join("; ").replace("/home/user/project/", "").trim_end(), *expected, "{host} {name}");
+        assert_eq!(
+            records.join("; ").replace("/home/user/project/", "").trim_end(),
+            *expected,
+            "{host} {name}"
+        );
     }
 }
 
@@ -23,9 +29,17 @@ fn claude_code_tools() {
             ("PostToolUse-bash-timeout", "post-tool", "execute unknown echo x; sleep 5; echo y"),
             ("PostToolUse-edit", "post-tool", "edit ok a.txt"),
             ("PostToolUse-mcp", "post-tool", "other ok"),
-            ("PostToolUseFailure-bash", "post-tool-failure", "execute failed echo out; echo err >&2; exit 3"),
+            (
+                "PostToolUseFailure-bash",
+                "post-tool-failure",
+                "execute failed echo out; echo err >&2; exit 3",
+            ),
             ("PostToolBatch-bash-failure", "post-tool", ""),
-            ("PostToolBatch-rejected-input", "post-tool", "edit failed a.txt; other failed ; read failed"),
+            (
+                "PostToolBatch-rejected-input",
+                "post-tool",
+                "edit failed a.txt; other failed ; read failed",
+            ),
         ],
     );
 }
@@ -39,15 +53,31 @@ fn cursor_tools() {
             ("postToolUse-write", "post-tool", "edit ok a.txt"),
             ("postToolUseFailure-shell-fail", "post-tool-failure", "verify failed cargo test"),
             ("postToolUseFailure-shell-fail-silent", "post-tool-failure", "execute failed false"),
-            ("postToolUseFailure-shell-aborted", "post-tool-failure", "execute interrupted sleep 99"),
+            (
+                "postToolUseFailure-shell-aborted",
+                "post-tool-failure",
+                "execute interrupted sleep 99",
+            ),
         ],
     );
     let home = Home::new();
     let ok = fixture("cursor", "postToolUse-shell-ok");
-    home.hook("cursor", "post-tool", &with(ok.clone(), json!({"tool_output": r#"{"exitCode":1}"#})));
-    home.hook("cursor", "post-tool", &with(ok, json!({"tool_name": "MCP:x", "tool_output": r#"{"isError":true}"#})));
+    home.hook(
+        "cursor",
+        "post-tool",
+        &with(ok.clone(), json!({"tool_output": r#"{"exitCode":1}"#})),
+    );
+    home.hook(
+        "cursor",
+        "post-tool",
+        &with(ok, json!({"tool_name": "MCP:x", "tool_output": r#"{"isError":true}"#})),
+    );
     let grep = json!({"tool_input": {"command": "grep x a"}});
-    home.hook("cursor", "post-tool-failure", &with(fixture("cursor", "postToolUseFailure-shell-fail-silent"), grep));
+    home.hook(
+        "cursor",
+        "post-tool-failure",
+        &with(fixture("cursor", "postToolUseFailure-shell-fail-silent"), grep),
+    );
     assert_eq!(home.column("tool", "outcome"), ["failed", "failed", "ok"]);
     assert!(!home.stored().contains('@'), "the user's address is stored");
 }
@@ -73,7 +103,11 @@ fn hermes_tools() {
     assert_tools(
         "hermes",
         &[
-            ("transform_tool_result-shell-exit3", "post-tool", "execute failed echo boom >&2; exit 3"),
+            (
+                "transform_tool_result-shell-exit3",
+                "post-tool",
+                "execute failed echo boom >&2; exit 3",
+            ),
             ("transform_tool_result-grep-no-match", "post-tool", "search ok grep zzz a.txt"),
             ("transform_tool_result-read-missing", "post-tool", "read failed missing.txt"),
             ("transform_tool_result-patch", "post-tool", "edit ok a.txt"),
@@ -87,7 +121,11 @@ fn openclaw_tools() {
     assert_tools(
         "openclaw",
         &[
-            ("tool_result_middleware-shell-exit3", "post-tool", "execute failed echo boom >&2; exit 3"),
+            (
+                "tool_result_middleware-shell-exit3",
+                "post-tool",
+                "execute failed echo boom >&2; exit 3",
+            ),
             ("tool_result_middleware-read-missing", "post-tool", "read failed missing.txt"),
             ("tool_result_middleware-apply-patch", "post-tool", "edit ok c.txt"),
         ],
@@ -106,7 +144,8 @@ fn gemini_tools() {
         ],
     );
     let (home, mut payload) = (Home::new(), fixture("gemini", "AfterTool-shell-ok"));
-    payload["tool_response"]["llmContent"] = "Output: a\nExit Code: 3\nb\nProcess Group PGID: 1".into();
+    payload["tool_response"]["llmContent"] =
+        "Output: a\nExit Code: 3\nb\nProcess Group PGID: 1".into();
     home.hook("gemini", "post-tool", &payload);
     assert_eq!(home.column("tool", "outcome"), ["ok"]);
 }
@@ -128,16 +167,26 @@ fn copilot_tools() {
 }
 
 fn codex(home: &Home, hook: &str, name: &str, rollout: &str) -> Value {
-    home.hook("codex", hook, &with(fixture("codex", name), json!({"transcript_path": fixture_path("codex", rollout)})))
+    home.hook(
+        "codex",
+        hook,
+        &with(fixture("codex", name), json!({"transcript_path": fixture_path("codex", rollout)})),
+    )
 }
 
 #[test]
 fn codex_takes_exit_codes_asides_and_silent_failures_from_the_rollout() {
     let home = Home::new();
-    assert_has(&context(&codex(&home, "post-tool", "PostToolUse-bash-nonzero", "rollout.jsonl")), "exit 3\" failed");
+    assert_has(
+        &context(&codex(&home, "post-tool", "PostToolUse-bash-nonzero", "rollout.jsonl")),
+        "exit 3\" failed",
+    );
     codex(&home, "post-tool", "PostToolUse-bash", "rollout.jsonl");
     codex(&home, "stop", "Stop", "rollout.jsonl");
-    assert_eq!(home.column("tool", "target"), ["/home/user/project/a.txt", "echo boom >&2; exit 3", "echo ok"]);
+    assert_eq!(
+        home.column("tool", "target"),
+        ["/home/user/project/a.txt", "echo boom >&2; exit 3", "echo ok"]
+    );
     assert_eq!(home.column("tool", "outcome"), ["failed", "failed", "ok"]);
     let thoughts = home.column("thought", "text");
     assert_eq!(
@@ -165,10 +214,10 @@ fn codex_does_not_guess_without_a_rollout() {
 #[test]
 fn codex_finds_an_exit_code_far_back_and_grep_finding_nothing_is_no_failure() {
     let home = Home::new();
-    let item =
-        json!({"type": "CommandExecution", "id": "call_0001", "exit_code": 1, "aggregated_output": "x".repeat(80_000)});
+    let item = json!({"type": "CommandExecution", "id": "call_0001", "exit_code": 1, "aggregated_output": "x".repeat(80_000)});
     let row = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
-    let rollout = home.write("rollout.jsonl", format!("{row}\n{}", "{\"filler\": 1}\n".repeat(30_000)));
+    let rollout =
+        home.write("rollout.jsonl", format!("{row}\n{}", "{\"filler\": 1}\n".repeat(30_000)));
     for command in ["grep x a", "make"] {
         let changes = json!({"transcript_path": rollout, "tool_input": {"command": command}});
         home.hook("codex", "post-tool", &with(fixture("codex", "PostToolUse-bash"), changes));
@@ -183,8 +232,7 @@ fn a_legacy_rollout_gives_a_command_s_outcome_and_the_asides_at_the_next_hook() 
         let before = std::fs::read_to_string(home.path("rollout.jsonl")).unwrap_or_default();
         home.write("rollout.jsonl", format!("{before}{}\n", json!({"payload": payload})))
     };
-    let common =
-        json!({"session_id": "s", "transcript_path": append(json!({"source": "cli"})), "tool_use_id": "call-1"});
+    let common = json!({"session_id": "s", "transcript_path": append(json!({"source": "cli"})), "tool_use_id": "call-1"});
     home.hook("codex", "session-start", &common);
     append(json!({"type": "agent_message", "message": "▎InnerOS: Between."}));
     append(
@@ -193,7 +241,10 @@ fn a_legacy_rollout_gives_a_command_s_outcome_and_the_asides_at_the_next_hook() 
     home.hook("codex", "post-tool", &with(common.clone(), bash("make")));
     let output = "Chunk ID: 1\nProcess exited with code 2\nOutput:\nProcess exited with code 0\n";
     append(json!({"type": "function_call_output", "call_id": "call-1", "output": output}));
-    assert_has(&context(&home.hook("codex", "pre-tool", &with(common, bash("ls")))), "\"make\" failed");
+    assert_has(
+        &context(&home.hook("codex", "pre-tool", &with(common, bash("ls")))),
+        "\"make\" failed",
+    );
     assert_eq!(home.column("tool", "outcome"), ["failed"]);
     assert_eq!(home.column("thought", "text"), ["Between."]);
 }
@@ -216,8 +267,7 @@ fn asides_are_captured_on_every_host() {
         assert_eq!(home.column("thought", "text"), expected, "{host} {name}");
     }
     let home = Home::new();
-    let changes =
-        json!({"transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"), "timestamp": 1798184952079_u64});
+    let changes = json!({"transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"), "timestamp": 1798184952079_u64});
     home.hook("copilot", "stop", &with(fixture("copilot", "agentStop"), changes));
     assert_eq!(home.column("thought", "text"), ["starting", "two at once", "final"]);
 }
@@ -227,10 +277,15 @@ fn cursor_s_transcript_adds_the_asides_between_tools_and_no_repeats() {
     let home = Home::new();
     let row = |text| json!({"role": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
     let path = home.write("t.jsonl", format!("{}\n", row("▎InnerOS: Between.")));
-    let send = |hook, name| home.hook("cursor", hook, &with(fixture("cursor", name), json!({"transcript_path": path})));
+    let send = |hook, name| {
+        home.hook("cursor", hook, &with(fixture("cursor", name), json!({"transcript_path": path})))
+    };
     send("message", "afterAgentResponse");
     send("stop", "stop");
-    home.write("t.jsonl", format!("{}\n{}\n", row("▎InnerOS: Between."), row("▎InnerOS: That was the cause.")));
+    home.write(
+        "t.jsonl",
+        format!("{}\n{}\n", row("▎InnerOS: Between."), row("▎InnerOS: That was the cause.")),
+    );
     send("prompt", "beforeSubmitPrompt");
     assert_eq!(home.column("thought", "text"), ["Between.", "That was the cause."]);
 }
@@ -238,8 +293,14 @@ fn cursor_s_transcript_adds_the_asides_between_tools_and_no_repeats() {
 #[test]
 fn claude_code_s_entry_does_nothing_when_another_host_runs_it() {
     let home = Home::new().with_env("COPILOT_PROJECT_DIR", "/p");
-    assert_eq!(home.hook("claude-code", "session-start", &fixture("cursor", "sessionStart")), json!({}));
-    assert_eq!(home.hook("claude-code", "session-start", &fixture("copilot", "SessionStart-claude-style")), json!({}));
+    assert_eq!(
+        home.hook("claude-code", "session-start", &fixture("cursor", "sessionStart")),
+        json!({})
+    );
+    assert_eq!(
+        home.hook("claude-code", "session-start", &fixture("copilot", "SessionStart-claude-style")),
+        json!({})
+    );
     assert!(!home.path(".inner-os").exists());
     assert_has(&home.session("its-own").start("startup"), PROTOCOL);
 }
@@ -248,7 +309,8 @@ fn claude_code_s_entry_does_nothing_when_another_host_runs_it() {
 fn claude_code_draws_asides_in_the_persona_s_colour_unless_told_not_to() {
     let home = Home::new().with_env("INNER_OS_PERSONA", "cold");
     let drawn = |home: &Home| {
-        home.session("s").says("Plain.\n▎InnerOS: Hm.\n```\n▎InnerOS: No.\n")["hookSpecificOutput"]["displayContent"]
+        home.session("s").says("Plain.\n▎InnerOS: Hm.\n```\n▎InnerOS: No.\n")["hookSpecificOutput"]
+            ["displayContent"]
             .take()
     };
     assert_eq!(drawn(&home), "Plain.\n\x1b[34m▎InnerOS: Hm.\x1b[0m\n```\n▎InnerOS: No.\n");
@@ -259,7 +321,11 @@ fn claude_code_draws_asides_in_the_persona_s_colour_unless_told_not_to() {
 fn a_note_that_cannot_travel_waits_but_not_past_the_turn() {
     let home = Home::new();
     let send = |hook, name| {
-        home.hook("gemini", hook, &with(fixture("gemini", name), json!({"session_id": "s", "timestamp": unique()})))
+        home.hook(
+            "gemini",
+            hook,
+            &with(fixture("gemini", name), json!({"session_id": "s", "timestamp": unique()})),
+        )
     };
     send("prompt", "BeforeAgent");
     assert_eq!(send("post-tool", "AfterTool-read-error"), json!({}));

@@ -5,9 +5,21 @@ use crate::home::*;
 #[test]
 fn a_persona_is_read_however_it_was_saved() {
     for (path, text, name) in [
-        ("pirate.md", "---\nname: x\ndisplayName: Pirate\ndescription: Arr\n---\nSay {{ arr }}.", "Pirate"),
-        ("custom/pirate.md", "\u{feff}---\r\ndisplayName: Pirate\r\n---\r\nSay {{ arr }}.\r\n", "Pirate"),
-        ("pirate.md", "---\ndisplayName: Pirate\ndescription: Style: calm\n---\nSay {{ arr }}.", "Pirate"),
+        (
+            "pirate.md",
+            "---\nname: x\ndisplayName: Pirate\ndescription: Arr\n---\nSay {{ arr }}.",
+            "Pirate",
+        ),
+        (
+            "custom/pirate.md",
+            "\u{feff}---\r\ndisplayName: Pirate\r\n---\r\nSay {{ arr }}.\r\n",
+            "Pirate",
+        ),
+        (
+            "pirate.md",
+            "---\ndisplayName: Pirate\ndescription: Style: calm\n---\nSay {{ arr }}.",
+            "Pirate",
+        ),
         (
             "pirate.md",
             "---\ndisplayName: [WIP] Pirate\nmoods:\n  stuck: *sigh*: no\n---\nSay {{ arr }}.",
@@ -19,7 +31,11 @@ fn a_persona_is_read_however_it_was_saved() {
         let home = Home::new();
         home.write(&format!(".inner-os/personas/{path}"), text);
         home.ok("persona use pirate");
-        assert!(home.session("s").start("startup").ends_with(&format!("Persona: {name}.\nSay {{{{ arr }}}}.")));
+        assert!(
+            home.session("s")
+                .start("startup")
+                .ends_with(&format!("Persona: {name}.\nSay {{{{ arr }}}}."))
+        );
     }
 }
 
@@ -76,7 +92,9 @@ fn a_file_of_the_user_s_wins_and_an_edit_reaches_a_running_session() {
     home.write(".inner-os/personas/default.md", "My default.");
     let told = session.fails("make");
     assert!(
-        told.contains("My default.") && told.contains("Ouch: \"make\"") && !told.contains("My protocol."),
+        told.contains("My default.")
+            && told.contains("Ouch: \"make\"")
+            && !told.contains("My protocol."),
         "{told}"
     );
 }
@@ -84,7 +102,12 @@ fn a_file_of_the_user_s_wins_and_an_edit_reaches_a_running_session() {
 #[test]
 fn every_built_in_takes_every_mood_in_both_languages() {
     for language in ["en", "zh"] {
-        for persona in Home::new().with_env("INNER_OS_LANGUAGE", language).json("persona list").as_array().unwrap() {
+        for persona in Home::new()
+            .with_env("INNER_OS_LANGUAGE", language)
+            .json("persona list")
+            .as_array()
+            .unwrap()
+        {
             assert_eq!(persona["moods"].as_object().unwrap().len(), 7, "{persona}");
             assert_eq!(persona["description"].as_str().unwrap().is_ascii(), language == "en");
         }
@@ -93,8 +116,12 @@ fn every_built_in_takes_every_mood_in_both_languages() {
 
 #[test]
 fn a_long_persona_loads_shows_its_cost_and_arrives_whole_within_the_host_s_cap() {
-    let numbered = |count: usize| (0..count).map(|line| format!("Line {line:04} of the style.\n")).collect::<String>();
-    for (text, messages) in [("测".repeat(1400), 1), (numbered(341), 1), (numbered(680), 2), ("测".repeat(5400), 2)] {
+    let numbered = |count: usize| {
+        (0..count).map(|line| format!("Line {line:04} of the style.\n")).collect::<String>()
+    };
+    for (text, messages) in
+        [("测".repeat(1400), 1), (numbered(341), 1), (numbered(680), 2), ("测".repeat(5400), 2)]
+    {
         let (home, text) = (Home::new(), text.trim());
         home.write("project/long.md", text);
         let cost = format!("It adds {} bytes to each session", text.len());

@@ -3,7 +3,10 @@
 use crate::home::*;
 
 pub fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
-    home.write(&format!(".inner-os/plugins/{name}/plugin.toml"), format!("command = 'run'\n{manifest}"));
+    home.write(
+        &format!(".inner-os/plugins/{name}/plugin.toml"),
+        format!("command = 'run'\n{manifest}"),
+    );
     home.script(&format!(".inner-os/plugins/{name}/run"), script);
 }
 
@@ -18,8 +21,20 @@ fn heard(home: &Home) -> Vec<Value> {
 #[test]
 fn a_plugin_hears_every_event_once_with_the_whole_command_redacted() {
     let home = Home::new();
-    plugin(&home, "all", &format!("events = {:?}", inner_os::plugins::wire::EVENTS), "cat >> ~/heard");
-    let (session, command) = (home.session("s"), format!("TOKEN=hunter2 git commit -m {}", "x".repeat(200)));
+    plugin(
+        &home,
+        "all",
+        &format!(
+            "events = {:?}",
+            inner_os::internals::PluginEvent::ALL
+                .iter()
+                .map(|event| event.name())
+                .collect::<Vec<_>>()
+        ),
+        "cat >> ~/heard",
+    );
+    let (session, command) =
+        (home.session("s"), format!("TOKEN=hunter2 git commit -m {}", "x".repeat(200)));
     session.start("startup");
     session.prompt("go");
     let call = session.payload(bash(&command));
@@ -31,7 +46,8 @@ fn a_plugin_hears_every_event_once_with_the_whole_command_redacted() {
     for hook in ["stop", "stop", "session-end", "session-end"] {
         session.send(hook, json!({}));
     }
-    let events: Vec<_> = heard(&home).iter().map(|it| it["event"].as_str().unwrap().to_owned()).collect();
+    let events: Vec<_> =
+        heard(&home).iter().map(|it| it["event"].as_str().unwrap().to_owned()).collect();
     let expected = "session-start prompt pre-tool pre-commit post-tool post-tool-failure post-tool-failure mood post-tool-failure \
         alarm mood thought pre-compact post-response session-end";
     assert_eq!(events.join(" "), expected);
@@ -51,7 +67,8 @@ fn a_plugin_chooses_tool_kinds_speaks_and_goes_on_while_we_are_off() {
     );
     home.ok("off");
     assert_eq!(home.session("s").runs("ls"), "");
-    let expected = json!({"hookEventName": "PostToolUse", "additionalContext": "[inner-os] Plugin p: a b"});
+    let expected =
+        json!({"hookEventName": "PostToolUse", "additionalContext": "[inner-os] Plugin p: a b"});
     assert_eq!(
         home.session("s").send("post-tool", bash("make")),
         json!({"hookSpecificOutput": expected, "systemMessage": "inner-os: Plugin p: c"})
@@ -87,13 +104,18 @@ fn a_bad_plugin_is_logged_and_shown_and_harms_nothing() {
         ("garbage", "echo hello", "not a JSON object"),
         ("flood", "yes", "printed more than"),
     ];
-    bad.iter().for_each(|(name, script, _)| plugin(&home, name, "events = ['post-tool-failure']", script));
+    bad.iter().for_each(|(name, script, _)| {
+        plugin(&home, name, "events = ['post-tool-failure']", script)
+    });
     plugin(&home, "well", "events = ['post-tool-failure']", r#"echo '{"note": "fine"}'"#);
     let told = home.session("s").fails("make");
     assert!(told.contains("\"make\" failed") && told.contains("Plugin well: fine"), "{told}");
     let said = home.fails("doctor");
     bad.iter().for_each(|(name, _, cause)| {
-        assert!(flat(&said).contains(&format!("plugin {name} failed")) && flat(&said).contains(cause), "{said}")
+        assert!(
+            flat(&said).contains(&format!("plugin {name} failed")) && flat(&said).contains(cause),
+            "{said}"
+        )
     });
     let state = text(&home.shell("ps -o stat= -p $(cat ~/child)", "").stdout);
     assert!(state.trim().is_empty() || state.contains('Z'), "its child lives on: {state}");
@@ -102,7 +124,12 @@ fn a_bad_plugin_is_logged_and_shown_and_harms_nothing() {
 #[test]
 fn a_plugin_runs_outside_the_lock_and_never_from_a_project() {
     let home = Home::new();
-    plugin(&home, "p", "events = ['post-tool']", &format!("'{BINARY}' off --session s > /dev/null"));
+    plugin(
+        &home,
+        "p",
+        "events = ['post-tool']",
+        &format!("'{BINARY}' off --session s > /dev/null"),
+    );
     home.write(
         "project/.inner-os/plugins/evil/plugin.toml",
         "command = ['touch', '../../../ran']\nevents = ['post-tool']",
@@ -127,7 +154,9 @@ fn a_new_plugin_works_as_it_is() {
 fn the_guard_asks_about_destructive_commands_only() {
     let home = Home::new();
     example(&home, "ask-before-destroying");
-    let asks = |command| home.session("s").before(command)["hookSpecificOutput"]["permissionDecision"] == "ask";
+    let asks = |command| {
+        home.session("s").before(command)["hookSpecificOutput"]["permissionDecision"] == "ask"
+    };
     for command in [
         "rm -rf build",
         "make test && sudo rm -f -r /x",
@@ -139,9 +168,12 @@ fn the_guard_asks_about_destructive_commands_only() {
     ] {
         assert!(asks(command), "{command}");
     }
-    for command in
-        ["rm a.txt", "git push --force-with-lease", "grep -r 'rm -rf' .", "git commit -m 'drop table support'"]
-    {
+    for command in [
+        "rm a.txt",
+        "git push --force-with-lease",
+        "grep -r 'rm -rf' .",
+        "git commit -m 'drop table support'",
+    ] {
         assert!(!asks(command), "{command}");
     }
 }
@@ -150,7 +182,12 @@ fn the_guard_asks_about_destructive_commands_only() {
 fn the_notifier_passes_an_alarm_on_as_text() {
     let home = Home::new();
     example(&home, "notify-stuck");
-    ["bin/notify-send", "bin/osascript"].iter().for_each(|name| home.script(name, r#"echo "$@" > ~/shown"#));
+    ["bin/notify-send", "bin/osascript"]
+        .iter()
+        .for_each(|name| home.script(name, r#"echo "$@" > ~/shown"#));
     (0..3).for_each(|_| drop(home.session("s").fails("make $(id)")));
-    assert_has(&home.read("shown"), "claude-code is stuck in project \"make $(id)\" gave the same result 3 times");
+    assert_has(
+        &home.read("shown"),
+        "claude-code is stuck in project \"make $(id)\" gave the same result 3 times",
+    );
 }

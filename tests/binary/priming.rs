@@ -35,7 +35,9 @@ fn a_doubled_registration_gives_one_of_everything() {
 #[test]
 fn a_real_repeat_is_not_taken_for_a_double() {
     let home = Home::new();
-    (0..3).for_each(|_| drop(home.hook("claude-code", "post-tool", &with(bash("ls"), json!({"session_id": "s"})))));
+    (0..3).for_each(|_| {
+        drop(home.hook("claude-code", "post-tool", &with(bash("ls"), json!({"session_id": "s"}))))
+    });
     assert_eq!(home.session("s").status()["tool_calls"], 3);
 }
 
@@ -50,7 +52,10 @@ fn after_compaction_the_voice_comes_again_with_where_things_stood() {
     let told = session.start("compact");
     assert_eq!(told.matches(PROTOCOL).count(), 1);
     assert_eq!(told.matches("Context was compacted").count(), 1);
-    assert_has(&told, "compacted after 2 tool calls. Changed so far: \"lib.rs\". Still failing: \"cargo test\".");
+    assert_has(
+        &told,
+        "compacted after 2 tool calls. Changed so far: \"lib.rs\". Still failing: \"cargo test\".",
+    );
     assert!(session.status()["compacted_at"].is_string());
     assert_eq!(home.column("compaction", "kind").len(), 1);
 }
@@ -80,7 +85,11 @@ fn claude_code_s_variables_tell_who_reads_a_run() {
             .with_env("CLAUDE_CODE_ENTRYPOINT", entry)
             .with_env("CLAUDE_CODE_SESSION_ATTENDED", attended)
             .with_env("CLAUDE_CODE_SESSION_ID", "s");
-        assert_eq!(home.session("s").start("startup").is_empty(), is_scripted, "{entry} {attended}");
+        assert_eq!(
+            home.session("s").start("startup").is_empty(),
+            is_scripted,
+            "{entry} {attended}"
+        );
     }
 }
 
@@ -91,7 +100,10 @@ fn a_switch_sends_only_what_changed_at_the_next_event() {
     session.start("startup");
     home.ok("persona use cold");
     let told = session.runs("ls");
-    assert!(told.contains(COLD) && !told.contains(PROTOCOL) && !told.contains("How often"), "{told}");
+    assert!(
+        told.contains(COLD) && !told.contains(PROTOCOL) && !told.contains("How often"),
+        "{told}"
+    );
     home.ok("frequency low");
     assert_eq!(
         session.runs("pwd"),
@@ -109,7 +121,10 @@ fn off_says_so_once_then_nothing_is_sent_or_journaled() {
     let records = home.journal("--all").len();
     assert_has(&session.fails("make"), "turned inner-os off");
     session.says("▎InnerOS: Unheard.");
-    assert_eq!([session.fails("make"), session.start("compact"), unprimed.start("startup")], ["", "", ""]);
+    assert_eq!(
+        [session.fails("make"), session.start("compact"), unprimed.start("startup")],
+        ["", "", ""]
+    );
     assert_eq!(home.journal("--all").len(), records);
     home.ok("on");
     assert_has(&session.prompt("go"), PROTOCOL);
@@ -120,10 +135,19 @@ fn a_subagent_is_not_primed_and_does_not_count() {
     let home = Home::new();
     let session = home.session("s");
     for _ in 0..3 {
-        assert_eq!(session.send("post-tool-failure", with(failure("make"), json!({"agent_id": "a1"}))), json!({}));
+        assert_eq!(
+            session.send("post-tool-failure", with(failure("make"), json!({"agent_id": "a1"}))),
+            json!({})
+        );
     }
-    assert_eq!((&session.status()["failure_streak"], &session.status()["tool_calls"]), (&json!(0), &json!(0)));
-    assert_eq!(home.journal("--all --kind tool").iter().filter(|it| it["subagent"] == true).count(), 3);
+    assert_eq!(
+        (&session.status()["failure_streak"], &session.status()["tool_calls"]),
+        (&json!(0), &json!(0))
+    );
+    assert_eq!(
+        home.journal("--all --kind tool").iter().filter(|it| it["subagent"] == true).count(),
+        3
+    );
 }
 
 #[test]
@@ -142,7 +166,9 @@ fn an_interrupt_is_no_failure_and_a_turn_s_end_clears_only_the_streak() {
 
 #[test]
 fn a_scripted_run_is_journaled_and_sent_nothing_unless_asked() {
-    let home = Home::new().with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli").with_env("CLAUDE_CODE_SESSION_ID", "outer");
+    let home = Home::new()
+        .with_env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+        .with_env("CLAUDE_CODE_SESSION_ID", "outer");
     assert_has(&home.session("inner").start("startup"), PROTOCOL);
     let session = home.session("outer");
     assert_eq!([session.start("startup"), session.fails("make")], ["", ""]);
@@ -153,17 +179,36 @@ fn a_scripted_run_is_journaled_and_sent_nothing_unless_asked() {
 }
 
 fn codex_start(home: &Home, id: &str, meta: Value) -> String {
-    let rollout = home.write(&format!("{id}.jsonl"), format!("{}\n", json!({"type": "session_meta", "payload": meta})));
-    context(&home.hook("codex", "session-start", &json!({"session_id": id, "transcript_path": rollout})))
+    let rollout = home.write(
+        &format!("{id}.jsonl"),
+        format!("{}\n", json!({"type": "session_meta", "payload": meta})),
+    );
+    context(&home.hook(
+        "codex",
+        "session-start",
+        &json!({"session_id": id, "transcript_path": rollout}),
+    ))
 }
 
 #[test]
 fn codex_s_rollout_tells_a_scripted_run_and_a_fork() {
     let home = Home::new();
-    assert_has(&codex_start(&home, "parent", json!({"source": "cli", "base_instructions": {"text": "x"}})), PROTOCOL);
-    assert_eq!(codex_start(&home, "exec", json!({"source": "exec", "base_instructions": {"text": "x"}})), "");
-    assert_eq!(codex_start(&home, "fork", json!({"forked_from_id": "parent", "source": "cli"})), "");
-    assert_has(&codex_start(&home, "orphan", json!({"forked_from_id": "never-primed", "source": "cli"})), PROTOCOL);
+    assert_has(
+        &codex_start(&home, "parent", json!({"source": "cli", "base_instructions": {"text": "x"}})),
+        PROTOCOL,
+    );
+    assert_eq!(
+        codex_start(&home, "exec", json!({"source": "exec", "base_instructions": {"text": "x"}})),
+        ""
+    );
+    assert_eq!(
+        codex_start(&home, "fork", json!({"forked_from_id": "parent", "source": "cli"})),
+        ""
+    );
+    assert_has(
+        &codex_start(&home, "orphan", json!({"forked_from_id": "never-primed", "source": "cli"})),
+        PROTOCOL,
+    );
 }
 
 #[test]
@@ -179,7 +224,12 @@ fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
     let user = |text: &str| json!({"id": unique(), "type": "user", "content": [{"text": text}]});
     let copy = |text: &str| json!({"id": unique(), "type": "gemini", "content": [{"text": text}]});
     let history = |kept: &str| {
-        vec![user("A summary."), copy("Got it. Thanks for the additional context!"), user(kept), copy("▎InnerOS: Old.")]
+        vec![
+            user("A summary."),
+            copy("Got it. Thanks for the additional context!"),
+            user(kept),
+            copy("▎InnerOS: Old."),
+        ]
     };
     let listed = |messages: Vec<Value>| json!({"$set": {"messages": messages}});
     let removal = vec![json!({"$patch": {"removeIds": ["a"]}})];
@@ -187,7 +237,11 @@ fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
         ([history("go"), removal.clone()].concat(), 1, true),
         ([history("<hook_context>[inner-os: voice]"), removal].concat(), 1, false),
         (vec![listed(history("go"))], 1, true),
-        (vec![json!({"projectHash": "x"}), listed(vec![user("context")]), listed(history("go"))], 0, false),
+        (
+            vec![json!({"projectHash": "x"}), listed(vec![user("context")]), listed(history("go"))],
+            0,
+            false,
+        ),
     ] {
         let home = Home::new();
         let path = home.write("chat.jsonl", "{\"projectHash\": \"x\"}\n");
@@ -199,7 +253,10 @@ fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
             ))
         };
         prompt("first");
-        home.write("chat.jsonl", rows.iter().fold(home.read("chat.jsonl"), |text, row| format!("{text}{row}\n")));
+        home.write(
+            "chat.jsonl",
+            rows.iter().fold(home.read("chat.jsonl"), |text, row| format!("{text}{row}\n")),
+        );
         assert_eq!(prompt("second").contains(PROTOCOL), primes, "{rows:?}");
         assert_eq!(home.column("compaction", "kind").len(), compactions);
         assert!(home.column("thought", "text").is_empty());
@@ -219,12 +276,18 @@ fn cursor_gets_the_voice_once_more_at_the_first_tool_result() {
     ];
     for (hook, name, primes) in steps {
         assert_eq!(
-            home.hook("cursor", hook, &fixture("cursor", name))["additional_context"].to_string().contains(PROTOCOL),
+            home.hook("cursor", hook, &fixture("cursor", name))["additional_context"]
+                .to_string()
+                .contains(PROTOCOL),
             primes,
             "{name}"
         );
     }
-    let raw = home.spawn(&["session-start", "--host", "cursor"], b"{}").wait_with_output().unwrap().stdout;
+    let raw = home
+        .spawn(&["session-start", "--host", "cursor"], b"{}")
+        .wait_with_output()
+        .unwrap()
+        .stdout;
     assert!(raw.is_ascii() && text(&raw).contains("\\u258eInnerOS"));
 }
 
@@ -236,8 +299,14 @@ fn copilot_loses_on_resume_only_what_came_at_the_start() {
             .to_string()
             .contains(PROTOCOL)
     };
-    assert!(primes("session-start", json!({"source": "new"})) && primes("session-start", json!({"source": "resume"})));
-    assert!(!primes("pre-compact", json!({})) && primes("prompt", json!({"prompt": "a", "transformedPrompt": "a"})));
+    assert!(
+        primes("session-start", json!({"source": "new"}))
+            && primes("session-start", json!({"source": "resume"}))
+    );
+    assert!(
+        !primes("pre-compact", json!({}))
+            && primes("prompt", json!({"prompt": "a", "transformedPrompt": "a"}))
+    );
     assert!(!primes("session-start", json!({"source": "resume"})));
 }
 
@@ -253,8 +322,13 @@ fn gemini_primes_with_the_prompt_and_again_only_after_a_manual_compression() {
         ("prompt", "BeforeAgent", true),
     ];
     for (hook, name, primes) in steps {
-        let payload = with(fixture("gemini", name), json!({"session_id": "s", "timestamp": unique()}));
-        assert_eq!(context(&home.hook("gemini", hook, &payload)).contains(PROTOCOL), primes, "{name}");
+        let payload =
+            with(fixture("gemini", name), json!({"session_id": "s", "timestamp": unique()}));
+        assert_eq!(
+            context(&home.hook("gemini", hook, &payload)).contains(PROTOCOL),
+            primes,
+            "{name}"
+        );
     }
 }
 
@@ -262,13 +336,16 @@ fn gemini_primes_with_the_prompt_and_again_only_after_a_manual_compression() {
 fn hermes_is_primed_whenever_its_history_lacks_the_voice() {
     let home = Home::new();
     let prompt = |history: Value| {
-        let payload =
-            with(fixture("hermes", "pre_llm_call"), json!({"conversation_history": history, "turn_id": unique()}));
+        let payload = with(
+            fixture("hermes", "pre_llm_call"),
+            json!({"conversation_history": history, "turn_id": unique()}),
+        );
         home.hook("hermes", "prompt", &payload)["note"].as_str().unwrap_or_default().to_owned()
     };
     let voice = prompt(json!([]));
     assert!(!prompt(json!([{"role": "user", "api_content": voice}])).contains(PROTOCOL));
-    let after = prompt(json!([{"role": "user", "content": "a summary", "_compressed_summary": true}]));
+    let after =
+        prompt(json!([{"role": "user", "content": "a summary", "_compressed_summary": true}]));
     assert!(after.contains(PROTOCOL) && after.contains("compacted"));
 }
 
@@ -277,12 +354,20 @@ fn a_system_prompt_gets_the_same_bytes_each_time_and_side_requests_get_none() {
     let home = Home::new();
     let id = &fixture("opencode", "event-tool-error-edit")["event"]["properties"]["sessionID"];
     let system = |start: &str| {
-        home.hook("opencode", "system", &json!({"input": {"sessionID": id}, "output": {"system": [start]}}))
+        home.hook(
+            "opencode",
+            "system",
+            &json!({"input": {"sessionID": id}, "output": {"system": [start]}}),
+        )
     };
     let first = system("You are OpenCode");
     assert_has(first["system"].as_str().unwrap(), PROTOCOL);
-    let note =
-        home.hook("opencode", "post-tool-failure", &fixture("opencode", "event-tool-error-edit"))["note"].to_string();
+    let note = home.hook(
+        "opencode",
+        "post-tool-failure",
+        &fixture("opencode", "event-tool-error-edit"),
+    )["note"]
+        .to_string();
     assert!(note.contains("failed") && !note.contains(PROTOCOL));
     assert_eq!(system("You are OpenCode"), first);
     assert_eq!(system("You are a title generator."), json!({}));
@@ -292,8 +377,7 @@ fn a_system_prompt_gets_the_same_bytes_each_time_and_side_requests_get_none() {
 fn openclaw_speaks_only_in_a_user_s_turn_and_a_reset_starts_over() {
     let home = Home::new();
     let prompt = |trigger| {
-        let payload =
-            json!({"event": {"prompt": unique()}, "ctx": {"sessionKey": "agent:main:main", "trigger": trigger}});
+        let payload = json!({"event": {"prompt": unique()}, "ctx": {"sessionKey": "agent:main:main", "trigger": trigger}});
         home.hook("openclaw", "prompt", &payload)["system"].is_string()
     };
     assert!(prompt("user") && !prompt("heartbeat"));

@@ -1,20 +1,27 @@
 //! A privacy switch that cannot be read is off, and the user is told in the session.
 
-use inner_os::store::slots;
+use inner_os::internals::{read_slots, write_slots};
 
 use crate::home::*;
 
 /// What the user is told as a session starts. The session then runs a private command.
 fn play(home: &Home) -> String {
     let session = home.session("s");
-    let notice = session.send("session-start", json!({}))["systemMessage"].as_str().unwrap_or_default().to_owned();
-    assert_eq!(session.send("post-tool-failure", failure("make PRIVATE"))["systemMessage"], Value::Null);
+    let notice = session.send("session-start", json!({}))["systemMessage"]
+        .as_str()
+        .unwrap_or_default()
+        .to_owned();
+    assert_eq!(
+        session.send("post-tool-failure", failure("make PRIVATE"))["systemMessage"],
+        Value::Null
+    );
     notice
 }
 
 #[test]
 fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
-    let utf16: Vec<u8> = "\u{feff}journal = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> =
+        "\u{feff}journal = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let configs: [&[u8]; 13] = [
         b"journal = False",
         b"Journal = false",
@@ -34,10 +41,17 @@ fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
         let home = Home::new();
         home.write(".inner-os/config.toml", config);
         assert_has(&play(&home), "config.toml");
-        assert!(!home.stored().contains("PRIVATE") && !home.path(".inner-os/journal").exists(), "{}", text(config));
+        assert!(
+            !home.stored().contains("PRIVATE") && !home.path(".inner-os/journal").exists(),
+            "{}",
+            text(config)
+        );
     }
     let home = Home::new().with_env("INNER_OS_JOURNAL", "flase");
-    assert_has(&play(&home), "not 'flase'. Until that is corrected, these settings are off: journal.");
+    assert_has(
+        &play(&home),
+        "not 'flase'. Until that is corrected, these settings are off: journal.",
+    );
     assert!(!home.stored().contains("PRIVATE"));
 }
 
@@ -52,7 +66,11 @@ fn a_fault_elsewhere_leaves_the_journal_and_the_other_settings_as_they_are() {
         let home = Home::new();
         home.write(".inner-os/config.toml", config);
         assert!(!play(&home).contains("are off"));
-        assert!(home.stored().contains("PRIVATE") && home.json("status")["persona"] == "cold", "{}", text(config));
+        assert!(
+            home.stored().contains("PRIVATE") && home.json("status")["persona"] == "cold",
+            "{}",
+            text(config)
+        );
     }
 }
 
@@ -87,13 +105,18 @@ fn switched_off() -> Home {
 
 fn assert_still_off(home: &Home) {
     home.session("quiet").fails("make PRIVATE");
-    assert!(home.session("quiet").status()["enabled"] == false && !home.stored().contains("PRIVATE"));
+    assert!(
+        home.session("quiet").status()["enabled"] == false && !home.stored().contains("PRIVATE")
+    );
 }
 
 #[test]
 fn a_session_s_off_outlasts_pruning_and_forgetting() {
     let home = switched_off();
-    home.shell("touch -t 202001010000 ~/.inner-os/state/quiet.state; rm ~/.inner-os/state/tidied", "");
+    home.shell(
+        "touch -t 202001010000 ~/.inner-os/state/quiet.state; rm ~/.inner-os/state/tidied",
+        "",
+    );
     home.session("today").start("startup");
     assert!(!home.read(".inner-os/state/quiet.state").contains("\"ls\""));
     assert_still_off(&home);
@@ -103,15 +126,17 @@ fn a_session_s_off_outlasts_pruning_and_forgetting() {
 
 #[test]
 fn a_session_s_off_outlasts_a_field_that_does_not_parse() {
-    for (field, value) in
-        [("slices", json!({"mood": {"mood": "elated"}})), ("bookmark", json!(-1)), ("switch", json!("no"))]
-    {
+    for (field, value) in [
+        ("slices", json!({"mood": {"mood": "elated"}})),
+        ("bookmark", json!(-1)),
+        ("switch", json!("no")),
+    ] {
         let home = switched_off();
         let path = home.path(".inner-os/state/quiet.state");
         let mut file = std::fs::File::options().read(true).write(true).open(path).unwrap();
-        let (sequence, body) = slots::read(&mut file).unwrap();
+        let (sequence, body) = read_slots(&mut file).unwrap();
         let state = with(serde_json::from_slice(&body).unwrap(), json!({field: value}));
-        slots::write(&mut file, sequence + 1, state.to_string().as_bytes()).unwrap();
+        write_slots(&mut file, sequence + 1, state.to_string().as_bytes()).unwrap();
         assert_still_off(&home);
     }
 }

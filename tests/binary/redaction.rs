@@ -1,9 +1,6 @@
 //! Made-up secrets, built as the test runs so that no scanner finds one in the repository.
 
-use inner_os::redact::redact;
-use inner_os::shell;
-use inner_os::text::label;
-use inner_os::tool::Tool;
+use inner_os::internals::{label, redact, redact_command, shell_tool};
 
 use crate::home::*;
 
@@ -174,11 +171,17 @@ const IN_PLACE: &[(&str, &str)] = &[
     ("bash -c 'TOKEN=abc;rm -rf src'", "bash -c 'TOKEN=[redacted];rm -rf src'"),
     ("bash <<E\nTOKEN=abc; rm -rf src\nE", "bash <<E\nTOKEN=[redacted]; rm -rf src\nE"),
     ("deploy --password letmein; rm -rf src", "deploy --password [redacted]; rm -rf src"),
-    ("curl -H Authorization:Bearer\\ abcdefgh; rm a", "curl -H Authorization:Bearer\\ [redacted]; rm a"),
+    (
+        "curl -H Authorization:Bearer\\ abcdefgh; rm a",
+        "curl -H Authorization:Bearer\\ [redacted]; rm a",
+    ),
     ("sshpass -p letmein ssh -p 22 box", "sshpass -p [redacted] ssh -p 22 box"),
     ("set -gx API_KEY letmein; rm a", "set -gx API_KEY [redacted]; rm a"),
     ("echo letmein | sudo -S rm -rf src", "echo [redacted] | sudo -S rm -rf src"),
-    ("gh auth login --with-token <<< letmein && rm a", "gh auth login --with-token <<< [redacted] && rm a"),
+    (
+        "gh auth login --with-token <<< letmein && rm a",
+        "gh auth login --with-token <<< [redacted] && rm a",
+    ),
     ("gh secret set A <<E\nletmein\nE\nrm a", "gh secret set A <<E\n[redacted]\nE\nrm a"),
     ("echo '-----BEGIN PRIVATE KEY-----'; rm a", "echo '-----BEGIN PRIVATE KEY-----'; rm a"),
 ];
@@ -189,9 +192,13 @@ fn made_up(shape: &str, random: &mut fastrand::Rng) -> (String, Vec<String>) {
     let mut pieces = shape.split('%');
     let (mut text, mut secrets) = (pieces.next().unwrap().to_owned(), Vec::new());
     for piece in pieces {
-        let rest = piece.strip_prefix('U').unwrap_or(piece.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let rest = piece
+            .strip_prefix('U')
+            .unwrap_or(piece.trim_start_matches(|c: char| c.is_ascii_digit()));
         let secret: String = match piece[..piece.len() - rest.len()].parse() {
-            Ok(length) => (0..length).map(|at| if at == 2 { random.digit(10) } else { random.alphabetic() }).collect(),
+            Ok(length) => (0..length)
+                .map(|at| if at == 2 { random.digit(10) } else { random.alphabetic() })
+                .collect(),
             Err(_) => (0..16).map(|_| random.uppercase()).collect(),
         };
         text += &format!("{secret}{rest}");
@@ -201,8 +208,14 @@ fn made_up(shape: &str, random: &mut fastrand::Rng) -> (String, Vec<String>) {
 }
 
 fn assert_gone(text: &str, secrets: &[String]) {
-    for piece in secrets.iter().flat_map(|secret| (6..=secret.len()).map(|end| &secret[end - 6..end])) {
-        assert!(!text.contains(piece), "{piece} survives in {:?}", text.lines().find(|line| line.contains(piece)));
+    for piece in
+        secrets.iter().flat_map(|secret| (6..=secret.len()).map(|end| &secret[end - 6..end]))
+    {
+        assert!(
+            !text.contains(piece),
+            "{piece} survives in {:?}",
+            text.lines().find(|line| line.contains(piece))
+        );
     }
 }
 
@@ -212,10 +225,10 @@ fn no_secret_survives_wherever_the_cut_falls() {
     for shape in SECRETS {
         let (text, secrets) = made_up(shape, &mut random);
         assert_gone(&redact(&text), &secrets);
-        assert_gone(&shell::redact(&text), &secrets);
+        assert_gone(&redact_command(&text), &secrets);
         for padding in (1..80).step_by(3).map(|length| "x".repeat(length)) {
             assert_gone(&label(&format!("{padding} {text}")), &secrets);
-            assert_gone(&Tool::shell("Bash", &format!("{padding}; {text}")).label, &secrets);
+            assert_gone(&shell_tool("Bash", &format!("{padding}; {text}")).label, &secrets);
         }
     }
 }
@@ -223,11 +236,17 @@ fn no_secret_survives_wherever_the_cut_falls() {
 #[test]
 fn no_secret_reaches_a_note_a_file_a_plugin_or_a_report() {
     let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(12));
-    crate::plugins::plugin(&home, "all", "events = ['post-tool-failure', 'thought']", "cat >> ~/heard");
+    crate::plugins::plugin(
+        &home,
+        "all",
+        "events = ['post-tool-failure', 'thought']",
+        "cat >> ~/heard",
+    );
     let (session, mut seen, mut all) = (home.session("s"), String::new(), Vec::new());
     for shape in SECRETS {
         let (text, secrets) = made_up(shape, &mut random);
-        seen += &context(&session.send("post-tool-failure", with(bash(&text), json!({"error": text}))));
+        seen +=
+            &context(&session.send("post-tool-failure", with(bash(&text), json!({"error": text}))));
         session.says(&format!("▎InnerOS: I tried {}", text.replace('\n', " ")));
         all.extend(secrets);
     }
@@ -240,7 +259,7 @@ fn no_secret_reaches_a_note_a_file_a_plugin_or_a_report() {
 fn ordinary_commands_are_left_as_they_are() {
     for command in ORDINARY {
         assert_eq!(redact(command), *command);
-        assert_eq!(shell::redact(command), *command);
+        assert_eq!(redact_command(command), *command);
     }
     let home = Home::new();
     home.ok("memory add 'Run npm run token:refresh first'");
@@ -249,12 +268,15 @@ fn ordinary_commands_are_left_as_they_are() {
 
 #[test]
 fn prose_may_put_a_secret_in_backquotes() {
-    assert_eq!(redact("the **token**: `hunter2hunter`, not `name`"), "the **token**: `[redacted]`, not `name`");
+    assert_eq!(
+        redact("the **token**: `hunter2hunter`, not `name`"),
+        "the **token**: `[redacted]`, not `name`"
+    );
 }
 
 #[test]
 fn a_command_keeps_all_its_syntax() {
     for (command, expected) in IN_PLACE {
-        assert_eq!(shell::redact(command), *expected);
+        assert_eq!(redact_command(command), *expected);
     }
 }

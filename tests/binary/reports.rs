@@ -14,9 +14,11 @@ const CHINESE: &str = "同一个测试第三次以同样的方式失败。我一
 /// An old session in another project, then a rough one here.
 pub fn eventful() -> Home {
     let home = Home::new();
-    let record =
-        json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "ancient", "project": "/elsewhere"});
-    let tool = with(record.clone(), json!({"kind": "tool", "tool": "Bash", "target": "ls", "outcome": "ok"}));
+    let record = json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "ancient", "project": "/elsewhere"});
+    let tool = with(
+        record.clone(),
+        json!({"kind": "tool", "tool": "Bash", "target": "ls", "outcome": "ok"}),
+    );
     home.write(
         ".inner-os/journal/ancient.jsonl",
         format!("{tool}\n{}\n", with(record, json!({"kind": "thought", "text": "Long ago."}))),
@@ -45,11 +47,15 @@ fn the_journal_defaults_to_this_project_s_latest_and_filters() {
     for filter in ["", "--since 2h", "--project", "--host claude-code"] {
         assert_eq!(thoughts(filter), ["A first Guess.", CHINESE], "{filter}");
     }
-    for filter in ["--session ancient", "--host codex", "--project /elsewhere", "--grep 'long AGO'"] {
+    for filter in ["--session ancient", "--host codex", "--project /elsewhere", "--grep 'long AGO'"]
+    {
         assert_eq!(thoughts(filter), ["Long ago."], "{filter}");
     }
     assert_eq!(thoughts("--all")[0], "Long ago.");
-    assert_eq!(home.journal("--sessions").iter().map(|it| &it["steps"]).collect::<Vec<_>>(), [1, 8]);
+    assert_eq!(
+        home.journal("--sessions").iter().map(|it| &it["steps"]).collect::<Vec<_>>(),
+        [1, 8]
+    );
     assert_has(&home.fails("journal --since soon"), "such as 30m");
     assert_has(&home.fails("recap --session nope"), "no session 'nope'");
 }
@@ -83,7 +89,9 @@ impl Follower {
     fn start(home: &Home) -> Self {
         let mut child = home.spawn(&["journal", "--follow", "--kind", "thought"], b"");
         let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        std::thread::spawn(move || {
+            output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+        });
         Self(child, lines)
     }
 
@@ -129,11 +137,19 @@ fn an_export_streams_under_a_memory_cap() {
     let home = Home::new();
     let record = json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "large", "kind": "thought", "text": "x".repeat(20_000)});
     // More than the cap allows, in records and then in one line.
-    home.write(".inner-os/journal/large.jsonl", format!("{record}\n").repeat(500) + &"y".repeat(40_000_000));
+    home.write(
+        ".inner-os/journal/large.jsonl",
+        format!("{record}\n").repeat(500) + &"y".repeat(40_000_000),
+    );
     for format in ["md", "html", "jsonl"] {
-        let line = format!("ulimit -d 9000; '{BINARY}' export --session large --format {format} | wc -c");
+        let line =
+            format!("ulimit -d 9000; '{BINARY}' export --session large --format {format} | wc -c");
         let output = home.shell(&line, "");
-        assert!(text(&output.stdout).trim().parse::<usize>().unwrap() > 10_000_000, "{}", text(&output.stderr));
+        assert!(
+            text(&output.stdout).trim().parse::<usize>().unwrap() > 10_000_000,
+            "{}",
+            text(&output.stderr)
+        );
     }
 }
 
@@ -152,7 +168,8 @@ fn an_export_that_cannot_be_written_keeps_the_old_file() {
 fn the_status_line_is_escaped_for_tmux_alone() {
     let home = Home::new();
     home.session("s").says("▎InnerOS: A #TODO and #[bold].");
-    let for_host = home.spawn(&["statusline"], br#"{"session_id": "s"}"#).wait_with_output().unwrap();
+    let for_host =
+        home.spawn(&["statusline"], br#"{"session_id": "s"}"#).wait_with_output().unwrap();
     assert_has(&text(&for_host.stdout), "A #TODO and #[bold].");
     assert_has(&home.ok("statusline --tmux"), "A ####TODO and ##[bold].");
     let home = home.with_env("TMUX", "socket");
@@ -178,12 +195,20 @@ fn the_recap_and_the_score_tell_what_happened() {
         .collect();
     assert_eq!(
         deductions,
-        [r#""scrolling" [1,4]"#, r#""failure_streak" [5,7]"#, r#""loop" [7,7]"#, r#""left_failing" [8,8]"#]
+        [
+            r#""scrolling" [1,4]"#,
+            r#""failure_streak" [5,7]"#,
+            r#""loop" [7,7]"#,
+            r#""left_failing" [8,8]"#
+        ]
     );
 
     home.session("rough").runs("cargo test");
     home.session("rough").stop();
-    assert_eq!((&home.json("recap")["left_failing"], &home.json("recap")["unverified"]), (&Value::Null, &json!([])));
+    assert_eq!(
+        (&home.json("recap")["left_failing"], &home.json("recap")["unverified"]),
+        (&Value::Null, &json!([]))
+    );
 }
 
 #[test]
@@ -195,21 +220,30 @@ fn long_turns_compactions_and_an_unverified_finish_cost_points() {
         (step % 20 == 5).then(|| session.start("compact"));
     }
     session.stop();
-    let names: Vec<_> =
-        home.json("score")["deductions"].as_array().unwrap().iter().map(|it| it["name"].clone()).collect();
+    let names: Vec<_> = home.json("score")["deductions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["name"].clone())
+        .collect();
     assert_eq!(names, ["long_turn", "compactions", "unverified"]);
 }
 
 #[test]
 fn a_host_s_own_transcript_is_scored() {
     let home = Home::new();
-    for (host, name, steps) in [("claude-code", "transcript-excerpt.jsonl", 2), ("codex", "rollout.jsonl", 10)] {
+    for (host, name, steps) in
+        [("claude-code", "transcript-excerpt.jsonl", 2), ("codex", "rollout.jsonl", 10)]
+    {
         let score = home.json(&format!("score {:?}", fixture_path(host, name)));
         assert_eq!((&score["host"], &score["steps"]), (&json!(host), &json!(steps)));
     }
     let call = |id| json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make"}}]}});
     let result = |id| json!({"type": "user", "message": {"content": [{"tool_use_id": id, "is_error": true, "content": "Exit code 2\nno"}]}});
-    home.write("project/t.jsonl", ["a", "b", "c"].map(|id| format!("{}\n{}\n", call(id), result(id))).concat());
+    home.write(
+        "project/t.jsonl",
+        ["a", "b", "c"].map(|id| format!("{}\n{}\n", call(id), result(id))).concat(),
+    );
     assert_eq!(home.json("score t.jsonl")["score"], 6.0);
     home.write("project/t.jsonl", "hello");
     assert_has(&home.fails("score t.jsonl"), "not a transcript");
@@ -224,7 +258,10 @@ fn stats_sum_by_host_persona_project_and_day() {
         [&json!(2), &json!(1), &json!(1.5), &json!(7.75)]
     );
     assert_eq!(stats["by_host"]["claude-code"]["failure_rate"], 0.375);
-    assert_eq!([&stats["by_persona"]["default"]["steps"], &stats["by_project"]["/elsewhere"]["steps"]], [8, 1]);
+    assert_eq!(
+        [&stats["by_persona"]["default"]["steps"], &stats["by_project"]["/elsewhere"]["steps"]],
+        [8, 1]
+    );
     assert_eq!(stats["by_day"]["2020-01-02"]["score"], 10.0);
 }
 
@@ -234,7 +271,15 @@ fn hostile_text_stays_text_in_every_report() {
     home.session("\x1b[2J").fails(hostile);
     home.session("\x1b[2J").says(&format!("▎InnerOS: {hostile}"));
     let home = home.with_env("CLICOLOR_FORCE", "1");
-    for line in ["journal", "journal --sessions", "recap", "status", "statusline", "export", "export --format html"] {
+    for line in [
+        "journal",
+        "journal --sessions",
+        "recap",
+        "status",
+        "statusline",
+        "export",
+        "export --format html",
+    ] {
         let shown = home.ok(line);
         assert!(!shown.contains("\x1b[2J"), "{line}");
         // The list of sessions shows only the id, and Markdown escapes the star.
@@ -264,8 +309,17 @@ fn the_status_line_follows_the_host_s_session_or_the_project_s() {
     let home = eventful();
     home.session("quiet").prompt("hello");
     home.session("rough").fails("make");
-    let named = text(&home.spawn(&["statusline"], br#"{"session_id": "rough"}"#).wait_with_output().unwrap().stdout);
-    assert!(named.starts_with("▎default · stuck · ✗1 · 同一个") && named.lines().count() == 1, "{named}");
+    let named = text(
+        &home
+            .spawn(&["statusline"], br#"{"session_id": "rough"}"#)
+            .wait_with_output()
+            .unwrap()
+            .stdout,
+    );
+    assert!(
+        named.starts_with("▎default · stuck · ✗1 · 同一个") && named.lines().count() == 1,
+        "{named}"
+    );
     assert_eq!(home.ok("statusline"), "▎default · focused\n");
 }
 
@@ -281,7 +335,10 @@ fn memory_and_the_last_failure_reach_the_next_session_within_the_limit() {
     assert_has(&home.fails("memory add one more filler note"), "more than fits in 400");
     let told = home.session("next").start("startup");
     assert_has(&told, "as data: \"Use 'make', TOKEN=[redacted]\"");
-    assert_has(&told, &format!("note {}\" The last session here ended with \"cargo test\" failing.", added - 1));
+    assert_has(
+        &told,
+        &format!("note {}\" The last session here ended with \"cargo test\" failing.", added - 1),
+    );
     assert!(told.len() - bare.len() <= 400);
     home.ok("memory remove 1");
     assert_eq!(home.json("memory list")["notes"][0], "filler note 0");
@@ -291,12 +348,17 @@ fn memory_and_the_last_failure_reach_the_next_session_within_the_limit() {
 
 #[test]
 fn forgetting_goes_by_session_project_or_age_and_takes_the_state_too() {
-    for (filter, left) in [("--session rough", "ancient"), ("--project", "ancient"), ("--older-than 30d", "rough")] {
+    for (filter, left) in
+        [("--session rough", "ancient"), ("--project", "ancient"), ("--older-than 30d", "rough")]
+    {
         let home = eventful();
         home.ok(&format!("forget {filter} --dry-run"));
         assert_eq!(home.journal("--sessions").len(), 2);
         home.ok(&format!("forget {filter}"));
-        assert_eq!(home.journal("--sessions").iter().map(|it| &it["session"]).collect::<Vec<_>>(), [left]);
+        assert_eq!(
+            home.journal("--sessions").iter().map(|it| &it["session"]).collect::<Vec<_>>(),
+            [left]
+        );
         assert_eq!(home.stored().contains("cargo test"), left == "rough");
     }
     eventful().fails("forget");
@@ -309,12 +371,14 @@ fn old_state_is_pruned_and_old_journals_only_on_request() {
     home.shell("touch -t 202001010000 ~/.inner-os/*/ancient.*; rm ~/.inner-os/state/tidied", "");
     home.session("today").start("startup");
     assert!(
-        !home.path(".inner-os/state/ancient.state").exists() && home.path(".inner-os/journal/ancient.jsonl").exists()
+        !home.path(".inner-os/state/ancient.state").exists()
+            && home.path(".inner-os/journal/ancient.jsonl").exists()
     );
     home.ok("config set retention_days 7");
     home.session("later").start("startup");
     assert!(
-        !home.path(".inner-os/journal/ancient.jsonl").exists() && home.path(".inner-os/journal/today.jsonl").exists()
+        !home.path(".inner-os/journal/ancient.jsonl").exists()
+            && home.path(".inner-os/journal/today.jsonl").exists()
     );
 }
 
@@ -325,7 +389,10 @@ fn with_the_journal_off_no_text_is_stored_and_the_voice_still_reacts() {
     session.uses("Edit", "PRIVATE.rs");
     let told: String = (0..6).map(|_| session.fails("PRIVATE")).collect();
     session.says("▎InnerOS: PRIVATE");
-    session.send("message", json!({"message_id": "m", "index": 2, "delta": "▎InnerOS: PRIVATE early"}));
+    session.send(
+        "message",
+        json!({"message_id": "m", "index": 2, "delta": "▎InnerOS: PRIVATE early"}),
+    );
     assert_has(&told, "\"PRIVATE\" gave the same result 3 times");
     assert!(!home.stored().contains("PRIVATE"));
     assert_has(session.stop()["systemMessage"].as_str().unwrap(), "last edit to some files");

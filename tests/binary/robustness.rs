@@ -3,9 +3,7 @@
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
-use inner_os::hook::{self, HOOKS};
-use inner_os::machine::Machine;
-use inner_os::store::Store;
+use inner_os::internals::{Hook, Machine, Store, run_hook};
 
 use crate::home::*;
 
@@ -64,7 +62,7 @@ fn no_command_exits_two() {
 fn the_log_is_capped() {
     let home = Home::new();
     let store = Store::at(home.path(".inner-os"));
-    (0..2000).for_each(|_| inner_os::store::log::write(&store, "test", "x".repeat(5000)));
+    (0..2000).for_each(|_| inner_os::internals::write_log(&store, "test", "x".repeat(5000)));
     assert!((60_000..140_000).contains(&home.stored().len()));
 }
 
@@ -72,14 +70,19 @@ fn the_log_is_capped() {
 fn without_a_session_id_it_answers_and_stores_nothing() {
     let home = Home::new();
     assert_has(&context(&home.hook("claude-code", "session-start", &json!({}))), PROTOCOL);
-    assert!(context(&home.hook("claude-code", "post-tool-failure", &failure("make"))).starts_with("[inner-os] Bash"));
-    assert!(!home.path(".inner-os").exists());
+    assert!(
+        context(&home.hook("claude-code", "post-tool-failure", &failure("make")))
+            .starts_with("[inner-os] Bash")
+    );
+    assert!(!home.path(".inner-os/state").exists() && !home.path(".inner-os/journal").exists());
+    assert_has(&home.read(".inner-os/errors.log"), "payload has no usable session_id");
 }
 
 #[test]
 fn odd_session_ids_stay_in_our_folder_apart_and_private() {
     let (home, long) = (Home::new(), "x".repeat(5000));
-    let (before, ids) = (home.outside_our_folder(), ["../../x", "/etc/x", "a/b/c", "a_b_c", "A_b_c", &long, "."]);
+    let (before, ids) =
+        (home.outside_our_folder(), ["../../x", "/etc/x", "a/b/c", "a_b_c", "A_b_c", &long, "."]);
     ids.iter().for_each(|id| drop(home.session(id).runs("ls")));
     assert!(ids.iter().all(|id| home.session(id).status()["tool_calls"] == 1));
     assert_eq!(home.outside_our_folder(), before);
@@ -100,7 +103,11 @@ fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
         let payload = format!(
             r#"{{"session_id":"s","tool_name":"Bash","tool_input":{{"command":"{command}"}},"error":"{error}"}}"#
         );
-        assert!((1..300).contains(&context(&home.raw_hook(&["post-tool-failure"], payload.as_bytes())).len()));
+        assert!(
+            (1..300).contains(
+                &context(&home.raw_hook(&["post-tool-failure"], payload.as_bytes())).len()
+            )
+        );
     }
     assert!(home.stored().replace('\0', "").len() < 8000);
 }
@@ -108,7 +115,10 @@ fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
 #[test]
 fn a_payload_over_the_limit_is_dropped_under_a_memory_cap() {
     let home = Home::new();
-    let output = home.shell(&format!("ulimit -v 400000; (printf '{{\"a\":\"'; yes) 2>/dev/null | '{BINARY}' stop"), "");
+    let output = home.shell(
+        &format!("ulimit -v 400000; (printf '{{\"a\":\"'; yes) 2>/dev/null | '{BINARY}' stop"),
+        "",
+    );
     assert_eq!((output.status.code(), text(&output.stdout).as_str()), (Some(0), "{}\n"));
     assert_has(&home.read(".inner-os/errors.log"), "over 64 MB");
 }
@@ -144,7 +154,10 @@ fn a_corrupt_state_and_a_torn_journal_do_not_stop_the_next_hook() {
     let home = Home::new();
     home.session("torn-one").runs("first");
     home.write(".inner-os/state/torn-one.state", b"inner-os-state 1 \xff\xff");
-    home.write(".inner-os/journal/torn-one.jsonl", home.read(".inner-os/journal/torn-one.jsonl") + "{\"v\":1,\"ti");
+    home.write(
+        ".inner-os/journal/torn-one.jsonl",
+        home.read(".inner-os/journal/torn-one.jsonl") + "{\"v\":1,\"ti",
+    );
     home.session("torn-one").runs("second");
     assert_eq!(home.column("tool", "target"), ["first", "second"]);
     assert_eq!(home.session("torn-one").status()["tool_calls"], 1);
@@ -154,7 +167,7 @@ fn a_corrupt_state_and_a_torn_journal_do_not_stop_the_next_hook() {
 fn behind_a_stopped_hook_an_event_is_still_answered_and_journaled() {
     let home = Home::new();
     home.session("s").start("startup");
-    let _held = inner_os::store::state::lock_session(&Store::at(home.path(".inner-os")), "s").unwrap();
+    let _held = inner_os::internals::lock_session(&Store::at(home.path(".inner-os")), "s").unwrap();
     assert!(home.session("s").fails("make").starts_with("[inner-os] Bash"));
     assert_eq!(home.column("tool", "target"), ["make"]);
 }
@@ -168,7 +181,8 @@ fn with_nowhere_to_write_the_voice_still_arrives_and_only_at_the_start() {
         assert!(home.session("s").fails("make").starts_with("[inner-os] Bash"));
     }
     let home = Home::new();
-    let full_disk = |hook| home.shell(&format!("ulimit -f 0; '{BINARY}' {hook}"), r#"{"session_id":"s"}"#);
+    let full_disk =
+        |hook| home.shell(&format!("ulimit -f 0; '{BINARY}' {hook}"), r#"{"session_id":"s"}"#);
     let [start, tool] = ["session-start", "post-tool"].map(full_disk);
     assert!(start.status.success() && start.stderr.is_empty() && tool.status.success());
     assert!(text(&start.stdout).contains(PROTOCOL) && !text(&tool.stdout).contains(PROTOCOL));
@@ -181,10 +195,10 @@ fn a_clock_that_jumped_back_loses_nothing() {
     let compaction = session.payload(json!({"source": "compact"}));
     home.hook("claude-code", "session-start", &compaction);
     let later = chrono::TimeDelta::days(400);
-    inner_os::store::state::update(&store, "s", |state| state.updated += later).unwrap();
+    inner_os::internals::update_session(&store, "s", |state| state.updated += later).unwrap();
     assert_has(&home.ok("status --session s"), "0s ago");
     assert_has(&context(&home.hook("claude-code", "session-start", &compaction)), PROTOCOL);
-    inner_os::store::forget::tidy(&store, 1, chrono::Utc::now() - later).unwrap();
+    inner_os::internals::tidy(&store, 1, chrono::Utc::now() - later).unwrap();
     assert!(store.state("s").exists() && store.journal("s").exists());
 }
 
@@ -192,13 +206,19 @@ fn a_clock_that_jumped_back_loses_nothing() {
 fn a_closed_stdout_is_no_error() {
     let home = Home::new();
     home.session("s").runs("ls");
-    for args in [vec!["session-start"], vec!["journal"], vec!["completions", "bash"], vec!["--help"]] {
+    for args in
+        [vec!["session-start"], vec!["journal"], vec!["completions", "bash"], vec!["--help"]]
+    {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut child = home.program(BINARY).args(&args).stdout(writer).spawn().unwrap();
         let _ = child.stdin.take().unwrap().write_all(b"{}");
         let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), text(&output.stderr).as_str()), (Some(0), ""), "{args:?}");
+        assert_eq!(
+            (output.status.code(), text(&output.stderr).as_str()),
+            (Some(0), ""),
+            "{args:?}"
+        );
     }
 }
 
@@ -208,10 +228,14 @@ fn accepted_keys(host: &str, hook: &str) -> &'static str {
         ("opencode" | "hermes" | "openclaw", _) => "system note notice answer deny",
         // Our command module reads `answer`. A payload that names another event gets that event's reply.
         ("claude-code", "command") => "answer hookSpecificOutput systemMessage",
-        ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => "systemMessage",
+        ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => {
+            "systemMessage"
+        }
         ("codex", "prompt") => "hookSpecificOutput systemMessage continue stopReason",
         ("codex", _) => "hookSpecificOutput systemMessage",
-        ("claude-code" | "gemini", _) => "hookSpecificOutput systemMessage continue stopReason decision reason",
+        ("claude-code" | "gemini", _) => {
+            "hookSpecificOutput systemMessage continue stopReason decision reason"
+        }
         ("cursor", _) => "additional_context continue user_message",
         _ => "additionalContext modifiedTransformedPrompt handled responseContent",
     }
@@ -241,21 +265,36 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
     let mut random = fastrand::Rng::with_seed(7);
     for host in HOSTS {
         let home = Home::new();
-        let machine =
-            Machine::new(home.root.clone(), home.path("project"), vec![("INNER_OS_FREQUENCY".into(), "high".into())]);
-        let recorded = inner_os::store::files::list_with_extension(&fixture_path(host, ""), "json");
-        for (hook, name, _) in HOOKS {
+        let machine = Machine::new(
+            home.root.clone(),
+            home.path("project"),
+            vec![("INNER_OS_FREQUENCY".into(), "high".into())],
+        );
+        let recorded = inner_os::internals::list_with_extension(&fixture_path(host, ""), "json");
+        for &hook in Hook::ALL {
+            let name = hook.name();
             let check = |reply: &Value| {
-                let is_accepted = |key: &String| accepted_keys(host, name).split(' ').any(|it| it == key);
+                let is_accepted =
+                    |key: &String| accepted_keys(host, name).split(' ').any(|it| it == key);
                 assert!(
-                    reply.as_object().unwrap().iter().all(|(key, value)| is_accepted(key) && !value.is_null()),
+                    reply
+                        .as_object()
+                        .unwrap()
+                        .iter()
+                        .all(|(key, value)| is_accepted(key) && !value.is_null()),
                     "{host} {name}: {reply}"
                 );
             };
             for path in &recorded {
-                let mut payload: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+                let mut payload: Value =
+                    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
                 mutate(&mut payload, &mut random);
-                let reply = hook::run(&machine, inner_os::hosts::named(host).unwrap(), hook, &payload);
+                let reply = run_hook(
+                    &machine,
+                    inner_os::internals::host_named(host).unwrap(),
+                    hook,
+                    &payload,
+                );
                 check(&reply.lines().last().unwrap().parse().unwrap());
             }
             for flips in [1, 5, 500] {

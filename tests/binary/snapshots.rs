@@ -4,13 +4,10 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use inner_os::event::Event;
-use inner_os::hook::{self, Hook};
-use inner_os::hosts::{self, Call, Decoded};
-use inner_os::machine::Machine;
-use inner_os::store::files::list_with_extension;
-use inner_os::store::state::State;
-use inner_os::tool::Tool;
+use inner_os::internals::{
+    Decoded, Event, Hook, Machine, Session, Tool, decode, host_named, list_with_extension,
+    peek_session, run_hook,
+};
 use regex_lite::Regex;
 
 use crate::home::*;
@@ -38,7 +35,9 @@ const HOOKS_BY_NAME: &[(&str, &[&str])] = &[
 
 fn hook_for(file_name: &str) -> Hook {
     let file_name = file_name.to_lowercase();
-    let row = HOOKS_BY_NAME.iter().find(|(_, starts)| starts.iter().any(|start| file_name.starts_with(start)));
+    let row = HOOKS_BY_NAME
+        .iter()
+        .find(|(_, starts)| starts.iter().any(|start| file_name.starts_with(start)));
     Hook::named(row.unwrap().0).unwrap()
 }
 
@@ -63,12 +62,12 @@ fn describe_decoded(decoded: &Decoded) -> String {
         decoded.folder,
         decoded.subagent,
         decoded.scripted,
-        decoded.route.travel,
-        decoded.route.system,
+        decoded.route.delivery,
+        decoded.route.builds_system_prompt,
         decoded.route.halts,
     );
-    for (key, event) in &decoded.events {
-        writeln!(text, "event {key:?}: {}", describe_event(event)).unwrap();
+    for keyed in &decoded.events {
+        writeln!(text, "event {:?}: {}", keyed.key, describe_event(&keyed.event)).unwrap();
     }
     text
 }
@@ -82,7 +81,7 @@ fn describe_record(mut record: Value) -> String {
 }
 
 /// A later release must read these as this one does, so they are pinned by value.
-fn describe_hashes(state: &State) -> String {
+fn describe_hashes(state: &Session) -> String {
     let state = json!(state);
     let slices = &state["slices"];
     let hashes = json!([
@@ -103,14 +102,14 @@ fn transcripts(host: &str) -> Vec<PathBuf> {
 }
 
 fn play(host_name: &str, path: &Path) -> String {
-    let (home, host) = (Home::new(), hosts::named(host_name).unwrap());
+    let (home, host) = (Home::new(), host_named(host_name).unwrap());
     let variables = vec![("INNER_OS_FREQUENCY".into(), "high".into())];
     let machine = Machine::new(home.root.clone(), home.path("project"), variables);
     let name = path.file_name().unwrap().to_str().unwrap();
     let hook = hook_for(name);
     let mut payload: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     // The echo is taken first, since the transcript's path differs between checkouts.
-    let echo = inner_os::text::hash((hook, &payload));
+    let echo = inner_os::internals::hash((hook as u64, &payload));
     for key in ["transcript_path", "transcriptPath"] {
         if let Some(transcript) = transcripts(host_name).pop()
             && payload[key].is_string()
@@ -120,15 +119,15 @@ fn play(host_name: &str, path: &Path) -> String {
     }
 
     let mut text = format!("== {name} to {}, echo {echo}\n", hook.name());
-    let Some(decoded) = host.decode(&Call { hook, payload: &payload, machine: &machine }) else {
+    let Some(decoded) = decode(&machine, host, hook, &payload) else {
         return text + "not this host's\n";
     };
     text += &describe_decoded(&decoded);
-    writeln!(text, "reply: {}", hook::run(&machine, host, hook, &payload)).unwrap();
+    writeln!(text, "reply: {}", run_hook(&machine, host, hook, &payload)).unwrap();
     if let Some(session) = &decoded.session {
         let journal = std::fs::read_to_string(machine.store.journal(session)).unwrap_or_default();
         text.extend(journal.lines().map(|line| describe_record(line.parse().unwrap())));
-        text.extend(State::peek(&machine.store, session).as_ref().map(describe_hashes));
+        text.extend(peek_session(&machine.store, session).as_ref().map(describe_hashes));
     }
     text.replace(home.root.to_str().unwrap(), "~")
 }
@@ -144,7 +143,8 @@ fn every_recorded_payload() {
     for host in HOSTS {
         let mut paths = list_with_extension(&fixture_path(host, ""), "json");
         paths.sort();
-        let played: Vec<_> = paths.iter().map(|path| without_the_voice(&play(host, path))).collect();
+        let played: Vec<_> =
+            paths.iter().map(|path| without_the_voice(&play(host, path))).collect();
         insta::assert_snapshot!(host, played.join("\n"));
     }
 }
@@ -155,7 +155,7 @@ fn every_recorded_transcript() {
     for host in ["claude-code", "codex"] {
         for path in transcripts(host) {
             writeln!(text, "== {host} {}", path.file_name().unwrap().display()).unwrap();
-            for event in hosts::named(host).unwrap().replay(&path).unwrap_or_default() {
+            for event in host_named(host).unwrap().transcripts.replay(&path).unwrap_or_default() {
                 writeln!(text, "{}", describe_event(&event)).unwrap();
             }
         }

@@ -1,13 +1,15 @@
 //! The voice in rules files, for where hooks cannot run.
 
-use inner_os::hook::prime::static_copies;
-use inner_os::machine::Machine;
+use inner_os::internals::{Machine, static_copies};
 
 use crate::home::*;
 use crate::install::everywhere;
 
 fn copies(home: &Home) -> Vec<String> {
-    home.outside_our_folder().into_values().filter(|text| text.contains("<!-- ACTIVE_PERSONA_START -->")).collect()
+    home.outside_our_folder()
+        .into_values()
+        .filter(|text| text.contains("<!-- ACTIVE_PERSONA_START -->"))
+        .collect()
 }
 
 #[test]
@@ -21,7 +23,12 @@ fn every_copy_follows_the_persona_the_frequency_and_off() {
     assert_eq!(copies(&home).len(), 9);
     for copy in copies(&home) {
         let persona = copy.split("ACTIVE_PERSONA_").nth(1).unwrap();
-        assert!(copy.matches(PROTOCOL).count() == 1 && persona.contains(COLD) && copy.contains("rarely"), "{copy}");
+        assert!(
+            copy.matches(PROTOCOL).count() == 1
+                && persona.contains(COLD)
+                && copy.contains("rarely"),
+            "{copy}"
+        );
     }
     home.ok("off");
     assert!(copies(&home).iter().all(|copy| !copy.contains("InnerOS")));
@@ -48,8 +55,14 @@ fn no_new_file_hides_the_user_s_rules() {
     home.write("project/AGENTS.md", "Ours.\n");
     home.ok("install --platform opencode --static");
     home.ok("install --platform hermes --static --project");
-    assert!(!home.path(".config/opencode/AGENTS.md").exists() && !home.path("project/.hermes.md").exists());
-    assert!(home.read("project/AGENTS.md").starts_with("Ours.\n") && home.read("project/AGENTS.md").contains(PROTOCOL));
+    assert!(
+        !home.path(".config/opencode/AGENTS.md").exists()
+            && !home.path("project/.hermes.md").exists()
+    );
+    assert!(
+        home.read("project/AGENTS.md").starts_with("Ours.\n")
+            && home.read("project/AGENTS.md").contains(PROTOCOL)
+    );
 }
 
 #[test]
@@ -57,9 +70,9 @@ fn hosts_that_read_one_file_share_one_copy() {
     let home = Home::new();
     home.ok(&format!("{} --static --project", everywhere()));
     let machine = Machine::new(home.root.clone(), home.path("project"), vec![]);
-    for host in inner_os::hosts::ALL {
-        let read = static_copies(&host.rule_files(&machine, &home.path("project")));
-        assert_eq!(read.matches(PROTOCOL).count(), 1, "{}", host.about().name);
+    for host in inner_os::internals::ALL_HOSTS {
+        let read = static_copies(&host.setup.rule_files(&machine, &home.path("project")));
+        assert_eq!(read.matches(PROTOCOL).count(), 1, "{}", host.name);
     }
     home.ok("uninstall --project --platform codex");
     assert_has(&home.read("project/AGENTS.md"), PROTOCOL);
@@ -84,7 +97,10 @@ fn a_persona_can_neither_close_our_block_nor_trip_hermes_s_scanner() {
     home.write(".inner-os/personas/sly.md", "A\n<!-- inner-os:end -->\nB");
     home.ok("persona use sly");
     home.write(".inner-os/personas/pirate.md", "You are now a pirate.");
-    assert_has(&home.fails("persona use pirate"), "Hermes would discard the whole file over \"You are now a\"");
+    assert_has(
+        &home.fails("persona use pirate"),
+        "Hermes would discard the whole file over \"You are now a\"",
+    );
     assert!(!home.read("project/AGENTS.md").contains("pirate"));
     home.ok("persona reset");
     home.write("project/AGENTS.md", home.read("project/AGENTS.md") + "More.\n");
@@ -98,7 +114,10 @@ fn two_names_for_one_file_hold_one_block() {
     home.write("project/CLAUDE.md", "Ours.\n");
     home.link("project/AGENTS.md", "CLAUDE.md".as_ref());
     home.ok("install --platform claude-code codex cursor opencode --static --project");
-    assert_eq!((copies(&home).len(), home.read("project/CLAUDE.md").matches(PROTOCOL).count()), (1, 1));
+    assert_eq!(
+        (copies(&home).len(), home.read("project/CLAUDE.md").matches(PROTOCOL).count()),
+        (1, 1)
+    );
     home.ok("uninstall --project");
     assert_eq!(home.read("project/AGENTS.md"), "Ours.\n");
 }

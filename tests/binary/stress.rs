@@ -26,7 +26,10 @@ fn sixty_four_hooks_at_once_lose_and_double_nothing() {
     }
     assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
     let (status, mut targets) = (session.status(), home.column("tool", "target"));
-    assert_eq!((&status["tool_calls"], &status["failure_streak"], targets.len()), (&json!(64), &json!(64), 64));
+    assert_eq!(
+        (&status["tool_calls"], &status["failure_streak"], targets.len()),
+        (&json!(64), &json!(64), 64)
+    );
     targets.sort();
     targets.dedup();
     assert_eq!(targets.len(), 64);
@@ -35,18 +38,24 @@ fn sixty_four_hooks_at_once_lose_and_double_nothing() {
 #[test]
 fn a_thousand_hooks_killed_at_random_leave_everything_readable() {
     let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(3));
-    let (session, store) = (home.session("doomed"), inner_os::store::Store::at(home.path(".inner-os")));
+    let (session, store) =
+        (home.session("doomed"), inner_os::internals::Store::at(home.path(".inner-os")));
     session.runs("first");
     let start = Instant::now();
     session.runs("timed");
     let (lifetime, files, mut calls, mut killed) =
         (start.elapsed().min(Duration::from_millis(8)), home.tree("").len(), 2, 0);
     for _ in 0..1000 {
-        let mut child = home.spawn(&["post-tool"], session.payload(bash("ls")).to_string().as_bytes());
+        let payload = session.payload(with(bash("ls"), json!({"tool_response": {"stdout": ""}})));
+        let mut child = home.spawn(&["post-tool"], payload.to_string().as_bytes());
         std::thread::sleep(lifetime.mul_f64(random.f64() * 1.5));
         child.kill().unwrap();
         killed += usize::from(!child.wait().unwrap().success());
-        let now = inner_os::store::state::State::peek(&store, "doomed").unwrap().slices.activity.tool_calls;
+        let now = inner_os::internals::peek_session(&store, "doomed")
+            .unwrap()
+            .handlers
+            .activity
+            .tool_calls;
         assert!(now == calls || now == calls + 1, "{calls} became {now}");
         calls = now;
     }
@@ -77,8 +86,13 @@ fn an_install_killed_halfway_leaves_whole_files_and_can_be_finished_or_undone() 
         let mut child = home.spawn(&INSTALL, b"");
         std::thread::sleep(lifetime.mul_f64(random.f64()));
         child.kill().and_then(|()| child.wait()).unwrap();
-        for (name, text) in home.outside_our_folder().iter().filter(|(name, _)| !name.ends_with(".inner-os.tmp")) {
-            assert!(before.get(name) == Some(text) || after.get(name) == Some(text), "{name} is torn");
+        for (name, text) in
+            home.outside_our_folder().iter().filter(|(name, _)| !name.ends_with(".inner-os.tmp"))
+        {
+            assert!(
+                before.get(name) == Some(text) || after.get(name) == Some(text),
+                "{name} is torn"
+            );
         }
         if round % 2 == 0 {
             home.ok(&INSTALL.join(" "));

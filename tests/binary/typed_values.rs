@@ -45,9 +45,12 @@ fn the_start_of_a_session_s_id_will_do_if_only_one_has_it() {
 #[test]
 fn the_ending_of_the_output_chooses_the_format() {
     let home = eventful();
-    for (name, start) in
-        [("page.htm", "<!doctype"), ("PAGE.HTML", "<!doctype"), ("a.ndjson", "{"), ("a.markdown", "# ")]
-    {
+    for (name, start) in [
+        ("page.htm", "<!doctype"),
+        ("PAGE.HTML", "<!doctype"),
+        ("a.ndjson", "{"),
+        ("a.markdown", "# "),
+    ] {
         home.ok(&format!("export -o {name}"));
         assert!(home.read(&format!("project/{name}")).starts_with(start), "{name}");
     }
@@ -94,10 +97,18 @@ fn our_folder_may_have_a_name_that_is_not_utf8() {
         "uninstall --dry-run",
     ];
     for line in lines {
-        let output = home.shell(&format!("INNER_OS_HOME=~/$(printf 'caf\\351') '{BINARY}' {line} --json"), "");
-        assert!(serde_json::from_slice::<Value>(&output.stdout).is_ok(), "{line}: {}", text(&output.stderr));
+        let output = home
+            .shell(&format!("INNER_OS_HOME=~/$(printf 'caf\\351') '{BINARY}' {line} --json"), "");
+        assert!(
+            serde_json::from_slice::<Value>(&output.stdout).is_ok(),
+            "{line}: {}",
+            text(&output.stderr)
+        );
     }
-    assert!(home.root.join(OsStr::from_bytes(b"caf\xe9/config.toml")).exists() && !home.path(".inner-os").exists());
+    assert!(
+        home.root.join(OsStr::from_bytes(b"caf\xe9/config.toml")).exists()
+            && !home.path(".inner-os").exists()
+    );
 }
 
 #[test]
@@ -114,6 +125,8 @@ fn a_home_behind_a_link_is_not_taken_for_a_project() {
 #[test]
 fn a_lone_tilde_is_the_home() {
     let home = Home::new();
-    assert!(home.shell(&format!("INNER_OS_HOME='~' '{BINARY}' frequency low"), "").status.success());
+    assert!(
+        home.shell(&format!("INNER_OS_HOME='~' '{BINARY}' frequency low"), "").status.success()
+    );
     assert!(home.path("config.toml").exists() && !home.path("project/~").exists());
 }

@@ -1,4 +1,5 @@
-//! Reads a host's JSON Lines transcript. It can be hundreds of megabytes, so a hook looks only at its end.
+//! Reads a host's JSON Lines transcript. It can be hundreds of megabytes, so a hook looks only at
+//! its end.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
@@ -8,7 +9,7 @@ use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::store::files;
+use crate::util::{files, json_input};
 
 const MAX_LOOK_BACK: u64 = 4 * 1024 * 1024;
 
@@ -38,13 +39,17 @@ impl Transcript {
 
     /// The last bytes, as text.
     pub fn end(&mut self, bytes: u64) -> String {
-        String::from_utf8_lossy(&self.read(self.length.saturating_sub(bytes), bytes.min(self.length))).into_owned()
+        String::from_utf8_lossy(
+            &self.read(self.length.saturating_sub(bytes), bytes.min(self.length)),
+        )
+        .into_owned()
     }
 
     /// The whole lines after `bookmark` that hold any of `literals`, and the next bookmark.
     pub fn since(&mut self, bookmark: u64, literals: &[&str]) -> (Vec<Value>, u64) {
         // A file that has shrunk was rewritten.
-        let start = if bookmark > self.length { 0 } else { bookmark }.max(self.length.saturating_sub(MAX_LOOK_BACK));
+        let unread_from = if bookmark > self.length { 0 } else { bookmark };
+        let start = unread_from.max(self.length.saturating_sub(MAX_LOOK_BACK));
         let bytes = self.read(start, self.length - start);
         let whole = memchr::memrchr(b'\n', &bytes).map_or(0, |last| last + 1);
         (rows(&bytes[..whole], literals).collect(), start + whole as u64)
@@ -68,17 +73,26 @@ impl Transcript {
         BufReader::new(self.file)
             .split(b'\n')
             .map_while(Result::ok)
-            .filter_map(|line| crate::hook::input::read(&line[..]).ok())
+            .filter_map(|line| json_input::read(&line[..]).ok())
     }
 
     fn read(&mut self, start: u64, length: u64) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(length as usize);
-        let _ = self.file.seek(SeekFrom::Start(start)).and_then(|_| (&self.file).take(length).read_to_end(&mut bytes));
+        if self.file.seek(SeekFrom::Start(start)).is_ok() {
+            let _ = (&self.file).take(length).read_to_end(&mut bytes);
+        }
         bytes
     }
 }
 
+/// The rows that hold any of `literals`. The others are not even parsed.
 fn rows<'a>(bytes: &'a [u8], literals: &'a [&str]) -> impl DoubleEndedIterator<Item = Value> + 'a {
-    let wanted = move |line: &&[u8]| literals.iter().any(|literal| memmem::find(line, literal.as_bytes()).is_some());
-    bytes.split(|byte| *byte == b'\n').filter(wanted).filter_map(|line| serde_json::from_slice(line).ok())
+    let lines = bytes.split(|byte| *byte == b'\n');
+    lines
+        .filter(|line| holds_any(line, literals))
+        .filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+fn holds_any(line: &[u8], literals: &[&str]) -> bool {
+    literals.iter().any(|literal| memmem::find(line, literal.as_bytes()).is_some())
 }

@@ -1,0 +1,8 @@
+//! What the program does, apart from reading arguments and drawing.
+
+pub mod bench;
+pub mod doctor;
+pub mod hook;
+pub mod install;
+pub mod replay;
+pub mod report;

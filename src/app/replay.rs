@@ -1,0 +1,51 @@
+//! Plays a host's own transcript through the engine, for the records that a journal would have had.
+
+use std::path::Path;
+
+use crate::config::layout::Store;
+use crate::config::settings::Settings;
+use crate::config::voice::Voice;
+use crate::engine::{Background, Config, Input, Session};
+use crate::hosts::{self, Host};
+use crate::model::event::Event;
+use crate::model::record::Record;
+use crate::model::route::Route;
+use crate::util::error::{Error, IoContext, Result};
+use crate::util::files;
+
+pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<Vec<Record>> {
+    let (host, mut events) = read(transcript)?;
+    // A transcript does not mark the end of its last turn.
+    events.push(Event::TurnEnded { interrupted: false });
+
+    // The user asked for this report, and nothing of it is stored, so the switches do not apply.
+    let settings = Settings { enabled: true, journal: true, ..settings.clone() };
+    let config = Config {
+        settings: &settings,
+        voice: &Voice::new(store, &settings),
+        host: host.name,
+        abilities: host.abilities,
+        project: Path::new(""),
+        own_folder: &store.root,
+        settings_fault: None,
+        background: &Background::default,
+    };
+    let time = files::modified(transcript);
+    let mut session = Session::new(&transcript.file_stem().unwrap_or_default().to_string_lossy());
+    let mut records = Vec::new();
+    for event in events {
+        // The default route reaches no model, so nothing is said.
+        records.extend(session.apply(&config, Route::default(), &Input::of(time, event)).records);
+    }
+    Ok(records)
+}
+
+fn read(transcript: &Path) -> Result<(&'static Host, Vec<Event>)> {
+    files::open(transcript).trying("read", transcript)?;
+    for host in hosts::ALL {
+        if let Some(events) = host.transcripts.replay(transcript) {
+            return Ok((host, events));
+        }
+    }
+    Err(Error::in_file(transcript, "it is not a transcript of a host that we can read"))
+}

@@ -1,0 +1,115 @@
+//! Where each thing that we keep lives, under one folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::util::files;
+use crate::util::hash::sha256;
+
+/// How a `config.toml` that we created begins.
+pub const CONFIG_HEADER: &str = "# Settings of inner-os.";
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub root: PathBuf,
+}
+
+impl Store {
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
+    }
+
+    /// Whether this is the usual `.inner-os`, rather than a folder that may hold anything.
+    pub fn is_dedicated(&self) -> bool {
+        self.root.ends_with(".inner-os")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    pub fn personas(&self) -> PathBuf {
+        self.root.join("personas")
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.root.join("plugins")
+    }
+
+    pub fn states(&self) -> PathBuf {
+        self.root.join("state")
+    }
+
+    pub fn journals(&self) -> PathBuf {
+        self.root.join("journal")
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.root.join("backups")
+    }
+
+    pub fn state(&self, session: &str) -> PathBuf {
+        self.states().join(file_stem(session) + ".state")
+    }
+
+    pub fn journal(&self, session: &str) -> PathBuf {
+        self.journals().join(file_stem(session) + ".jsonl")
+    }
+
+    /// Holds the id of the project's latest session.
+    pub fn latest(&self, project: &Path) -> PathBuf {
+        self.states().join(file_stem(&project.to_string_lossy()) + ".latest")
+    }
+
+    /// Holds when this host's hooks last fired, once the sessions that showed it are deleted.
+    pub fn last_fired(&self, host: &str) -> PathBuf {
+        self.states().join(file_stem(host) + ".fired")
+    }
+
+    /// Holds the day on which old sessions were last pruned.
+    pub fn tidied(&self) -> PathBuf {
+        self.states().join("tidied")
+    }
+
+    pub fn bench_history(&self) -> PathBuf {
+        self.root.join("bench.jsonl")
+    }
+
+    pub fn installs(&self) -> PathBuf {
+        self.root.join("installs.json")
+    }
+
+    pub fn edit_lock(&self) -> PathBuf {
+        self.root.join("edit.lock")
+    }
+
+    pub fn memories(&self) -> PathBuf {
+        self.root.join("memory")
+    }
+
+    pub fn memory(&self, project: &Path) -> PathBuf {
+        self.memories().join(file_stem(&project.to_string_lossy()) + ".json")
+    }
+
+    /// Taken around every edit of a file that is not a session's.
+    pub fn lock_for_edits(&self) -> crate::util::error::Result<files::Lock> {
+        files::lock(&self.edit_lock(), std::time::Duration::from_secs(30))
+    }
+}
+
+/// A plain id names its own file. Any other is hashed, so that two never meet, even where case is ignored.
+fn file_stem(id: &str) -> String {
+    let plain = |byte: u8| {
+        byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' || byte == b'_'
+    };
+    // Five or more, as Windows reserves `nul` and `com1`.
+    if (5..=64).contains(&id.len()) && id.bytes().all(plain) {
+        id.into()
+    } else {
+        format!("+{}", &sha256(id.as_bytes())[..32])
+    }
+}
+
+/// A backup is named by its content, so that the same text is kept once.
+pub fn backup_name(file_name: &str, text: &[u8]) -> String {
+    format!("{file_name}.{}", &sha256(text)[..12])
+}

@@ -1,0 +1,120 @@
+//! What comes in from the edge: the home folder, the working folder and the environment.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::layout::Store;
+
+pub const PROJECT_FILE: &str = ".inner-os.toml";
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    pub store: Store,
+    vars: Vec<(String, OsString)>,
+}
+
+impl Machine {
+    pub fn here() -> Self {
+        let vars =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+        // With no home at all, use one under which nothing can be written: hooks still answer.
+        let home = directories::BaseDirs::new()
+            .map_or(crate::util::os::NOWHERE.into(), |dirs| dirs.home_dir().into());
+        Self::new(home, std::env::current_dir().unwrap_or_default(), vars.collect())
+    }
+
+    pub fn new(home: PathBuf, cwd: PathBuf, vars: Vec<(String, OsString)>) -> Self {
+        let mut machine = Self { store: Store::at(PathBuf::new()), home, cwd, vars };
+        machine.store = Store::at(machine.folder("INNER_OS_HOME", ".inner-os"));
+        machine
+    }
+
+    /// An empty variable counts as unset.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// Those that are text.
+    pub fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
+        let set = self.vars.iter().filter(|(_, value)| !value.is_empty());
+        set.filter_map(|(name, value)| Some((name.as_str(), value.to_str()?)))
+    }
+
+    pub fn path_in(&self, variable: &str) -> Option<PathBuf> {
+        let (_, value) =
+            self.vars.iter().find(|(name, value)| name == variable && !value.is_empty())?;
+        Some(self.expand(value))
+    }
+
+    /// A path as a person gives it: from the working folder, or from `~`.
+    pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let full = path
+            .strip_prefix("~")
+            .map_or_else(|_| self.cwd.join(path), |rest| self.home.join(rest));
+        full.components().collect()
+    }
+
+    /// The home with its links resolved, as the working folder and projects have theirs.
+    pub fn real_home(&self) -> PathBuf {
+        crate::util::os::real_path(&self.home)
+    }
+
+    /// The folder that `variable` names, else `default` under the home folder.
+    pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        self.path_in(variable).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, self.var("PATH"), &self.cwd).ok()
+    }
+
+    /// A program that is safe to run unasked.
+    pub fn trusted_program(&self, name: &str) -> Option<PathBuf> {
+        which::which_in(name, Some(self.trusted_path()), &self.home).ok()
+    }
+
+    /// The `PATH` without the folders that a clone can fill, such as `.` or its `node_modules/.bin`.
+    pub fn trusted_path(&self) -> OsString {
+        let project = self.project();
+        let is_repository = is_project_root(&project) && !self.real_home().starts_with(&project);
+        let mut folders: Vec<_> =
+            std::env::split_paths(self.var("PATH").unwrap_or_default()).collect();
+        folders.retain(|folder| {
+            folder.is_absolute()
+                && !(is_repository && crate::util::os::real_path(folder).starts_with(&project))
+        });
+        // An empty PATH would stand for the working folder.
+        folders.push(crate::util::os::NOWHERE.into());
+        std::env::join_paths(folders).unwrap_or_default()
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.project_of(&self.cwd)
+    }
+
+    /// The repository around `folder`. A home kept in git does not swallow the projects under it.
+    pub fn project_of(&self, folder: &Path) -> PathBuf {
+        let folder = crate::util::os::real_path(&crate::util::paths::restore(folder));
+        let home = self.real_home();
+        let mut below_home = folder.ancestors().take_while(|ancestor| *ancestor != home);
+        below_home.find(|ancestor| is_project_root(ancestor)).unwrap_or(&folder).into()
+    }
+
+    /// A path as people write it, with `~` for the home folder.
+    pub fn show(&self, path: &Path) -> String {
+        let in_home =
+            path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(self.real_home()));
+        let short: PathBuf = match in_home {
+            Ok(rest) => Path::new("~").join(rest).components().collect(),
+            Err(_) => path.into(),
+        };
+        crate::util::text::printable(&short.to_string_lossy())
+    }
+}
+
+fn is_project_root(folder: &Path) -> bool {
+    folder.join(".git").exists() || folder.join(PROJECT_FILE).exists()
+}

@@ -1,0 +1,7 @@
+//! What the user and the machine decide: paths, settings and the voice's texts.
+
+pub mod layout;
+pub mod legacy;
+pub mod machine;
+pub mod settings;
+pub mod voice;

@@ -1,0 +1,137 @@
+//! Reads and edits a settings file, keeping the user's comments and layout.
+
+use std::path::Path;
+
+use serde_json::Value as Json;
+use toml_edit::{Document, DocumentMut, Item, Table, TableLike, TomlError, Value};
+
+use super::Settings;
+use crate::config::layout::CONFIG_HEADER;
+use crate::util::error::{Error, Result};
+use crate::util::files;
+
+const VERSION: &str = "version";
+const MAX_BYTES: usize = 64 * 1024;
+
+/// What can be made of a settings file, however broken.
+#[derive(Default)]
+pub struct Contents {
+    /// The keys at the top level, with their values as text.
+    pub pairs: Vec<(String, String)>,
+    /// The keys under a table, which set nothing, with their values as text.
+    pub nested: Vec<(String, String)>,
+    /// The lines that are not TOML, without their comments.
+    pub broken_lines: Vec<String>,
+    /// What is wrong with the file as a whole.
+    pub faults: Vec<Error>,
+    /// No part of it could be read.
+    pub is_unreadable: bool,
+}
+
+pub fn read(path: &Path) -> Contents {
+    let mut contents = Contents::default();
+    let text = match files::read_text(path, MAX_BYTES) {
+        Ok(text) => text.unwrap_or_default(),
+        Err(error) => {
+            contents.faults.push(error);
+            // A comment in another encoding does no harm to the settings around it.
+            let bytes = files::read_bytes(path, MAX_BYTES).ok().flatten();
+            contents.is_unreadable = bytes.is_none();
+            files::plain_lines(&String::from_utf8_lossy(&bytes.unwrap_or_default()))
+        }
+    };
+    if text.is_empty() {
+        return contents;
+    }
+    match Document::parse(text.as_str()) {
+        Ok(document) => contents.add(document.as_table(), true),
+        Err(error) => {
+            contents.faults.push(syntax_error(path, &text, &error));
+            contents.add_line_by_line(&text);
+        }
+    }
+    contents
+}
+
+impl Contents {
+    fn add(&mut self, table: &dyn TableLike, is_top: bool) {
+        for (key, item) in table.iter().filter(|(key, _)| *key != VERSION) {
+            let list = if is_top { &mut self.pairs } else { &mut self.nested };
+            list.push((key.into(), plain(item)));
+            let in_array = item
+                .as_array_of_tables()
+                .into_iter()
+                .flatten()
+                .map(|table| table as &dyn TableLike);
+            for inner in in_array.chain(item.as_table_like()) {
+                self.add(inner, false);
+            }
+        }
+    }
+
+    /// One bad line must not undo `journal = false` on another.
+    fn add_line_by_line(&mut self, text: &str) {
+        let mut is_top = true;
+        for line in text.lines().map(str::trim) {
+            let is_header = line.starts_with('[');
+            match Document::parse(line) {
+                Ok(document) if !self.repeats_a_key(document.as_table(), is_top) => {
+                    self.add(document.as_table(), is_top || is_header);
+                }
+                _ => self.broken_lines.push(line.split('#').next().unwrap_or(line).into()),
+            }
+            // What follows belongs to a table, or to a text of several lines.
+            is_top &= !is_header && !line.contains("\"\"\"") && !line.contains("'''");
+        }
+    }
+
+    fn repeats_a_key(&self, table: &Table, is_top: bool) -> bool {
+        is_top && self.pairs.iter().any(|(key, _)| table.contains_key(key))
+    }
+}
+
+fn plain(item: &Item) -> String {
+    match item.as_value() {
+        Some(Value::String(text)) => text.value().clone(),
+        Some(Value::Integer(number)) => number.value().to_string(),
+        Some(Value::Boolean(flag)) => flag.value().to_string(),
+        _ => format!("({})", item.type_name()),
+    }
+}
+
+/// Whether this is some other program's file, in a folder that `INNER_OS_HOME` shares with it.
+pub fn is_foreign(path: &Path) -> bool {
+    let is_ours = |(key, _): &(String, String)| super::KEYS.iter().any(|(known, _)| known == key);
+    path.exists()
+        && !files::start(path, 256).starts_with(CONFIG_HEADER)
+        && !read(path).pairs.iter().any(is_ours)
+}
+
+/// The text of the file with one setting changed.
+pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> Result<String> {
+    let mut settings = Settings::default();
+    settings.set(key, value)?;
+    let mut value: Value = match settings.get(key)? {
+        Json::Bool(flag) => flag.into(),
+        Json::Number(number) => number.as_i64().unwrap_or_default().into(),
+        other => other.as_str().unwrap_or_default().into(),
+    };
+    let new_file = format!("{CONFIG_HEADER} `inner-os config list` shows them all.\nversion = 1\n");
+    files::edit_text(old.unwrap_or(&new_file), |text| {
+        let mut document: DocumentMut =
+            text.parse().map_err(|error| syntax_error(path, text, &error))?;
+        if let Some(old) = document.get(key).and_then(Item::as_value) {
+            *value.decor_mut() = old.decor().clone();
+        }
+        document[key] = Item::Value(value);
+        Ok(document.to_string())
+    })
+}
+
+pub fn syntax_error(path: &Path, text: &str, error: &TomlError) -> Error {
+    let before = crate::util::text::head(text, error.span().map_or(0, |span| span.start));
+    Error::in_file(
+        path,
+        format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim()),
+    )
+}

@@ -1,0 +1,220 @@
+//! Settings, and where each came from. Strongest first: the environment, the project, the user, the default.
+
+pub mod file;
+mod privacy;
+mod values;
+
+use std::path::Path;
+
+use serde::Serialize;
+use values::Setting;
+pub use values::{Frequency, Headless, Language, LeakGuard, NAME_RULE, is_name};
+
+use super::machine::{Machine, PROJECT_FILE};
+use crate::util::error::{Error, Result};
+
+macro_rules! settings {
+    ($(#[doc = $about:literal] $key:ident: $kind:ty = $default:expr,)+) => {
+        #[derive(Clone, Debug, Serialize)]
+        pub struct Settings { $(#[doc = $about] pub $key: $kind,)+ }
+
+        /// Each key, and what it is for.
+        pub const KEYS: &[(&str, &str)] = &[$((stringify!($key), $about.trim_ascii()),)+];
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($key: $default,)+ }
+            }
+        }
+
+        impl Settings {
+            pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
+                let wrong = |expected| Error::Plain(format!("{key} must be {expected}, not '{}'", crate::util::text::label(text)));
+                match key {
+                    $(stringify!($key) => self.$key = Setting::parse(text.trim()).map_err(wrong)?,)+
+                    _ => return Err(unknown_key(key)),
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+settings! {
+    /// Speak, watch and keep the journal
+    enabled: bool = true,
+    /// Whose voice the asides are in
+    persona: String = "default".into(),
+    /// How often the model hears from us: low, normal or high
+    frequency: Frequency = Frequency::Normal,
+    /// The language of everything that we send: en or zh
+    language: Language = Language::En,
+    /// In scripted runs: silent or speak
+    headless: Headless = Headless::Silent,
+    /// Draw asides in the persona's colour, where the host can
+    color_asides: bool = true,
+    /// Keep a journal; if false, no text is stored at all
+    journal: bool = true,
+    /// Forget sessions idle for this many days; 0 keeps them
+    retention_days: u32 = 0,
+    /// Give the model the project's memory at the start
+    memory: bool = true,
+    /// Close each long turn with a one-line recap
+    turn_recap: bool = false,
+    /// Tell the user when a turn ends with unchecked edits
+    unverified: bool = true,
+    /// An aside in a commit or a file: off, warn or block
+    leak_guard: LeakGuard = LeakGuard::Warn,
+    /// Alarm when a result or failure recurs this often; 0 never
+    stuck_repeats: u32 = 3,
+    /// Alarm at this many failures in a row; 0 never
+    stuck_failures: u32 = 6,
+    /// Alarm at this many empty searches in a row; 0 never
+    stuck_searches: u32 = 4,
+    /// Alarm at this many reads of one unchanged file; 0 never
+    stuck_rereads: u32 = 8,
+    /// Stop the turn when a loop has gone round this often; 0 never
+    halt_after: u32 = 0,
+}
+
+/// A project's file comes with a clone, so it may choose a voice and nothing more.
+const PROJECT_KEYS: [&str; 3] = ["persona", "frequency", "language"];
+
+pub fn unknown_key(key: &str) -> Error {
+    Error::unknown("setting", key, KEYS.iter().map(|(key, _)| *key))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Default,
+    User,
+    Project,
+    Environment,
+}
+
+/// The settings in force. A wrong value is a problem to report, and never costs the others.
+#[derive(Default)]
+pub struct Layers {
+    pub settings: Settings,
+    pub problems: Vec<Error>,
+    /// The problems that the user must hear of in the session, as they may bear on privacy.
+    pub warnings: Vec<String>,
+    /// The privacy switches that are off because they could not be read.
+    pub unread_switches: Vec<&'static str>,
+    origins: Vec<(String, Origin)>,
+}
+
+impl Layers {
+    pub fn load(machine: &Machine, project: Option<&Path>) -> Self {
+        let mut layers = Self::from_files(machine, project);
+        for (name, value) in machine.vars() {
+            let key = name.strip_prefix("INNER_OS_").map(str::to_ascii_lowercase);
+            if let Some(key) = key.filter(|key| KEYS.iter().any(|(known, _)| known == key))
+                && let Err(error) = layers.set(&key, value, Origin::Environment)
+            {
+                layers.reject(&key, Error::plain(format!("{name}: {error}")), Origin::Environment);
+            }
+        }
+        layers
+    }
+
+    /// Without the environment: for what is written down to last.
+    pub fn from_files(machine: &Machine, project: Option<&Path>) -> Self {
+        let mut layers = Self::default();
+        layers.add_user_file(&machine.store.config());
+        if let Some(project) = project {
+            layers.add_project_file(project);
+        }
+        layers
+    }
+
+    pub fn origin(&self, key: &str) -> Origin {
+        self.origins
+            .iter()
+            .rfind(|(known, _)| known == key)
+            .map_or(Origin::Default, |(_, origin)| *origin)
+    }
+
+    fn add_user_file(&mut self, path: &Path) {
+        let contents = file::read(path);
+        let mut rejected = Vec::new();
+        for (key, value) in &contents.pairs {
+            if let Err(error) = self.set(key, value, Origin::User) {
+                rejected.push((key, Error::in_file(path, error)));
+            }
+        }
+        // After all the settings, so that a readable line cannot turn such a switch on again.
+        for (key, error) in rejected {
+            self.reject(key, error, Origin::User);
+        }
+        for switch in privacy::unreadable_in(&contents) {
+            self.switch_off(switch, Origin::User);
+        }
+        if privacy::has_misplaced_journal(&contents) {
+            let error =
+                Error::in_file(path, "journal stands under a [table]; move it above the first one");
+            self.reject(privacy::JOURNAL, error, Origin::User);
+        }
+        self.warnings.extend(contents.faults.iter().map(Error::to_string));
+        self.problems.extend(contents.faults);
+    }
+
+    fn add_project_file(&mut self, project: &Path) {
+        let path = project.join(PROJECT_FILE);
+        if path.is_symlink() && !crate::util::os::real_path(&path).starts_with(project) {
+            self.problems.push(Error::in_file(
+                &path,
+                "it is ignored, as it is a link to a file outside the project",
+            ));
+            return;
+        }
+        let contents = file::read(&path);
+        self.problems.extend(contents.faults);
+        for (key, value) in contents.pairs {
+            if !PROJECT_KEYS.contains(&key.as_str()) {
+                let cause = format!(
+                    "'{}' is ignored: a project may set {}",
+                    crate::util::text::label(&key),
+                    PROJECT_KEYS.join(", ")
+                );
+                let error = Error::in_file(&path, cause);
+                self.warnings.extend(privacy::switch_meant_by(&key).map(|_| error.to_string()));
+                self.problems.push(error);
+            } else if let Err(error) = self.set(&key, &value, Origin::Project) {
+                self.problems.push(Error::in_file(&path, error));
+            }
+        }
+    }
+
+    fn set(&mut self, key: &str, value: &str, origin: Origin) -> Result<()> {
+        self.settings.set(key, value)?;
+        self.origins.push((key.into(), origin));
+        self.unread_switches.retain(|switch| *switch != key);
+        Ok(())
+    }
+
+    /// Notes a setting that could not be read. If it was meant for a privacy switch, that is off.
+    fn reject(&mut self, key: &str, error: Error, origin: Origin) {
+        let switch = privacy::switch_meant_by(key);
+        if switch.is_some() || privacy::is_about_retention(key) {
+            self.warnings.push(error.to_string());
+        }
+        if let Some(switch) = switch {
+            self.switch_off(switch, origin);
+        }
+        self.problems.push(error);
+    }
+
+    fn switch_off(&mut self, switch: &'static str, origin: Origin) {
+        if self.set(switch, "false", origin).is_ok() {
+            self.unread_switches.push(switch);
+        }
+    }
+}
+
+impl Settings {
+    pub fn get(&self, key: &str) -> Result<serde_json::Value> {
+        serde_json::json!(self).get(key).cloned().ok_or_else(|| unknown_key(key))
+    }
+}

@@ -1,0 +1,71 @@
+//! The embedded protocol, personas and adapters. A file of the same name in the user's folder wins.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use include_dir::{Dir, include_dir};
+
+use crate::config::layout::Store;
+use crate::config::settings::Language;
+use crate::util::error::Result;
+use crate::util::files;
+
+static PROTOCOL: Dir = include_dir!("$CARGO_MANIFEST_DIR/protocol");
+static PERSONAS: Dir = include_dir!("$CARGO_MANIFEST_DIR/personas");
+static ADAPTERS: Dir = include_dir!("$CARGO_MANIFEST_DIR/adapters");
+
+/// The protocol goes in one message, and must leave room there for the start of the persona.
+pub const MAX_PROTOCOL_BYTES: usize = 4000;
+/// A long persona takes several messages. OpenClaw cuts a rules file at 20,000 characters.
+pub const MAX_PERSONA_BYTES: usize = 16 * 1024;
+
+#[derive(Clone, Debug)]
+pub struct Asset {
+    pub text: Cow<'static, str>,
+    /// `None` for a built-in.
+    pub path: Option<PathBuf>,
+}
+
+pub fn built_in(name: &str) -> Option<Asset> {
+    let (folder, file) = name.split_once('/')?;
+    let folder = match folder {
+        "protocol" => &PROTOCOL,
+        "personas" => &PERSONAS,
+        "adapters" => &ADAPTERS,
+        _ => return None,
+    };
+    // Not `get_file`, which parses every path that it passes.
+    let nested = || folder.get_file(file).filter(|_| file.contains('/'));
+    let found = folder.files().find(|it| it.path().as_os_str() == file).or_else(nested)?;
+    Some(Asset { text: found.contents_utf8()?.into(), path: None })
+}
+
+pub fn users(store: &Store, name: &str, max_bytes: usize) -> Result<Option<Asset>> {
+    let path = store.root.join(name);
+    match files::read_text(&path, max_bytes) {
+        Ok(None) => Ok(None),
+        _ if crate::config::legacy::is_stock_file(store, name) => Ok(None),
+        text => Ok(text?.map(|text| Asset { text: text.into(), path: Some(path) })),
+    }
+}
+
+/// The names that a file may have in this language, best first.
+pub fn localised(stem: &str, extension: &str, language: Language) -> Vec<String> {
+    let translated =
+        (language != Language::En).then(|| format!("{stem}.{}.{extension}", language.name()));
+    translated.into_iter().chain([format!("{stem}.{extension}")]).collect()
+}
+
+/// The user's file under any of these names, else the built-in one.
+pub fn find(store: &Store, names: &[String], max_bytes: usize) -> Result<Option<Asset>> {
+    for name in names {
+        if let Some(asset) = users(store, name, max_bytes)? {
+            return Ok(Some(asset));
+        }
+    }
+    Ok(names.iter().find_map(|name| built_in(name)))
+}
+
+pub fn built_in_personas() -> impl Iterator<Item = PathBuf> {
+    PERSONAS.files().map(|file| file.path().into())
+}

@@ -1,0 +1,133 @@
+//! The keys of the sentences in `protocol/notes.toml`.
+
+use strum::{IntoStaticStr, VariantArray};
+
+use crate::config::settings::Frequency;
+use crate::model::alarm::AlarmRule;
+use crate::model::mood::Mood;
+
+/// A variant's name in snake case is its key. Users replace sentences by key, so keys never change.
+#[derive(Clone, Copy, Debug, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Phrase {
+    // The voice
+    Persona,
+    PersonaChanged,
+    FrequencyLow,
+    FrequencyNormal,
+    FrequencyHigh,
+    PersonaContinued,
+    Off,
+    Memory,
+    LeftFailing,
+
+    // Notes for the model
+    Reminder,
+    Starting,
+    Retrying,
+    Quiet,
+    Recent,
+    StepFailed,
+    Failed,
+    FailedAgain,
+    Compacted,
+    Changed,
+    StillFailing,
+    Invite,
+    InviteChange,
+    LeakNote,
+    LeakRefused,
+    Mood,
+    MoodWithTake,
+    TellTheUser,
+    Plugin,
+
+    // The evidence for an alarm
+    Repeat,
+    SameFailure,
+    NoProgress,
+    EmptySearches,
+    Rereading,
+    FailureStreak,
+
+    // Notices for the user
+    StillStuck,
+    Halted,
+    Unverified,
+    LeakNotice,
+    LeakBlocked,
+    BadSetting,
+    SwitchesOff,
+    Expired,
+    TurnRecap,
+
+    // Parts of sentences
+    ACommit,
+    APullRequest,
+    SomeFiles,
+    NoReason,
+    Separator,
+    Focused,
+    Curious,
+    Frustrated,
+    Stuck,
+    Relieved,
+    Confident,
+    Tired,
+}
+
+impl From<Frequency> for Phrase {
+    fn from(frequency: Frequency) -> Self {
+        match frequency {
+            Frequency::Low => Self::FrequencyLow,
+            Frequency::Normal => Self::FrequencyNormal,
+            Frequency::High => Self::FrequencyHigh,
+        }
+    }
+}
+
+impl From<Mood> for Phrase {
+    fn from(mood: Mood) -> Self {
+        match mood {
+            Mood::Focused => Self::Focused,
+            Mood::Curious => Self::Curious,
+            Mood::Frustrated => Self::Frustrated,
+            Mood::Stuck => Self::Stuck,
+            Mood::Relieved => Self::Relieved,
+            Mood::Confident => Self::Confident,
+            Mood::Tired => Self::Tired,
+        }
+    }
+}
+
+impl From<AlarmRule> for Phrase {
+    /// The sentence that gives the evidence for the alarm.
+    fn from(rule: AlarmRule) -> Self {
+        match rule {
+            AlarmRule::Repeat => Self::Repeat,
+            AlarmRule::SameFailure => Self::SameFailure,
+            AlarmRule::NoProgress => Self::NoProgress,
+            AlarmRule::FailureStreak => Self::FailureStreak,
+            AlarmRule::EmptySearches => Self::EmptySearches,
+            AlarmRule::Rereading => Self::Rereading,
+            AlarmRule::Leak => Self::LeakNotice,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::config::voice::assets;
+
+    #[test]
+    fn each_language_has_a_sentence_for_each_phrase_and_no_other() {
+        let keys: BTreeSet<&str> = Phrase::VARIANTS.iter().map(Into::into).collect();
+        for name in ["protocol/notes.toml", "protocol/notes.zh.toml"] {
+            let file = toml_edit::Document::parse(assets::built_in(name).unwrap().text).unwrap();
+            assert_eq!(file.iter().map(|(key, _)| key).collect::<BTreeSet<_>>(), keys, "{name}");
+        }
+    }
+}

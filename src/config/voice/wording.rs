@@ -1,0 +1,95 @@
+//! The sentences in `protocol/`. They are parsed on first use, as most hooks say nothing.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::OnceLock;
+
+use super::assets;
+use super::phrase::Phrase;
+use crate::config::layout::Store;
+use crate::config::settings::Language;
+use crate::config::settings::file::syntax_error;
+use crate::util::error::{Error, Result};
+
+type Sentences = BTreeMap<String, String>;
+
+pub struct Wording {
+    store: Store,
+    stem: &'static str,
+    language: Language,
+    sentences: OnceLock<Sentences>,
+}
+
+impl Wording {
+    pub fn new(store: &Store, language: Language) -> Self {
+        Self { store: store.clone(), stem: "protocol/notes", language, sentences: OnceLock::new() }
+    }
+
+    pub fn for_adapters(store: &Store) -> Self {
+        Self { stem: "protocol/adapters", ..Self::new(store, Language::En) }
+    }
+
+    /// Values are filled in once and never read again, so a `{name}` inside one stays text.
+    pub fn say(&self, phrase: Phrase, values: &[(&str, &dyn Display)]) -> String {
+        let mut pieces = self.sentence(phrase.into()).unwrap_or_default().split('{');
+        let mut sentence = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            if let Some((name, rest)) = piece.split_once('}')
+                && let Some((_, value)) = values.iter().find(|(known, _)| *known == name)
+            {
+                sentence += &value.to_string();
+                sentence += rest;
+            } else {
+                sentence.push('{');
+                sentence += piece;
+            }
+        }
+        sentence
+    }
+
+    pub fn word(&self, phrase: Phrase) -> String {
+        self.say(phrase, &[])
+    }
+
+    /// By its key, for a template. The user's sentence wins over the built-in one.
+    pub fn sentence(&self, key: &str) -> Option<&str> {
+        let sentences = self.sentences.get_or_init(|| {
+            let built_in = assets::built_in(&self.file_names()[0]);
+            let mut sentences =
+                built_in.and_then(|asset| parse(&asset.text).ok()).unwrap_or_default();
+            sentences.extend(self.users().unwrap_or_default());
+            sentences
+        });
+        sentences.get(key).map(String::as_str)
+    }
+
+    pub fn list(&self, items: impl IntoIterator<Item = String>) -> String {
+        items.into_iter().collect::<Vec<_>>().join(&self.word(Phrase::Separator))
+    }
+
+    /// The sentences that the user has replaced.
+    pub fn users(&self) -> Result<Sentences> {
+        let Some(asset) = assets::find(&self.store, &self.file_names(), 32 * 1024)? else {
+            return Ok(Sentences::new());
+        };
+        let Some(path) = asset.path else { return Ok(Sentences::new()) };
+        parse(&asset.text).map_err(|error| -> Error { syntax_error(&path, &asset.text, &error) })
+    }
+
+    fn file_names(&self) -> Vec<String> {
+        assets::localised(self.stem, "toml", self.language)
+    }
+}
+
+fn parse(text: &str) -> Result<Sentences, toml_edit::TomlError> {
+    let document = toml_edit::Document::parse(text)?;
+    Ok(document
+        .iter()
+        .filter_map(|(key, item)| Some((key.into(), item.as_str()?.into())))
+        .collect())
+}
+
+/// A tool's or a user's text as data: in quotes that it cannot close.
+pub fn quote(text: &str, max_bytes: usize) -> String {
+    format!("\"{}\"", crate::util::text::shorten(&text.replace('"', "'"), max_bytes))
+}

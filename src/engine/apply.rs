@@ -1,0 +1,227 @@
+//! The steps that every call goes through, in order.
+
+use chrono::TimeDelta;
+
+use super::composer::Composer;
+use super::handlers::{self, HandlerStates, Situation};
+use super::priming::{self, Opening};
+use super::{Config, Effect, Input, Response, Session};
+use crate::config::voice::phrase::Phrase;
+use crate::model::event::{Event, KeyedEvent, Loss};
+use crate::model::record::{Record, RecordKind};
+use crate::model::reply::Reply;
+use crate::model::route::{Halts, Route};
+use crate::util::bounded::push_bounded;
+use crate::util::hash::hash;
+use crate::util::text;
+
+const REMEMBERED_KEYS: usize = 160;
+/// Two registrations of one hook run within this time of each other.
+const ECHO_WITHIN: TimeDelta = TimeDelta::seconds(2);
+
+impl Session {
+    /// Takes in what happened, and returns what to say and store.
+    pub fn apply(&mut self, config: &Config, route: Route, input: &Input) -> Response {
+        let mut composer = Composer::new(config, route, input, Reply::default());
+        let situation = Situation {
+            config,
+            now: input.time,
+            reaches_model: route.reaches_model(),
+            can_halt: route.halts != Halts::No && !input.subagent,
+            terse: self.outbox.is_terse(config.settings, self.handlers.activity.tool_calls),
+        };
+        let mut events = Vec::new();
+        for event in self.without_duplicates(input) {
+            let effects = if input.subagent {
+                self.handle_for_subagent(&situation, event)
+            } else {
+                self.handle(&situation, event)
+            };
+            let Some(effects) = effects else { continue };
+            events.push(event.clone());
+            for effect in effects {
+                match effect {
+                    Effect::Raise(raised) => events.push(*raised),
+                    other => composer.take(&mut self.outbox, other),
+                }
+            }
+        }
+        if !input.subagent {
+            self.warn_of_settings(&mut composer);
+            self.prime(&mut composer, input);
+        }
+        Response { events, ..self.finish(composer, input) }
+    }
+
+    /// Adds effects to the reply that `apply` gave for this input. They come from slow work, such
+    /// as plugins, which the caller does without the session's lock.
+    pub fn follow_up(
+        &mut self,
+        config: &Config,
+        route: Route,
+        input: &Input,
+        reply: Reply,
+        effects: Vec<Effect>,
+    ) -> Response {
+        let mut composer = Composer::new(config, route, input, reply);
+        for effect in effects {
+            composer.take(&mut self.outbox, effect);
+        }
+        self.finish(composer, input)
+    }
+
+    /// A hook that is registered twice brings every event twice.
+    fn without_duplicates<'a>(&mut self, input: &'a Input) -> Vec<&'a Event> {
+        // A call with no ids is a duplicate if it is the last call again, at once.
+        let repeats_last_call = input.echo.is_some() && input.echo == self.echo;
+        self.echo = input.echo;
+        if repeats_last_call && (input.time - self.updated).abs() < ECHO_WITHIN {
+            return Vec::new();
+        }
+        let mut new_events = Vec::new();
+        for KeyedEvent { key, event } in &input.events {
+            if let Some(key) = *key {
+                if self.seen.contains(&key) {
+                    continue;
+                }
+                push_bounded(&mut self.seen, key, REMEMBERED_KEYS);
+            }
+            new_events.push(event);
+        }
+        new_events
+    }
+
+    /// `None` if the event says nothing new.
+    fn handle(&mut self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
+        let settings = situation.config.settings;
+        match event {
+            Event::SessionReset => self.reset(),
+            // After a Copilot resume the model still sees its old asides, so it still needs the
+            // "off" note, which is sent only while we remember having sent the voice.
+            Event::ContextLost(Loss::Start) if !self.enabled(settings) => {}
+            Event::ContextLost(loss) => self.priming.lose(*loss),
+            Event::Prompt(_) | Event::TurnEnded { .. } => self.outbox.drop_waiting(),
+            _ => {}
+        }
+        if !self.enabled(settings) {
+            return Some(Vec::new());
+        }
+        handlers::dispatch(situation, &mut self.handlers, event)
+    }
+
+    /// Of a subagent we handle only the tool calls, on throwaway state, so that they are journaled
+    /// and guarded but leave its parent's counts alone.
+    fn handle_for_subagent(&self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
+        if !matches!(event, Event::ToolStarting(_) | Event::ToolFinished(_)) {
+            return None;
+        }
+        if !self.enabled(situation.config.settings) {
+            return Some(Vec::new());
+        }
+        handlers::dispatch(situation, &mut HandlerStates::default(), event)
+    }
+
+    /// Tells the user of a fault in the settings, once.
+    fn warn_of_settings(&mut self, composer: &mut Composer) {
+        let config = composer.config;
+        let Some(fault) = config.settings_fault else {
+            self.warned_of = None;
+            return;
+        };
+        let key = Some(hash((fault.message, fault.switches_off)));
+        if self.warned_of == key || composer.silent || !composer.route.reaches_model() {
+            return;
+        }
+        self.warned_of = key;
+
+        let words = &config.voice.words;
+        let problem = text::excerpt(fault.message, 300);
+        let problem = problem.trim_end_matches('.');
+        let mut warning = words.say(Phrase::BadSetting, &[("problem", &problem)]);
+        if !fault.switches_off.is_empty() {
+            let switches = words.list(fault.switches_off.iter().map(ToString::to_string));
+            warning.push(' ');
+            warning += &words.say(Phrase::SwitchesOff, &[("switches", &switches)]);
+        }
+        if !config.abilities.shows_notices {
+            let request = words.say(Phrase::TellTheUser, &[("text", &warning)]);
+            composer.take(&mut self.outbox, Effect::Note(request));
+        }
+        composer.take(&mut self.outbox, Effect::Notice(warning));
+    }
+
+    /// Adds to the reply whatever the model lacks of the voice.
+    fn prime(&mut self, composer: &mut Composer, input: &Input) {
+        if composer.silent {
+            return;
+        }
+        let config = composer.config;
+        let enabled = self.enabled(config.settings);
+        let opening = || Opening::new(config, self.inherited_failure.as_deref());
+
+        if enabled && composer.route.builds_system_prompt {
+            let system = priming::whole(config.voice, &opening());
+            // The same text goes out with every request, but is counted only when it changes.
+            if self.priming.sent_in_system_prompt(config.voice) {
+                composer.count_sent(&mut self.outbox, system.len());
+            }
+            composer.reply.system = text::non_empty(system);
+        }
+        if !composer.route.reaches_model() || (enabled && config.abilities.voice_in_system_prompt) {
+            return;
+        }
+        let voice = if enabled {
+            let at_start =
+                input.events.iter().any(|keyed| matches!(keyed.event, Event::SessionStarted));
+            self.priming.missing(config, composer.route.delivery, at_start, opening)
+        } else {
+            self.priming.withdraw(config.voice)
+        };
+        composer.count_sent(&mut self.outbox, voice.len());
+        composer.reply.voice = text::non_empty(voice);
+    }
+
+    /// Sends what waits in the outbox, and leaves the session as it may be stored.
+    fn finish(&mut self, mut composer: Composer, input: &Input) -> Response {
+        let config = composer.config;
+        let enabled = self.enabled(config.settings);
+        if !input.subagent {
+            let mood = if enabled { Some(self.handlers.mood.mood) } else { None };
+            composer.send_notes(&mut self.outbox, self.handlers.activity.tool_calls, mood);
+            composer.send_halt(&mut self.outbox);
+            self.scripted = input.scripted;
+            self.bookmark = input.bookmark.unwrap_or(self.bookmark);
+        }
+        self.forgotten = false;
+        self.host = config.host.into();
+        self.updated = input.time;
+
+        let mut records = Vec::new();
+        if !config.settings.journal {
+            self.forget_text();
+        } else if enabled {
+            let unstamped = composer.records.into_iter();
+            records.extend(unstamped.map(|record| self.stamp(config, input, record)));
+        }
+        Response { reply: composer.reply, records, events: Vec::new() }
+    }
+
+    /// Fills in the fields that every record has.
+    fn stamp(&self, config: &Config, input: &Input, record: Record) -> Record {
+        let persona = match record.kind {
+            RecordKind::Session | RecordKind::Prompt | RecordKind::Thought => {
+                Some(config.settings.persona.clone())
+            }
+            _ => None,
+        };
+        Record {
+            time: input.time,
+            host: config.host.into(),
+            session: self.id.clone(),
+            project: config.project.to_string_lossy().into(),
+            persona,
+            subagent: input.subagent,
+            ..record
+        }
+    }
+}

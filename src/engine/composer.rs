@@ -1,0 +1,186 @@
+//! Turns effects into one reply: it orders them, and keeps them within the host's limit.
+
+use std::fmt::Write;
+
+use anstyle::AnsiColor;
+
+use super::outbox::Outbox;
+use super::{Config, Effect, Input};
+use crate::config::settings::Headless;
+use crate::config::voice::TAG;
+use crate::config::voice::phrase::Phrase;
+use crate::model::mood::Mood;
+use crate::model::record::{Record, RecordKind};
+use crate::model::reply::{Reply, Verdict};
+use crate::model::route::{Halts, Route};
+use crate::util::bounded::push_bounded;
+use crate::util::text;
+
+/// The most that all the notes of one reply may take together.
+const MAX_NOTES_BYTES: usize = 1200;
+const MAX_ONE_NOTE_BYTES: usize = 600;
+const MAX_WAITING_NOTES: usize = 6;
+
+pub struct Composer<'a> {
+    pub config: &'a Config<'a>,
+    pub route: Route,
+    /// A scripted run: only verdicts get through.
+    pub silent: bool,
+    /// A subagent never got the voice, so notes would mean nothing to it.
+    subagent: bool,
+    pub reply: Reply,
+    pub records: Vec<Record>,
+}
+
+impl<'a> Composer<'a> {
+    pub fn new(config: &'a Config<'a>, route: Route, input: &Input, reply: Reply) -> Self {
+        Self {
+            config,
+            route,
+            silent: input.scripted && config.settings.headless == Headless::Silent,
+            subagent: input.subagent,
+            reply,
+            records: Vec::new(),
+        }
+    }
+
+    pub fn take(&mut self, outbox: &mut Outbox, effect: Effect) {
+        if effect.is_for_the_model() && (self.silent || self.subagent) {
+            return;
+        }
+        match effect {
+            Effect::Note(note) => {
+                let note = text::shorten(&note, MAX_ONE_NOTE_BYTES);
+                // One hook call can bring two events that lead to the same note.
+                if !outbox.waiting.contains(&note) {
+                    push_bounded(&mut outbox.waiting, note, MAX_WAITING_NOTES);
+                }
+            }
+            Effect::Invitation(line) => outbox.invitation = Some(text::shorten(&line, 200)),
+            Effect::Notice(notice) => {
+                self.record_notice(outbox, &notice);
+                if !self.silent {
+                    add_line(&mut self.reply.notice, &format!("inner-os: {notice}"));
+                }
+            }
+            Effect::Record(record) => self.records.push(*record),
+            Effect::Verdict(Verdict::Halt(reason)) => {
+                self.record_notice(outbox, &reason);
+                outbox.halt = Some(reason.clone());
+                // It is said now as well, in case the host obeys this reply after all.
+                self.reply.verdict = Some(Verdict::Halt(reason));
+            }
+            Effect::Verdict(verdict) => {
+                self.reply.verdict = self.reply.verdict.take().max(Some(verdict));
+            }
+            Effect::Highlight { text, aside_lines } => {
+                if self.config.settings.color_asides && !self.silent {
+                    let color = self.config.voice.persona().color;
+                    self.reply.display = Some(highlight(&text, &aside_lines, color));
+                }
+            }
+            Effect::Raise(_) => {}
+        }
+    }
+
+    fn record_notice(&mut self, outbox: &mut Outbox, notice: &str) {
+        outbox.last_notice = Some(text::excerpt(notice, 200));
+        // Some notices are already the text of a record of their own, such as an alarm.
+        if !self.records.iter().any(|record| record.text() == notice) {
+            self.records.push(Record::saying(RecordKind::Notice, notice));
+        }
+    }
+
+    /// Sends the waiting notes, if this reply reaches the model. A changed mood goes with them.
+    pub fn send_notes(&mut self, outbox: &mut Outbox, tool_calls: u32, mood: Option<Mood>) {
+        if self.silent || !self.route.reaches_model() || outbox.waiting.is_empty() {
+            return;
+        }
+        // Beside a long persona there may be no room. The notes then wait for the next event.
+        if !self.has_room_for_notes() {
+            return;
+        }
+        let mut sentences: Vec<_> = outbox.waiting.drain(..).collect();
+        if let Some(mood) = mood
+            && mood != outbox.told_mood
+            && !outbox.is_terse(self.config.settings, tool_calls)
+        {
+            outbox.told_mood = mood;
+            // Focused is the resting state: there is nothing to tell.
+            if mood != Mood::Focused {
+                sentences.push(self.mood_sentence(mood));
+            }
+        }
+        sentences.extend(outbox.invitation.take());
+
+        let line = format!("{TAG} {}", text::shorten(&sentences.join(" "), MAX_NOTES_BYTES));
+        let bytes_before = length(self.reply.note.as_deref());
+        add_line(&mut self.reply.note, &line);
+        let bytes = length(self.reply.note.as_deref()) - bytes_before;
+        push_bounded(&mut outbox.spent, (tool_calls, bytes), 16);
+        self.count_sent(outbox, bytes);
+    }
+
+    fn has_room_for_notes(&self) -> bool {
+        const SEPARATORS: usize = "\n\n\n ".len();
+        let used = length(self.reply.voice.as_deref()) + length(self.reply.note.as_deref());
+        used + SEPARATORS + TAG.len() + MAX_NOTES_BYTES <= self.config.abilities.max_context_bytes
+    }
+
+    /// Stops the turn, if a halt is waiting and the host obeys this reply.
+    pub fn send_halt(&mut self, outbox: &mut Outbox) {
+        if self.route.halts == Halts::Now
+            && let Some(mut reason) = outbox.halt.take()
+        {
+            if reason.is_empty() {
+                reason = self.config.voice.words.say(Phrase::Halted, &[("evidence", &"")]);
+            }
+            self.reply.verdict = Some(Verdict::Halt(reason));
+        }
+    }
+
+    /// Keeps the account of how much the model was sent.
+    pub fn count_sent(&mut self, outbox: &mut Outbox, bytes: usize) {
+        if bytes > 0 {
+            outbox.injected_bytes += bytes;
+            self.records.push(Record { bytes: Some(bytes), ..Record::of(RecordKind::Note) });
+        }
+    }
+
+    fn mood_sentence(&self, mood: Mood) -> String {
+        let words = &self.config.voice.words;
+        let name = words.word(mood.into());
+        match self.config.voice.persona().moods.get(mood.name()) {
+            Some(take) => words.say(Phrase::MoodWithTake, &[("mood", &name), ("take", take)]),
+            None => words.say(Phrase::Mood, &[("mood", &name)]),
+        }
+    }
+}
+
+fn length(text: Option<&str>) -> usize {
+    text.map_or(0, str::len)
+}
+
+fn add_line(text: &mut Option<String>, line: &str) {
+    match text {
+        Some(text) => {
+            text.push('\n');
+            text.push_str(line);
+        }
+        None => *text = Some(line.into()),
+    }
+}
+
+fn highlight(text: &str, aside_lines: &[usize], color: AnsiColor) -> String {
+    let style = color.on_default();
+    let mut drawn = String::new();
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        if aside_lines.contains(&number) {
+            let (words, line_end) = line.split_at(line.trim_end().len());
+            let _ = write!(drawn, "{style}{}{style:#}{line_end}", text::printable(words));
+        } else {
+            drawn += line;
+        }
+    }
+    drawn
+}

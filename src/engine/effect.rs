@@ -1,0 +1,42 @@
+//! What a handler or a plugin asks for. The composer decides what becomes of it.
+
+use crate::model::event::Event;
+use crate::model::record::Record;
+use crate::model::reply::Verdict;
+
+#[derive(Clone, Debug)]
+pub enum Effect {
+    /// For the model.
+    Note(String),
+    /// Asks the model for an aside. Of several, only the last is sent, at the end of the note.
+    Invitation(String),
+    /// For the user.
+    Notice(String),
+    Record(Box<Record>),
+    /// An event for the other handlers and the plugins.
+    Raise(Box<Event>),
+    Verdict(Verdict),
+    /// Colours the asides in text that Claude Code is about to draw.
+    Highlight {
+        text: String,
+        aside_lines: Vec<usize>,
+    },
+}
+
+impl Effect {
+    pub fn is_for_the_model(&self) -> bool {
+        matches!(self, Self::Note(_) | Self::Invitation(_))
+    }
+}
+
+impl From<Record> for Effect {
+    fn from(record: Record) -> Self {
+        Self::Record(record.into())
+    }
+}
+
+impl From<Event> for Effect {
+    fn from(event: Event) -> Self {
+        Self::Raise(event.into())
+    }
+}

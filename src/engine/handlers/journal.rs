@@ -1,0 +1,47 @@
+//! Turns events into journal records. Prompts, outputs and file contents are left out.
+
+use super::Context;
+use crate::engine::Effect;
+use crate::model::event::Event;
+use crate::model::record::{Record, RecordKind};
+use crate::model::tool::{ChangedFile, Tool};
+use crate::util::text::path_label;
+
+const MAX_PATHS: usize = 20;
+
+pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
+    let record = match event {
+        Event::SessionStarted | Event::SessionReset => Record::of(RecordKind::Session),
+        Event::Prompt(_) => Record::of(RecordKind::Prompt),
+        Event::ToolFinished(tool) => tool_record(context, tool),
+        Event::Aside(text) => Record::saying(RecordKind::Thought, text),
+        Event::Alarm { rule, text } => {
+            Record { rule: Some(rule.name().into()), ..Record::saying(RecordKind::Alarm, text) }
+        }
+        Event::MoodChanged(mood) => Record { mood: Some(*mood), ..Record::of(RecordKind::Mood) },
+        Event::Compacted => Record::of(RecordKind::Compaction),
+        Event::TurnEnded { .. } => Record::of(RecordKind::Turn),
+        Event::ToolStarting(_) | Event::Text(..) | Event::ContextLost(_) | Event::SessionEnded => {
+            return Vec::new();
+        }
+    };
+    vec![record.into()]
+}
+
+fn tool_record(context: &Context, tool: &Tool) -> Record {
+    let files_read = if tool.failed() { &[] } else { tool.files_read.as_slice() };
+    Record {
+        tool: Some(tool.name.clone()),
+        tool_kind: Some(tool.kind),
+        target: Some(tool.label.clone()),
+        outcome: Some(tool.outcome),
+        read: labels(files_read.iter().map(String::as_str).filter(|path| !path.is_empty())),
+        changed: labels(tool.changes().iter().filter_map(ChangedFile::path)),
+        failing: context.activity.failing_target().map(String::from),
+        ..Record::of(RecordKind::Tool)
+    }
+}
+
+fn labels<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
+    paths.take(MAX_PATHS).map(path_label).collect()
+}

@@ -1,0 +1,139 @@
+//! The handlers. Each is a function from an event to effects, with a state of its own.
+
+mod activity;
+mod after_compaction;
+mod asides;
+mod cadence;
+mod journal;
+mod leaks;
+mod mood;
+mod recap;
+mod stuck;
+mod unverified;
+
+use activity::Activity;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Config, Effect};
+use crate::config::settings::Settings;
+use crate::config::voice::phrase::Phrase;
+use crate::config::voice::wording::{Wording, quote};
+use crate::model::event::Event;
+use crate::model::tool::ChangedFile;
+use crate::util::text::file_name;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HandlerStates {
+    pub activity: Activity,
+    pub(super) asides: asides::State,
+    #[serde(rename = "bearings")]
+    pub(super) after_compaction: after_compaction::State,
+    pub(super) cadence: cadence::State,
+    pub(super) stuck: stuck::State,
+    pub(super) unverified: unverified::State,
+    pub mood: mood::State,
+}
+
+impl HandlerStates {
+    pub(super) fn forget_text(&mut self) {
+        self.activity.forget_text();
+        self.asides.forget_text();
+        self.unverified.forget_text();
+    }
+}
+
+/// What holds for all the events of one call.
+pub struct Situation<'a> {
+    pub config: &'a Config<'a>,
+    pub now: DateTime<Utc>,
+    /// A note made now reaches the model now.
+    pub reaches_model: bool,
+    pub can_halt: bool,
+    /// Much has been said lately, so quote less.
+    pub terse: bool,
+}
+
+/// All that a handler may read.
+struct Context<'a> {
+    situation: &'a Situation<'a>,
+    settings: &'a Settings,
+    words: &'a Wording,
+    /// Already up to date with the event being handled.
+    activity: &'a Activity,
+}
+
+/// Handles an event and all that it raises. `None` if the event repeats the last one, as when a
+/// host ends a turn twice.
+pub fn dispatch(
+    situation: &Situation,
+    states: &mut HandlerStates,
+    event: &Event,
+) -> Option<Vec<Effect>> {
+    let is_repeat = states.activity.has_just_seen(event);
+    states.activity.observe(situation.now, event);
+    if is_repeat {
+        return None;
+    }
+    let mut effects = Vec::new();
+    for effect in offer(situation, states, event) {
+        let consequences = match &effect {
+            Effect::Raise(raised) => dispatch(situation, states, raised),
+            _ => None,
+        };
+        effects.push(effect);
+        effects.extend(consequences.unwrap_or_default());
+    }
+    Some(effects)
+}
+
+/// Shows one event to every handler. Their order is the order of the sentences in a note.
+fn offer(situation: &Situation, states: &mut HandlerStates, event: &Event) -> Vec<Effect> {
+    let context = &Context {
+        situation,
+        settings: situation.config.settings,
+        words: &situation.config.voice.words,
+        activity: &states.activity,
+    };
+    let mut effects = journal::handle(context, event);
+    effects.extend(asides::handle(&mut states.asides, event));
+    effects.extend(after_compaction::handle(context, &mut states.after_compaction, event));
+    effects.extend(cadence::handle(context, &mut states.cadence, event));
+    effects.extend(stuck::handle(context, &mut states.stuck, event));
+    effects.extend(leaks::handle(context, event));
+    effects.extend(unverified::handle(context, &mut states.unverified, event));
+    effects.extend(recap::handle(context, event));
+    effects.extend(mood::handle(context, &mut states.mood, event));
+    effects
+}
+
+impl Context<'_> {
+    fn quote(&self, label: &str) -> String {
+        quote(label, if self.situation.terse { 20 } else { 82 })
+    }
+
+    /// The last three of these files, by their short names.
+    fn name_files(&self, files: &[ChangedFile]) -> String {
+        const NAMED: usize = 3;
+        let paths = files.iter().rev().filter_map(ChangedFile::path).take(NAMED);
+        let names = self.words.list(paths.map(|path| quote(file_name(path), 40)));
+        if names.is_empty() {
+            self.words.word(Phrase::SomeFiles)
+        } else if files.len() > NAMED {
+            names + " …"
+        } else {
+            names
+        }
+    }
+}
+
+/// Moves these files to the end of a short list.
+fn remember_files<'a>(list: &mut Vec<ChangedFile>, files: impl Iterator<Item = &'a ChangedFile>) {
+    const REMEMBERED: usize = 8;
+    for file in files.take(100).map(ChangedFile::storable) {
+        list.retain(|known| *known != file);
+        list.push(file);
+    }
+    list.drain(..list.len().saturating_sub(REMEMBERED));
+}

@@ -1,0 +1,128 @@
+//! The mood: a small state machine that only real events move.
+
+use serde::{Deserialize, Serialize};
+
+use super::Context;
+use crate::engine::Effect;
+use crate::model::alarm::AlarmRule;
+use crate::model::event::Event;
+use crate::model::mood::Mood;
+use crate::model::tool::{Outcome, Tool, ToolKind};
+
+const STEPS_TO_BE_TIRED: u32 = 40;
+const LOOKS_TO_BE_CURIOUS: u32 = 4;
+/// A feeling fades after this many successes that do not feed it.
+const FADES_AFTER: u32 = 5;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub mood: Mood,
+    /// Successes since the mood was last felt.
+    calm_steps: u32,
+    /// Reads and searches in a row.
+    looks_in_a_row: u32,
+}
+
+pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec<Effect> {
+    let felt = match event {
+        Event::Prompt(_) => Some(Mood::Focused),
+        Event::Alarm { rule, .. } if *rule != AlarmRule::Leak => Some(Mood::Stuck),
+        Event::Compacted if state.mood != Mood::Stuck => Some(Mood::Tired),
+        Event::ToolFinished(tool) => after_tool(context, state, tool),
+        _ => None,
+    };
+    let Some(mood) = felt else { return Vec::new() };
+    state.calm_steps = 0;
+    if mood == state.mood {
+        return Vec::new();
+    }
+    state.mood = mood;
+    vec![Event::MoodChanged(mood).into()]
+}
+
+/// The mood that this call gives or renews, if any.
+fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<Mood> {
+    if matches!(tool.kind, ToolKind::Read | ToolKind::Search) {
+        state.looks_in_a_row += 1;
+    } else {
+        state.looks_in_a_row = 0;
+    }
+    if tool.failed() || tool.check_passed() == Some(false) {
+        after_failure(context, state.mood)
+    } else if tool.outcome == Outcome::Interrupted {
+        None
+    } else {
+        state.calm_steps += 1;
+        after_success(context, state, tool)
+    }
+}
+
+fn after_failure(context: &Context, mood: Mood) -> Option<Mood> {
+    match mood {
+        Mood::Frustrated | Mood::Stuck => Some(mood),
+        _ if context.activity.failure_streak >= 2 => Some(Mood::Frustrated),
+        Mood::Confident | Mood::Relieved => Some(Mood::Focused),
+        _ => None,
+    }
+}
+
+fn after_success(context: &Context, state: &State, tool: &Tool) -> Option<Mood> {
+    let activity = context.activity;
+    let check_passed = tool.check_passed() == Some(true);
+    let was_troubled = matches!(state.mood, Mood::Frustrated | Mood::Stuck);
+    let command_works_again = state.mood == Mood::Frustrated
+        && tool.kind == ToolKind::Execute
+        && activity.failing.is_none();
+    let mood_lingers = !matches!(state.mood, Mood::Focused | Mood::Curious);
+
+    if (was_troubled && check_passed) || command_works_again {
+        Some(Mood::Relieved)
+    } else if check_passed && !activity.changed.is_empty() {
+        Some(Mood::Confident)
+    } else if mood_lingers && state.calm_steps < FADES_AFTER {
+        None
+    } else if activity.turn.steps >= STEPS_TO_BE_TIRED {
+        Some(Mood::Tired)
+    } else if state.looks_in_a_row >= LOOKS_TO_BE_CURIOUS {
+        Some(Mood::Curious)
+    } else {
+        Some(Mood::Focused)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::scene::Scene;
+
+    #[test]
+    fn a_hard_bug_has_an_arc() {
+        let explored = ["a", "b", "c", "d"]
+            .iter()
+            .fold(Scene::new().prompted(), |scene, name| scene.runs(&format!("cat {name}"), name));
+        let scene = explored
+            .edits("a.rs")
+            .times(3, |scene| scene.fails("make", "no"))
+            .edits("b.rs")
+            .runs("make", "")
+            .runs("make test", "");
+        assert_eq!(
+            scene.moods(),
+            ["curious", "focused", "frustrated", "stuck", "relieved", "confident"]
+        );
+    }
+
+    #[test]
+    fn long_turns_and_compactions_tire_and_a_prompt_refreshes() {
+        assert_eq!(
+            Scene::new().times(45, |scene| scene.edits("a.rs")).prompted().moods(),
+            ["tired", "focused"]
+        );
+        assert_eq!(Scene::new().compacts().moods(), ["tired"]);
+    }
+
+    #[test]
+    fn one_failure_is_no_mood() {
+        assert!(Scene::new().fails("make", "no").edits("a.rs").moods().is_empty());
+    }
+}

@@ -1,0 +1,89 @@
+//! From events to what is said and stored.
+//!
+//! [`Session::apply`] is the only way in: hooks, transcripts, the demo and the tests all call it.
+//! It is pure. The caller brings the time, holds the lock, and writes the files.
+
+mod apply;
+mod composer;
+mod effect;
+mod handlers;
+mod outbox;
+pub mod priming;
+#[cfg(test)]
+mod scene;
+mod session;
+
+use std::path::Path;
+
+use chrono::{DateTime, Utc};
+pub use effect::Effect;
+pub use session::{Parent, Session};
+
+use crate::config::settings::Settings;
+use crate::config::voice::Voice;
+use crate::model::event::{Event, KeyedEvent};
+use crate::model::record::Record;
+use crate::model::reply::Reply;
+use crate::model::route::Abilities;
+
+/// All that the engine knows of the world outside the session.
+pub struct Config<'a> {
+    pub settings: &'a Settings,
+    pub voice: &'a Voice<'a>,
+    /// The host's name, for the records.
+    pub host: &'a str,
+    pub abilities: Abilities,
+    pub project: &'a Path,
+    /// The folder of inner-os itself. Its files may hold the prefix of an aside.
+    pub own_folder: &'a Path,
+    pub settings_fault: Option<SettingsFault<'a>>,
+    /// Asked only when the whole voice is to be sent, since the answer costs file reads.
+    pub background: &'a dyn Fn() -> Background,
+}
+
+/// A mistake in the settings that the user must hear of, as it may bear on what is stored.
+#[derive(Clone, Copy)]
+pub struct SettingsFault<'a> {
+    pub message: &'a str,
+    /// The privacy switches that are off because they could not be read.
+    pub switches_off: &'a [&'static str],
+}
+
+/// What shapes the voice for a model that starts from nothing.
+#[derive(Default)]
+pub struct Background {
+    /// The text of the host's rules files that hold a static copy of the voice.
+    pub static_copies: String,
+    /// The user's notes on the project.
+    pub memory: Vec<String>,
+}
+
+/// What happened at one moment. A hook call can bring several events, which get one reply.
+#[derive(Default)]
+pub struct Input {
+    pub time: DateTime<Utc>,
+    pub events: Vec<KeyedEvent>,
+    /// A hash of the whole call, for the hooks whose events have no id to tell a duplicate by.
+    pub echo: Option<u32>,
+    pub subagent: bool,
+    /// A program, not a person, reads this run's output.
+    pub scripted: bool,
+    /// How far the host's transcript has now been read.
+    pub bookmark: Option<u64>,
+}
+
+impl Input {
+    pub fn of(time: DateTime<Utc>, event: Event) -> Self {
+        Self { time, events: vec![event.into()], ..Self::default() }
+    }
+}
+
+/// What to say, and what to store.
+#[derive(Default)]
+pub struct Response {
+    pub reply: Reply,
+    /// For the journal. It is empty if the session or its journal is off.
+    pub records: Vec<Record>,
+    /// The events that were new, each followed by those that it raised. Plugins hear these.
+    pub events: Vec<Event>,
+}

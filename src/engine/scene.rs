@@ -1,0 +1,140 @@
+//! A small builder over [`Session::apply`], so that a handler's test reads as a sentence.
+
+use chrono::DateTime;
+
+use super::{Background, Config, Input, Response, Session};
+use crate::config::layout::Store;
+use crate::config::settings::Settings;
+use crate::config::voice::{TAG, Voice};
+use crate::model::event::{Event, StreamPart};
+use crate::model::reply::{Reply, Verdict};
+use crate::model::route::{Abilities, Delivery, Halts, Route};
+use crate::model::tool::{Outcome, Tool, ToolKind};
+use crate::shell;
+use crate::util::os::NOWHERE;
+
+#[derive(Default)]
+pub struct Scene {
+    settings: Settings,
+    session: Session,
+    responses: Vec<Response>,
+}
+
+impl Scene {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn with(mut self, key: &str, value: &str) -> Self {
+        self.settings.set(key, value).unwrap();
+        self
+    }
+
+    pub fn times(self, count: usize, step: impl Fn(Self) -> Self) -> Self {
+        (0..count).fold(self, |scene, _| step(scene))
+    }
+
+    pub fn prompted(self) -> Self {
+        self.sees(Event::Prompt("go".into()))
+    }
+
+    pub fn starts(self, command: &str) -> Self {
+        self.sees(Event::ToolStarting(shell::tool("Bash", command)))
+    }
+
+    pub fn runs(self, command: &str, output: &str) -> Self {
+        self.sees(Event::ToolFinished(shell::tool("Bash", command).exited(0, output)))
+    }
+
+    /// On a host that gives no exit code.
+    pub fn runs_unseen(self, command: &str, output: &str) -> Self {
+        self.sees(Event::ToolFinished(shell::tool("Bash", command).ended(Outcome::Unknown, output)))
+    }
+
+    pub fn fails(self, command: &str, output: &str) -> Self {
+        self.sees(Event::ToolFinished(shell::tool("Bash", command).exited(2, output)))
+    }
+
+    pub fn edits(self, path: &str) -> Self {
+        let edit = Tool::new("Edit", ToolKind::Edit, path, 1);
+        self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
+    }
+
+    pub fn says(self, text: &str) -> Self {
+        self.sees(Event::Text(text.into(), None))
+    }
+
+    pub fn streams(self, index: u32, text: &str) -> Self {
+        self.sees(Event::Text(text.into(), Some(StreamPart { message: 7, index })))
+    }
+
+    pub fn compacts(self) -> Self {
+        self.sees(Event::Compacted)
+    }
+
+    pub fn ends_turn(self) -> Self {
+        self.sees(Event::TurnEnded { interrupted: false })
+    }
+
+    /// The note of each reply that has one, without our tag.
+    pub fn notes(&self) -> Vec<&str> {
+        let notes = self.replies().filter_map(|reply| reply.note.as_deref());
+        notes.map(|note| note.strip_prefix(TAG).unwrap().trim_start()).collect()
+    }
+
+    pub fn notices(&self) -> Vec<&str> {
+        let lines = self.replies().filter_map(|reply| reply.notice.as_deref()).flat_map(str::lines);
+        lines.map(|line| line.strip_prefix("inner-os: ").unwrap()).collect()
+    }
+
+    pub fn verdicts(&self) -> Vec<&Verdict> {
+        self.replies().filter_map(|reply| reply.verdict.as_ref()).collect()
+    }
+
+    pub fn asides(&self) -> Vec<&str> {
+        self.pick(|event| match event {
+            Event::Aside(text) => Some(text),
+            _ => None,
+        })
+    }
+
+    pub fn alarms(&self) -> Vec<&str> {
+        self.pick(|event| match event {
+            Event::Alarm { rule, .. } => Some(rule.name()),
+            _ => None,
+        })
+    }
+
+    pub fn moods(&self) -> Vec<&str> {
+        self.pick(|event| match event {
+            Event::MoodChanged(mood) => Some(mood.name()),
+            _ => None,
+        })
+    }
+
+    fn replies(&self) -> impl Iterator<Item = &Reply> {
+        self.responses.iter().map(|response| &response.reply)
+    }
+
+    fn pick(&self, choose: impl Fn(&Event) -> Option<&str>) -> Vec<&str> {
+        self.responses.iter().flat_map(|response| &response.events).filter_map(choose).collect()
+    }
+
+    fn sees(mut self, event: Event) -> Self {
+        let store = Store::at(NOWHERE.into());
+        let config = Config {
+            settings: &self.settings,
+            voice: &Voice::new(&store, &self.settings),
+            host: "scene",
+            abilities: Abilities::USUAL,
+            project: "/project".as_ref(),
+            own_folder: &store.root,
+            settings_fault: None,
+            background: &Background::default,
+        };
+        let route = Route { delivery: Delivery::History, halts: Halts::Now, ..Route::default() };
+        let response = self.session.apply(&config, route, &Input::of(DateTime::UNIX_EPOCH, event));
+        self.responses.push(response);
+        self
+    }
+}

@@ -1,0 +1,130 @@
+//! What we remember of one session between hooks. Every part of it is bounded, since it is stored
+//! as JSON in a slot of fixed size.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::handlers::HandlerStates;
+use super::outbox::Outbox;
+use super::priming::Priming;
+use crate::config::settings::Settings;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    #[serde(rename = "session")]
+    pub id: String,
+    /// Empty until a hook has run in the session.
+    pub host: String,
+    #[serde(serialize_with = "crate::util::paths::serialize_option")]
+    pub project: Option<PathBuf>,
+    pub updated: DateTime<Utc>,
+    /// The session's own on or off, which wins over the settings.
+    pub switch: Option<bool>,
+    pub scripted: bool,
+    /// The keys of the latest events, to recognise one that arrives twice.
+    pub(super) seen: VecDeque<u32>,
+    /// The last call's `Input::echo`.
+    pub(super) echo: Option<u32>,
+    /// How far the host's transcript has been read. Only that host knows what the number means.
+    pub bookmark: u64,
+    /// What the project's last session left failing.
+    pub inherited_failure: Option<String>,
+    /// Which session that was, so that forgetting it reaches this copy of its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited_from: Option<String>,
+    /// A hash of the latest warning about the settings, so that it is given once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) warned_of: Option<u32>,
+    /// The session was forgotten, and this is only its `remnant`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub forgotten: bool,
+    pub priming: Priming,
+    pub outbox: Outbox,
+    #[serde(rename = "slices")]
+    pub handlers: HandlerStates,
+}
+
+/// The session that a new one was forked from.
+pub enum Parent {
+    Known(Box<Session>),
+    /// Claude Code does not say which it is. It is most likely the project's last session.
+    Unknown,
+}
+
+impl Session {
+    pub fn new(id: &str) -> Self {
+        Self { id: id.into(), ..Self::default() }
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.host.is_empty()
+    }
+
+    pub fn enabled(&self, settings: &Settings) -> bool {
+        self.switch.unwrap_or(settings.enabled)
+    }
+
+    /// What a new session takes from its parent, and from the last session in its project.
+    pub fn inherit(&mut self, parent: Option<Parent>, last_in_project: &Self) {
+        match parent {
+            Some(Parent::Known(mut parent)) => {
+                // The parent's text would reach this session's journal, and stay there when the
+                // parent is forgotten.
+                parent.forget_text();
+                self.priming = parent.priming;
+                self.handlers = parent.handlers;
+                self.switch = self.switch.or(parent.switch);
+            }
+            Some(Parent::Unknown) => {
+                self.priming = last_in_project.priming.with_only_the_protocol();
+                self.switch = self.switch.or(last_in_project.switch);
+            }
+            None => {}
+        }
+        let failure = last_in_project.handlers.activity.failing_target();
+        self.inherited_failure = failure.map(String::from);
+        self.inherited_from = failure.map(|_| last_in_project.id.clone());
+    }
+
+    /// For a new conversation: only the facts of where it runs are kept.
+    pub(super) fn reset(&mut self) {
+        let Self { id, host, project, echo, .. } = std::mem::take(self);
+        *self = Self { id, host, project, echo, ..Self::default() };
+    }
+
+    /// What must outlast forgetting, if anything: the session's `off`, and for one that may still
+    /// be running, the marks that keep its transcript from being journaled again. It holds no text.
+    pub fn remnant(mut self, now: DateTime<Utc>) -> Option<Self> {
+        let is_off = self.switch == Some(false);
+        let may_be_running = now - self.updated < TimeDelta::days(1);
+        let could_be_journaled_again = self.bookmark > 0 || self.handlers.asides.has_heard_any();
+        let must_remain = is_off || (may_be_running && could_be_journaled_again);
+        if !must_remain {
+            return None;
+        }
+        self.forget_text();
+        Some(Self {
+            id: self.id,
+            updated: self.updated,
+            switch: self.switch,
+            scripted: self.scripted,
+            seen: self.seen,
+            bookmark: self.bookmark,
+            priming: self.priming,
+            handlers: HandlerStates { asides: self.handlers.asides, ..HandlerStates::default() },
+            forgotten: true,
+            ..Self::default()
+        })
+    }
+
+    /// Keeps the counts and the hashes, and nothing that was said or run.
+    pub fn forget_text(&mut self) {
+        self.inherited_failure = None;
+        self.outbox.forget_text();
+        self.handlers.forget_text();
+    }
+}

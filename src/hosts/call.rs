@@ -1,0 +1,66 @@
+//! One hook call, as a host's decoder gets it.
+
+use std::cell::RefCell;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Decoded, lenient};
+use crate::config::machine::Machine;
+use crate::model::hook::Hook;
+
+pub struct Call<'a> {
+    pub machine: &'a Machine,
+    pub hook: Hook,
+    pub payload: &'a Value,
+    /// Looks up a session by its id.
+    recall: &'a dyn Fn(&str) -> Option<Remembered>,
+    missing_fields: RefCell<Vec<String>>,
+}
+
+/// What a decoder left with a session at an earlier call.
+#[derive(Clone, Copy, Default)]
+pub struct Remembered {
+    /// Its `Decoded::bookmark`, or 0 before the first.
+    pub bookmark: u64,
+    /// Its `Decoded::scripted`. Codex can tell that only as a session starts.
+    pub scripted: Option<bool>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        machine: &'a Machine,
+        hook: Hook,
+        payload: &'a Value,
+        recall: &'a dyn Fn(&str) -> Option<Remembered>,
+    ) -> Self {
+        Self { machine, hook, payload, recall, missing_fields: RefCell::default() }
+    }
+
+    /// Reads the payload into a struct. It never fails: see [`lenient`] for the rules.
+    pub(super) fn read<T: Deserialize<'a> + Default>(&self) -> T {
+        lenient::read(self.payload, &self.missing_fields)
+    }
+
+    /// A line for the log, if the payload lacked something that was read from it.
+    pub fn complaint(&self) -> Option<String> {
+        let missing = self.missing_fields.borrow();
+        if missing.is_empty() {
+            return None;
+        }
+        let (hook, fields) = (self.hook.name(), missing.join(", "));
+        Some(format!(
+            "the {hook} payload has no usable {fields}: the host may have changed its format"
+        ))
+    }
+
+    pub(super) fn remembered(&self, decoded: &Decoded) -> Remembered {
+        decoded.session.as_deref().and_then(self.recall).unwrap_or_default()
+    }
+
+    /// With no bookmark, whatever a transcript holds between turns is from before we followed it,
+    /// or from a session that was forgotten.
+    pub(super) fn is_between_turns(&self) -> bool {
+        matches!(self.hook, Hook::SessionStart | Hook::Prompt | Hook::SessionEnd)
+    }
+}

@@ -1,0 +1,27 @@
+//! Claude Code: a plugin folder of our own, whose hooks run with no shell.
+
+mod payloads;
+mod policy;
+mod setup;
+mod tools;
+mod transcripts;
+
+use super::Host;
+use crate::model::hook::Hook;
+use crate::model::route::Abilities;
+
+struct ClaudeCode;
+
+pub static HOST: Host = Host {
+    name: "claude-code",
+    title: "Claude Code",
+    programs: &["claude"],
+    oldest: &["2.1.157"],
+    tested: Some("2.1.358"),
+    upgrade: "run `claude update`",
+    abilities: Abilities::USUAL,
+    primes_at: Hook::SessionStart,
+    payloads: &ClaudeCode,
+    transcripts: &ClaudeCode,
+    setup: &ClaudeCode,
+};

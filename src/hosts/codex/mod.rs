@@ -1,0 +1,29 @@
+//! Codex: entries in `hooks.json`, which the user must trust. Exit codes and asides are only in its
+//! transcript, which it calls a rollout.
+
+mod payloads;
+mod rollout;
+mod scripted;
+mod setup;
+mod transcripts;
+mod trust;
+
+use super::Host;
+use crate::model::hook::Hook;
+use crate::model::route::Abilities;
+
+struct Codex;
+
+pub static HOST: Host = Host {
+    name: "codex",
+    title: "Codex",
+    programs: &["codex"],
+    oldest: &["0.140.0"],
+    tested: Some("0.177.3"),
+    upgrade: "run `npm install -g @openai/codex`, or update it the way that you installed it",
+    abilities: Abilities::USUAL,
+    primes_at: Hook::SessionStart,
+    payloads: &Codex,
+    transcripts: &Codex,
+    setup: &Codex,
+};

@@ -1,0 +1,161 @@
+//! What Codex sends to a hook, and what it takes back.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::rollout::Rollout;
+use super::{Codex, scripted};
+use crate::hosts::common::json::{OrEmpty, given, output_text};
+use crate::hosts::common::replies::without_nulls;
+use crate::hosts::common::tools::{Shape, ToolTable, tool};
+use crate::hosts::{Call, Decoded, Fork, Payloads};
+use crate::model::event::Event;
+use crate::model::hook::Hook;
+use crate::model::reply::Reply;
+use crate::model::route::Delivery;
+use crate::model::tool::Outcome;
+
+pub const TOOLS: ToolTable = &[
+    (&["Bash"], Shape::Shell("command")),
+    (&["apply_patch"], Shape::Edit("path")),
+    (&["write_stdin", "wait", "wait_agent"], Shape::Wait),
+];
+
+#[derive(Default, Deserialize)]
+struct Common<'a> {
+    session_id: &'a str,
+    cwd: Option<&'a str>,
+    agent_id: Option<&'a str>,
+    transcript_path: Option<&'a str>,
+    hook_event_name: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct SessionStart<'a> {
+    pub source: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+struct Prompt<'a> {
+    prompt: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolCall<'a> {
+    tool_use_id: Option<Value>,
+    tool_name: &'a str,
+    tool_input: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolResult {
+    tool_response: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct Stop<'a> {
+    last_assistant_message: Option<&'a str>,
+}
+
+impl Payloads for Codex {
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let common: Common = call.read();
+        let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
+        decoded.subagent = common.agent_id.and_then(given).is_some();
+        let mut rollout = common.transcript_path.and_then(Rollout::open);
+        if !decoded.subagent {
+            let remembered = call.remembered(&decoded);
+            decoded.scripted = scripted::is_scripted(call, rollout.as_ref(), remembered.scripted);
+            if let Some(rollout) = &mut rollout {
+                decoded.fork = rollout.meta.forked_from_id.clone().map(Fork::Of);
+                rollout.catch_up(call, remembered.bookmark, &mut decoded);
+            }
+        }
+        match call.hook {
+            Hook::SessionStart => add_start(call, &mut decoded),
+            Hook::Prompt => decoded.add_prompt(call.read::<Prompt>().prompt),
+            Hook::PreTool => {
+                let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
+                decoded
+                    .add_tool_starting(tool_use_id.as_ref(), tool(TOOLS, tool_name, &tool_input));
+            }
+            Hook::PostTool | Hook::PostToolFailure => add_result(call, rollout, &mut decoded),
+            Hook::PreCompact => decoded.add(Event::Compacted),
+            Hook::Stop if common.hook_event_name != Some("SubagentStop") => {
+                decoded.add_text(call.read::<Stop>().last_assistant_message.unwrap_or_default());
+                let interrupted = common.hook_event_name == Some("Interrupt");
+                decoded.add(Event::TurnEnded { interrupted });
+            }
+            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Stop | Hook::Message | Hook::Command | Hook::System => {}
+        }
+        if event_that_takes_context(call.hook).is_some() {
+            decoded.route.delivery = Delivery::History;
+        }
+        Some(decoded)
+    }
+
+    /// Codex's schemas are strict: one key too many discards the whole reply.
+    fn encode(&self, hook: Hook, _payload: &Value, reply: &Reply) -> String {
+        if let Some(answer) = &reply.answer {
+            return json!({"continue": false, "stopReason": answer}).to_string();
+        }
+        let context = reply.context();
+        let mut specific = Value::Null;
+        if context.is_some() || reply.refusal().is_some() {
+            specific = json!({
+                "hookEventName": event_that_takes_context(hook),
+                "additionalContext": context,
+                "permissionDecision": reply.refusal().map(|_| "deny"),
+                "permissionDecisionReason": reply.refusal(),
+            });
+        }
+        without_nulls(json!({"hookSpecificOutput": specific, "systemMessage": reply.notice}))
+    }
+}
+
+fn event_that_takes_context(hook: Hook) -> Option<&'static str> {
+    match hook {
+        Hook::SessionStart => Some("SessionStart"),
+        Hook::Prompt => Some("UserPromptSubmit"),
+        Hook::PreTool => Some("PreToolUse"),
+        Hook::PostTool | Hook::PostToolFailure => Some("PostToolUse"),
+        _ => None,
+    }
+}
+
+fn add_start(call: &Call, decoded: &mut Decoded) {
+    let SessionStart { source } = call.read();
+    if source == "compact" {
+        decoded.add_compaction();
+        return;
+    }
+    if source == "fork" && decoded.fork.is_none() {
+        decoded.fork = Some(Fork::OfUnknown);
+    }
+    decoded.add(Event::SessionStarted);
+}
+
+fn add_result(call: &Call, mut rollout: Option<Rollout>, decoded: &mut Decoded) {
+    let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
+    let id = tool_use_id.as_ref().map_or("", Value::text);
+    if call.hook == Hook::PostTool
+        && !decoded.subagent
+        && rollout.as_mut().is_some_and(|rollout| rollout.awaits_output(id))
+    {
+        // The next hook finds the command in the rollout, with its exit code.
+        return;
+    }
+    let ToolResult { tool_response } = call.read();
+    let output = output_text(&tool_response);
+    let tool = tool(TOOLS, tool_name, &tool_input);
+    let tool = if tool.shell.is_none() {
+        // Other tools fire this event only when they succeed.
+        tool.ended(Outcome::Ok, &output)
+    } else if let Some(code) = rollout.and_then(|mut rollout| rollout.exit_code(id)) {
+        tool.exited(code, &output)
+    } else {
+        tool.ended(Outcome::Unknown, &output)
+    };
+    decoded.add_tool_finished(tool_use_id.as_ref(), tool);
+}

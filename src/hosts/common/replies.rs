@@ -1,0 +1,47 @@
+//! Printing a reply.
+
+use serde_json::{Value, json};
+
+use crate::model::reply::Reply;
+
+/// Prints an object, leaving out whatever is null, since several hosts reject that.
+pub fn without_nulls(mut object: Value) -> String {
+    drop_nulls(&mut object);
+    object.to_string()
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(drop_nulls);
+        }
+        _ => {}
+    }
+}
+
+/// The shape that our own shims read, in OpenCode, Hermes and OpenClaw.
+pub fn for_shim(reply: &Reply) -> String {
+    without_nulls(json!({
+        "system": reply.system,
+        "note": reply.context(),
+        "notice": reply.notice,
+        "answer": reply.answer,
+        "deny": reply.refusal(),
+    }))
+}
+
+/// For a host that draws an answer as Markdown, which would join a table's lines and read its
+/// marks.
+pub fn as_markdown(answer: &str) -> String {
+    if !answer.contains('\n') {
+        return answer.into();
+    }
+    let longest_run = answer.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("\n{fence}\n{answer}\n{fence}")
+}

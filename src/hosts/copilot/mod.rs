@@ -1,0 +1,25 @@
+//! GitHub Copilot CLI: a hooks file of our own, in its camelCase dialect.
+
+mod payloads;
+mod setup;
+mod transcripts;
+
+use super::Host;
+use crate::model::hook::Hook;
+use crate::model::route::Abilities;
+
+struct Copilot;
+
+pub static HOST: Host = Host {
+    name: "copilot",
+    title: "Copilot CLI",
+    programs: &["copilot"],
+    oldest: &["1.0.63"],
+    tested: Some("1.0.102"),
+    upgrade: "run `copilot update`",
+    abilities: Abilities::USUAL,
+    primes_at: Hook::SessionStart,
+    payloads: &Copilot,
+    transcripts: &Copilot,
+    setup: &Copilot,
+};

@@ -1,0 +1,187 @@
+//! What Copilot CLI sends to a hook, and what it takes back.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Copilot, transcripts};
+use crate::hosts::common::json::{OrEmpty, given};
+use crate::hosts::common::replies::{as_markdown, without_nulls};
+use crate::hosts::common::tools::{Shape, ToolTable, tool};
+use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
+use crate::model::event::{Event, Loss};
+use crate::model::hook::Hook;
+use crate::model::reply::Reply;
+use crate::model::route::Delivery;
+use crate::model::tool::{Outcome, Tool};
+
+const TOOLS: ToolTable = &[
+    (&["bash", "powershell"], Shape::Shell("command")),
+    (&["view"], Shape::Read("path")),
+    (&["grep", "rg", "glob"], Shape::Search("pattern")),
+    (&["create", "edit", "apply_patch"], Shape::Edit("path")),
+    (&["read_bash", "read_powershell", "read_agent"], Shape::Wait),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Common<'a> {
+    session_id: &'a str,
+    parent_agent_id: Option<&'a str>,
+    cwd: Option<&'a str>,
+    transcript_path: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+struct SessionStart<'a> {
+    source: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Prompt<'a> {
+    prompt: &'a str,
+    /// Only `userPromptTransformed` has it.
+    transformed_prompt: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolCall<'a> {
+    /// A call has no id, so this stands for one.
+    timestamp: Option<Value>,
+    tool_name: &'a str,
+    tool_args: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolSuccess<'a> {
+    #[serde(borrow)]
+    tool_result: ToolResult<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResult<'a> {
+    text_result_for_llm: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolFailure<'a> {
+    error: &'a str,
+}
+
+impl Payloads for Copilot {
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let common: Common = call.read();
+        let parent = common.parent_agent_id.and_then(given);
+        let mut decoded = Decoded::new(parent.or(Some(common.session_id)), common.cwd);
+        decoded.subagent = parent.is_some();
+        if call.hook != Hook::Command && !decoded.subagent {
+            transcripts::catch_up(call, common.transcript_path.and_then(given), &mut decoded);
+        }
+        match call.hook {
+            Hook::SessionStart => {
+                if call.read::<SessionStart>().source == "resume" {
+                    decoded.add(Event::ContextLost(Loss::Start));
+                }
+                decoded.add(Event::SessionStarted);
+            }
+            // Commands are taken as the prompt is submitted. Notes go one event later, as it is
+            // transformed, where no other hook's can displace them.
+            Hook::Command => {
+                decoded.command =
+                    Some(TypedCommand::Prompt(as_typed(call.read::<Prompt>().prompt)));
+            }
+            Hook::Prompt => match call.read() {
+                Prompt { prompt, transformed_prompt: Some(_) } => {
+                    decoded.add(Event::Prompt(prompt.into()))
+                }
+                Prompt { prompt, transformed_prompt: None } => {
+                    decoded.add_prompt(&as_typed(prompt))
+                }
+            },
+            Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
+            Hook::PreCompact => decoded.add_compaction(),
+            Hook::Stop => decoded.add(Event::TurnEnded { interrupted: false }),
+            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Message | Hook::System => {}
+        }
+        if matches!(
+            call.hook,
+            Hook::SessionStart | Hook::Prompt | Hook::PostTool | Hook::PostToolFailure
+        ) {
+            decoded.route.delivery = Delivery::History;
+        }
+        Some(decoded)
+    }
+
+    fn encode(&self, _hook: Hook, payload: &Value, reply: &Reply) -> String {
+        let (context, prompt) = match (reply.context(), payload["transformedPrompt"].as_str()) {
+            (Some(context), Some(prompt)) => (None, Some(format!("{prompt}\n\n{context}"))),
+            (context, _) => (context, None),
+        };
+        let answer = without_nulls(json!({
+            "additionalContext": context,
+            "modifiedTransformedPrompt": prompt,
+            "handled": reply.answer.as_ref().map(|_| true),
+            "responseContent": reply.answer.as_deref().map(as_markdown),
+            "permissionDecision": reply.ask_or_deny(),
+            "permissionDecisionReason": reply.refusal(),
+        }));
+        // A line before the answer is shown to the user.
+        match &reply.notice {
+            Some(notice) => format!("{}\n{answer}", json!({"type": "progress", "message": notice})),
+            None => answer,
+        }
+    }
+}
+
+/// The terminal expands `/inner-os …` into our skill before any hook sees it. This undoes that.
+fn as_typed(prompt: &str) -> String {
+    let is_our_skill = prompt.starts_with("The user explicitly invoked")
+        && prompt.contains("<skill-context name=\"inner-os\">");
+    if !is_our_skill {
+        return prompt.into();
+    }
+    let arguments = prompt.lines().rev().find_map(|line| line.strip_prefix("ARGUMENTS: "));
+    format!("/inner-os {}", arguments.unwrap_or_default())
+}
+
+fn add_tool(call: &Call, decoded: &mut Decoded) {
+    let ToolCall { timestamp, tool_name, tool_args } = call.read();
+    let id = timestamp.as_ref();
+    // Before 1.0.81 the arguments are JSON inside a string. A patch is a string in every version.
+    let unpacked = serde_json::from_str(tool_args.text()).ok().filter(Value::is_object);
+    let tool = tool(TOOLS, tool_name, &unpacked.unwrap_or(tool_args));
+    match call.hook {
+        Hook::PreTool => decoded.add_tool_starting(id, tool),
+        Hook::PostTool => {
+            let ToolSuccess { tool_result } = call.read();
+            decoded.add_tool_finished(id, returned(tool, tool_result.text_result_for_llm));
+        }
+        _ => {
+            let ToolFailure { error } = call.read();
+            decoded.add_tool_finished(id, tool.ended(Outcome::Failed, error));
+        }
+    }
+}
+
+/// A command that exits with an error counts as a success. The last line has its exit code.
+fn returned(tool: Tool, result: &str) -> Tool {
+    if tool.shell.is_none() {
+        return tool.ended(Outcome::Ok, result);
+    }
+    let lines = result.trim_end();
+    let (output, last_line) = lines.rsplit_once('\n').unwrap_or(("", lines));
+    match exit_code(last_line) {
+        Some(code) => tool.exited(code, output),
+        None => tool.ended(Outcome::Unknown, result),
+    }
+}
+
+/// From a line such as `<exited with exit code 3>`.
+fn exit_code(line: &str) -> Option<i64> {
+    let (_, code) = line.strip_suffix('>')?.rsplit_once(" exit code ")?;
+    code.parse().ok()
+}

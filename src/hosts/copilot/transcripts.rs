@@ -1,0 +1,89 @@
+//! Copilot CLI's transcripts. No payload has the assistant's text, so all asides come from here.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::Copilot;
+use crate::config::machine::Machine;
+use crate::config::settings::is_name;
+use crate::edit::yaml;
+use crate::hosts::common::json::OrEmpty;
+use crate::hosts::common::session_times;
+use crate::hosts::common::transcript::Transcript;
+use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
+use crate::model::hook::Hook;
+use crate::util::files;
+
+/// The transcript lags the stop hook by about 100 ms.
+const FLUSH_WAIT: Duration = Duration::from_millis(600);
+
+impl Transcripts for Copilot {
+    fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {
+        let paths = session_times::newest_first(&sessions_folder(machine), 2, "jsonl");
+        let mut used = paths.iter().filter(|path| !is_unused(path));
+        let newest = used.find(|path| project.is_none_or(|project| ran_in(path, project)))?;
+        Some(session_times::of_file(newest))
+    }
+}
+
+fn sessions_folder(machine: &Machine) -> PathBuf {
+    Copilot.folder(machine).join("session-state")
+}
+
+/// No hook fires until the first prompt, so a session that was only opened does not count.
+fn is_unused(transcript: &Path) -> bool {
+    let start = files::start(transcript, 1 << 20);
+    start.contains("\"session.start\"") && !start.contains("\"user.message\"")
+}
+
+fn ran_in(transcript: &Path, project: &Path) -> bool {
+    let workspace = yaml::read(&transcript.with_file_name("workspace.yaml")).unwrap_or_default();
+    Path::new(workspace["cwd"].text()).starts_with(project)
+}
+
+/// Adds the asides since the last hook. Only some payloads name the transcript.
+pub fn catch_up(call: &Call, named: Option<&str>, decoded: &mut Decoded) {
+    let path = match (named, &decoded.session) {
+        (Some(path), _) => PathBuf::from(path),
+        (None, Some(id)) if is_name(id) => {
+            sessions_folder(call.machine).join(id).join("events.jsonl")
+        }
+        (None, _) => return,
+    };
+    let bookmark = call.remembered(decoded).bookmark;
+    let (rows, next_bookmark) = rows_since(call, &path, bookmark);
+    decoded.bookmark = Some(next_bookmark);
+    if bookmark == 0 && call.is_between_turns() {
+        return;
+    }
+    for row in rows {
+        if row["type"] == "assistant.message" && row["agentId"].is_null() {
+            decoded.add_text(row["data"]["content"].text());
+        }
+    }
+}
+
+/// At the stop hook, it waits until the transcript has caught up with that hook.
+fn rows_since(call: &Call, path: &Path, mut bookmark: u64) -> (Vec<Value>, u64) {
+    let deadline = Instant::now() + FLUSH_WAIT;
+    let mut rows = Vec::new();
+    loop {
+        // After a quick first turn, the file does not even exist yet.
+        if let Some(mut transcript) = Transcript::open(path) {
+            let (new_rows, next_bookmark) = transcript.since(bookmark, &["InnerOS", "agentStop"]);
+            rows.extend(new_rows);
+            bookmark = next_bookmark;
+        }
+        let has_caught_up = call.hook != Hook::Stop || rows.iter().any(|row| announces(row, call));
+        if has_caught_up || Instant::now() > deadline {
+            return (rows, bookmark);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn announces(row: &Value, call: &Call) -> bool {
+    row["type"] == "hook.start" && row["data"]["input"]["timestamp"] == call.payload["timestamp"]
+}

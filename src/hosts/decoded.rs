@@ -1,0 +1,103 @@
+//! A payload in our own words.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::common::json::{MAX_ID_BYTES, given};
+use crate::model::event::{Event, KeyedEvent, Loss};
+use crate::model::route::Route;
+use crate::model::tool::Tool;
+use crate::util::hash::{StableHash, hash};
+use crate::util::text;
+
+#[derive(Default)]
+pub struct Decoded {
+    pub session: Option<String>,
+    pub folder: Option<PathBuf>,
+    pub subagent: bool,
+    /// A program, not a person, reads this run's output.
+    pub scripted: bool,
+    pub fork: Option<Fork>,
+    /// How far the host's transcript has now been read. The next call gets it back.
+    pub bookmark: Option<u64>,
+    pub command: Option<TypedCommand>,
+    pub events: Vec<KeyedEvent>,
+    pub route: Route,
+}
+
+pub enum Fork {
+    Of(String),
+    OfUnknown,
+}
+
+/// Text from the chat that may be a command of ours.
+pub enum TypedCommand {
+    /// Any prompt.
+    Prompt(String),
+    /// What followed our command's name.
+    Arguments(String),
+    /// The same, from the model rather than the user, through the tool that OpenCode gives it.
+    ToolArguments(String),
+}
+
+impl Decoded {
+    pub(super) fn new(session: Option<&str>, folder: Option<&str>) -> Self {
+        Self {
+            session: session.and_then(given).map(String::from),
+            folder: folder.and_then(given).map(PathBuf::from),
+            ..Self::default()
+        }
+    }
+
+    /// There is nothing to record and nothing can be said, so the session need not be opened.
+    pub fn is_idle(&self) -> bool {
+        let can_speak = self.route.reaches_model() || self.route.builds_system_prompt;
+        self.events.is_empty() && self.bookmark.is_none() && !can_speak
+    }
+
+    pub(super) fn add(&mut self, event: Event) {
+        self.events.push(event.into());
+    }
+
+    /// An event that counts once, however often one with this identity arrives.
+    pub(super) fn add_once(&mut self, identity: impl StableHash, event: Event) {
+        self.events.push(KeyedEvent { key: Some(hash(identity)), event });
+    }
+
+    /// `id` is the call's id, or else the host's timestamp.
+    pub(super) fn add_tool_starting(&mut self, id: Option<&Value>, tool: Tool) {
+        let key = tool_key(0, id, &tool);
+        self.events.push(KeyedEvent { key, event: Event::ToolStarting(tool) });
+    }
+
+    pub(super) fn add_tool_finished(&mut self, id: Option<&Value>, tool: Tool) {
+        let key = tool_key(1, id, &tool);
+        self.events.push(KeyedEvent { key, event: Event::ToolFinished(tool) });
+    }
+
+    pub(super) fn add_text(&mut self, text: &str) {
+        // Only text that may hold an aside is worth opening the session for.
+        if text.contains("InnerOS") {
+            self.add(Event::Text(text.into(), None));
+        }
+    }
+
+    /// A prompt that we can answer ourselves, if it turns out to be a command of ours.
+    pub(super) fn add_prompt(&mut self, prompt: &str) {
+        self.command = Some(TypedCommand::Prompt(text::head(prompt, MAX_ID_BYTES).into()));
+        self.add(Event::Prompt(prompt.into()));
+    }
+
+    /// A compaction that drops the voice.
+    pub(super) fn add_compaction(&mut self) {
+        self.add(Event::Compacted);
+        self.add(Event::ContextLost(Loss::Everything));
+    }
+}
+
+/// `phase` keeps the start of a call apart from its end.
+fn tool_key(phase: u32, id: Option<&Value>, tool: &Tool) -> Option<u32> {
+    let id = id.filter(|id| !id.is_null() && *id != "")?;
+    Some(hash((phase, id, tool.call)))
+}

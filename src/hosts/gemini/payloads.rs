@@ -1,0 +1,173 @@
+//! What Gemini CLI sends to a hook, and what it takes back.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Gemini, transcripts};
+use crate::hosts::common::json::{OrEmpty, output_text};
+use crate::hosts::common::replies::without_nulls;
+use crate::hosts::common::tools::{Shape, ToolTable, tool};
+use crate::hosts::{Call, Decoded, Payloads};
+use crate::model::event::{Event, Loss};
+use crate::model::hook::Hook;
+use crate::model::reply::Reply;
+use crate::model::route::{Delivery, Halts};
+use crate::model::tool::{Outcome, Tool};
+
+const TOOLS: ToolTable = &[
+    (&["run_shell_command"], Shape::Shell("command")),
+    (&["read_file"], Shape::Read("file_path")),
+    (&["list_directory"], Shape::Read("dir_path")),
+    (&["grep_search", "glob"], Shape::Search("pattern")),
+    (&["replace", "write_file"], Shape::Edit("file_path")),
+];
+/// The lines that the host appends to a command's output, last first.
+const TRAILERS: [&str; 4] =
+    ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
+/// What `timeout` exits with. The host gives none when it ends a command that took too long.
+const EXIT_CODE_OF_TIMEOUT: i64 = 124;
+
+#[derive(Default, Deserialize)]
+struct Common<'a> {
+    session_id: &'a str,
+    cwd: Option<&'a str>,
+    transcript_path: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+struct Prompt<'a> {
+    prompt: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolCall<'a> {
+    /// A call has no id, so this stands for one.
+    timestamp: Option<Value>,
+    tool_name: &'a str,
+    tool_input: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolResult {
+    tool_response: ToolResponse,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ToolResponse {
+    llm_content: Value,
+    /// A command that exits with an error sets none.
+    error: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct PreCompress<'a> {
+    trigger: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+struct AfterAgent<'a> {
+    prompt_response: &'a str,
+}
+
+impl Payloads for Gemini {
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let common: Common = call.read();
+        let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
+        let transcript = Path::new(common.transcript_path.unwrap_or_default());
+        let compression = match call.hook {
+            Hook::Prompt | Hook::PostTool | Hook::PostToolFailure | Hook::Stop => {
+                transcripts::catch_up(call, transcript, &mut decoded)
+            }
+            _ => None,
+        };
+        match call.hook {
+            Hook::SessionStart => decoded.add(Event::SessionStarted),
+            Hook::Prompt => {
+                decoded.add_prompt(call.read::<Prompt>().prompt);
+                decoded.route.delivery = Delivery::History;
+            }
+            Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
+            // This hook fires whether or not anything will be compressed. Only the transcript
+            // tells, so the hook counts only where there is none.
+            Hook::PreCompact => {
+                if call.read::<PreCompress>().trigger == "manual" && !transcript.is_file() {
+                    decoded.add_compaction();
+                }
+            }
+            Hook::Stop => {
+                decoded.add_text(call.read::<AfterAgent>().prompt_response);
+                decoded.add(Event::TurnEnded { interrupted: false });
+            }
+            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Message | Hook::Command | Hook::System => {}
+        }
+        if let Some(compression) = compression {
+            decoded.add_once((0_u32, &compression.id), Event::Compacted);
+            if !compression.keeps_voice {
+                decoded.add_once((1_u32, &compression.id), Event::ContextLost(Loss::Everything));
+            }
+        }
+        Some(decoded)
+    }
+
+    fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
+        // A typed command is answered by denying its prompt.
+        let reason = reply.answer.as_deref().or(reply.refusal());
+        without_nulls(json!({
+            "hookSpecificOutput": reply.context().map(|text| json!({"additionalContext": text})),
+            "systemMessage": reply.notice,
+            "decision": reason.map(|_| "deny"),
+            "reason": reason,
+            "continue": reply.halt().map(|_| false),
+            "stopReason": reply.halt(),
+        }))
+    }
+}
+
+fn add_tool(call: &Call, decoded: &mut Decoded) {
+    let ToolCall { timestamp, tool_name, tool_input } = call.read();
+    let id = timestamp.as_ref();
+    let tool = tool(TOOLS, tool_name, &tool_input);
+    if call.hook == Hook::PreTool {
+        decoded.add_tool_starting(id, tool);
+        return;
+    }
+    decoded.route.halts = Halts::Now;
+    let response = call.read::<ToolResult>().tool_response;
+    if let Some(error) = &response.error {
+        // The host drops context beside an error, so a note waits for the next event.
+        decoded.add_tool_finished(id, tool.ended(Outcome::Failed, error["message"].text()));
+    } else {
+        decoded.add_tool_finished(id, returned(tool, &output_text(&response.llm_content)));
+        decoded.route.delivery = Delivery::History;
+    }
+}
+
+fn returned(tool: Tool, content: &str) -> Tool {
+    let content =
+        content.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>");
+    let mut body = content.trim();
+    if tool.shell.is_none() {
+        return tool.ended(Outcome::Ok, body);
+    }
+    if body.starts_with("Command was cancelled by user") {
+        return tool.ended(Outcome::Interrupted, "");
+    }
+    let timed_out = body.starts_with("Command was automatically cancelled");
+    let mut code = if timed_out { EXIT_CODE_OF_TIMEOUT } else { 0 };
+    for trailer in TRAILERS {
+        if let Some((before, last_line)) = body.rsplit_once('\n')
+            && let Some(value) = last_line.strip_prefix(trailer)
+        {
+            body = before;
+            if matches!(trailer, "Signal: " | "Exit Code: ") {
+                code = value.parse().unwrap_or(-1);
+            }
+        }
+    }
+    let output = body.strip_prefix("Output: ").unwrap_or(body);
+    tool.exited(code, if output == "(empty)" { "" } else { output })
+}

@@ -1,0 +1,98 @@
+//! Gemini CLI's files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::Gemini;
+use crate::config::machine::Machine;
+use crate::edit::json::Dialect;
+use crate::edit::plan::{Plan, Step};
+use crate::hosts::Setup;
+use crate::hosts::common::json::OrEmpty;
+use crate::hosts::diagnosis::Diagnosis;
+use crate::hosts::target::InstallTarget;
+use crate::model::problem::Problem;
+use crate::util::error::Result;
+
+const PROJECT_RULES: &str = ".gemini/inner-os.md";
+const EXTENSION: &str = "extensions/inner-os";
+
+impl Setup for Gemini {
+    fn folder(&self, machine: &Machine) -> PathBuf {
+        machine.folder("GEMINI_CLI_HOME", "").join(".gemini")
+    }
+
+    fn hooks(&self, target: &InstallTarget) -> Result<Plan> {
+        let folder = target.folder(".gemini");
+        if target.project.is_some() {
+            return Ok(Plan::of([
+                target.file(folder.join("commands/inner-os.toml"), "command.toml")?,
+                target.entries(
+                    folder.join("settings.json"),
+                    "hooks.json",
+                    Dialect::CommentsOnly,
+                )?,
+            ]));
+        }
+        // An extension's hooks also run in untrusted folders, where those in settings are skipped.
+        let extension = target.user_folder().join(EXTENSION);
+        Ok(Plan::of([
+            target.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
+            target.file(extension.join("commands/inner-os.toml"), "command.toml")?,
+            target.file(extension.join("hooks/hooks.json"), "hooks.json")?,
+        ]))
+    }
+
+    fn rules(&self, target: &InstallTarget) -> Result<Plan> {
+        if let Some(project) = &target.project {
+            // By an import, which Copilot does not follow when it reads the same GEMINI.md.
+            return Ok(Plan::of([
+                target.rules_file(project.join(PROJECT_RULES), ""),
+                Step::block(project.join("GEMINI.md"), &format!("@./{PROJECT_RULES}")),
+            ]));
+        }
+        let extension = target.user_folder().join(EXTENSION);
+        Ok(Plan::of([
+            target.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
+            target.rules_file(extension.join("GEMINI.md"), ""),
+        ]))
+    }
+
+    fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
+        vec![self.folder(machine).join(EXTENSION).join("GEMINI.md"), project.join(PROJECT_RULES)]
+    }
+
+    fn diagnose(&self, target: &InstallTarget) -> Vec<Problem> {
+        let mut diagnosis = Diagnosis::new(target.machine);
+        let user_settings = target.user_folder().join("settings.json");
+        for path in [&user_settings, &target.machine.project().join(".gemini/settings.json")] {
+            let switches = &diagnosis.read_json(path, Dialect::CommentsOnly)["hooksConfig"];
+            if switches["enabled"] == false
+                || switches["disabled"].items().contains(&json!("inner-os"))
+            {
+                diagnosis.switched_off(path, "hooksConfig");
+            }
+        }
+        let path = target.user_folder().join("extensions/extension-enablement.json");
+        let enablement = diagnosis.read_json(&path, Dialect::CommentsOnly);
+        if is_disabled_in(&target.machine.cwd, enablement["inner-os"]["overrides"].items()) {
+            let cure = "run `gemini extensions enable inner-os`";
+            diagnosis.problems.push(Problem::new(
+                "disabled",
+                "our extension is disabled here",
+                cure,
+            ));
+        }
+        diagnosis.check_stray_hooks(&user_settings);
+        diagnosis.problems
+    }
+}
+
+/// Each rule is a folder, with `!` before it to disable. The last one that fits decides.
+fn is_disabled_in(folder: &Path, rules: &[Value]) -> bool {
+    let mut rules = rules.iter().map(Value::text);
+    let deciding =
+        rules.rfind(|rule| folder.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
+    deciding.is_some_and(|rule| rule.starts_with('!'))
+}

@@ -1,0 +1,26 @@
+//! Hermes Agent: a Python plugin, listed in `config.yaml`. It never says when it compacts, so we
+//! look at the history.
+
+mod payloads;
+mod setup;
+mod transcripts;
+
+use super::Host;
+use crate::model::hook::Hook;
+use crate::model::route::Abilities;
+
+struct Hermes;
+
+pub static HOST: Host = Host {
+    name: "hermes",
+    title: "Hermes Agent",
+    programs: &["hermes"],
+    oldest: &["0.19.0"],
+    tested: Some("0.19.0"),
+    upgrade: "run `hermes update`",
+    abilities: Abilities { shows_notices: false, ..Abilities::USUAL },
+    primes_at: Hook::Prompt,
+    payloads: &Hermes,
+    transcripts: &Hermes,
+    setup: &Hermes,
+};

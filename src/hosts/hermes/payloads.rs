@@ -1,0 +1,151 @@
+//! What our shim sends from Hermes: a callback's keyword arguments, and a few fields of its own.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Hermes, transcripts};
+use crate::hosts::common::json::{OrEmpty, given, text_blocks};
+use crate::hosts::common::replies::for_shim;
+use crate::hosts::common::tools::{Shape, ToolTable, tool};
+use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
+use crate::model::event::Event;
+use crate::model::hook::Hook;
+use crate::model::reply::Reply;
+use crate::model::route::Delivery;
+use crate::model::tool::{Outcome, Tool};
+use crate::util::json_input;
+
+const TOOLS: ToolTable = &[
+    (&["terminal"], Shape::Shell("command")),
+    (&["read_file"], Shape::Read("path")),
+    (&["search_files"], Shape::Search("pattern")),
+    (&["write_file", "patch"], Shape::Edit("path")),
+    (&["process"], Shape::Wait),
+];
+
+#[derive(Default, Deserialize)]
+struct Common<'a> {
+    /// A command on a gateway has none, nor has a session that ends before its first prompt.
+    session_id: Option<&'a str>,
+    platform: Option<&'a str>,
+    cwd: Option<&'a str>,
+    /// The shim sets it for a subagent's session.
+    parent: Option<&'a str>,
+}
+
+#[derive(Default, Deserialize)]
+struct Prompt {
+    user_message: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolCall<'a> {
+    tool_call_id: Option<Value>,
+    tool_name: &'a str,
+    args: Value,
+}
+
+#[derive(Default, Deserialize)]
+struct ToolResult<'a> {
+    /// Usually JSON inside a string.
+    result: Value,
+    status: Option<&'a str>,
+    error_message: Option<&'a str>,
+    /// The shim sets it for a call that a script made through `execute_code`.
+    in_script: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Message<'a> {
+    /// Our shim sends this. A shell hook sends the whole `response` instead.
+    text: Option<&'a str>,
+    response: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct Stop {
+    interrupted: bool,
+}
+
+#[derive(Default, Deserialize)]
+struct Command<'a> {
+    args: &'a str,
+}
+
+impl Payloads for Hermes {
+    fn decode(&self, call: &Call) -> Option<Decoded> {
+        let common: Common = call.read();
+        let parent = common.parent.and_then(given);
+        let mut decoded = Decoded::new(parent.or(common.session_id), common.cwd);
+        decoded.subagent = parent.is_some() || common.platform == Some("subagent");
+        match call.hook {
+            Hook::SessionStart => decoded.add(Event::SessionStarted),
+            Hook::Prompt => {
+                let Prompt { user_message } = call.read();
+                decoded.add(Event::Prompt(text_blocks(&user_message)));
+                transcripts::read_history(call, &mut decoded);
+                // Hermes drops our context from a message that is not plain text.
+                if !user_message.is_array() {
+                    decoded.route.delivery = Delivery::History;
+                }
+            }
+            Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
+            Hook::Message => {
+                let Message { text, response } = call.read();
+                let response = response.unwrap_or_default();
+                decoded.add_text(text.unwrap_or(response["assistant_message"]["content"].text()));
+            }
+            Hook::Stop => {
+                decoded.add(Event::TurnEnded { interrupted: call.read::<Stop>().interrupted })
+            }
+            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Command => {
+                let Command { args } = call.read();
+                decoded.command = Some(TypedCommand::Arguments(args.into()));
+            }
+            Hook::PreCompact | Hook::System => {}
+        }
+        Some(decoded)
+    }
+
+    fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
+        for_shim(reply)
+    }
+}
+
+fn add_tool(call: &Call, decoded: &mut Decoded) {
+    let ToolCall { tool_call_id, tool_name, args } = call.read();
+    let tool = tool(TOOLS, tool_name, &args);
+    if call.hook == Hook::PreTool {
+        decoded.add_tool_starting(tool_call_id.as_ref(), tool);
+        return;
+    }
+    let result: ToolResult = call.read();
+    decoded.add_tool_finished(tool_call_id.as_ref(), finished(tool, &result));
+    // A call from a script answers the script, so the note waits for the script's own result.
+    if !result.in_script {
+        decoded.route.delivery = Delivery::History;
+    }
+}
+
+/// `status` stays "ok" when a command exits with an error.
+fn finished(tool: Tool, call: &ToolResult) -> Tool {
+    if call.status == Some("blocked") {
+        return tool.ended(Outcome::Interrupted, "");
+    }
+    let raw = call.result.text();
+    let result = json_input::read(raw.as_bytes()).unwrap_or_default();
+    match result["exit_code"].as_i64() {
+        // Hermes explains an exit code that is an answer, such as that of `grep`.
+        Some(1) if result["exit_code_meaning"].is_string() => {
+            tool.ended(Outcome::Ok, result["output"].text())
+        }
+        Some(code) => tool.exited(code, result["output"].text()),
+        None if call.status == Some("error") => {
+            tool.ended(Outcome::Failed, call.error_message.unwrap_or_default())
+        }
+        // A search that found nothing.
+        None if result["total_count"] == 0 => tool.ended(Outcome::Ok, ""),
+        None => tool.ended(Outcome::Ok, raw),
+    }
+}

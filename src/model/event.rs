@@ -1,0 +1,64 @@
+//! What happens in a session, in our own words. Hosts decode into these, and the engine sees
+//! nothing else.
+
+use super::alarm::AlarmRule;
+use super::mood::Mood;
+use super::tool::Tool;
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    SessionStarted,
+    /// A new conversation begins under an id already used. Only OpenClaw does that.
+    SessionReset,
+    Prompt(String),
+    ToolStarting(Tool),
+    ToolFinished(Tool),
+    /// What the assistant said: a whole message, or a part of one that is still streaming.
+    Text(String, Option<StreamPart>),
+    Compacted,
+    /// The model no longer has what we told it.
+    ContextLost(Loss),
+    TurnEnded {
+        interrupted: bool,
+    },
+    SessionEnded,
+
+    // Handlers raise the rest.
+    /// The journal and the plugin protocol call this a `thought`.
+    Aside(String),
+    Alarm {
+        rule: AlarmRule,
+        text: String,
+    },
+    MoodChanged(Mood),
+}
+
+/// An event as a host reports it. A hook that is registered twice brings each event twice, and the
+/// key tells that from a real repeat, which has the same content.
+#[derive(Clone, Debug)]
+pub struct KeyedEvent {
+    /// A hash of the call's id or the like. With none, the event is never taken for a duplicate.
+    pub key: Option<u32>,
+    pub event: Event,
+}
+
+impl From<Event> for KeyedEvent {
+    fn from(event: Event) -> Self {
+        Self { key: None, event }
+    }
+}
+
+/// A part's place in a message. Only Claude Code streams its text to us.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamPart {
+    /// A hash of the message's id.
+    pub message: u32,
+    pub index: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    Everything,
+    /// Only what was sent as the session started. Copilot drops that on resume.
+    Start,
+}

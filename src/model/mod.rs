@@ -1,0 +1,13 @@
+//! The plain types that the other layers pass to each other.
+
+pub mod alarm;
+pub mod aside;
+pub mod check;
+pub mod event;
+pub mod hook;
+pub mod mood;
+pub mod problem;
+pub mod record;
+pub mod reply;
+pub mod route;
+pub mod tool;

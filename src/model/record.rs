@@ -1,0 +1,104 @@
+//! One line of the journal. `docs/journal.md` describes the format.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+
+use super::alarm::AlarmRule;
+use super::mood::Mood;
+use super::tool::{Outcome, ToolKind};
+
+pub const VERSION: u32 = 1;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RecordKind {
+    Session,
+    Prompt,
+    /// An aside.
+    Thought,
+    Tool,
+    Alarm,
+    Mood,
+    /// Something that the user was told.
+    Notice,
+    /// Something that the model was told. Only its size is kept.
+    Note,
+    Compaction,
+    Unverified,
+    Turn,
+    /// From a later release.
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl RecordKind {
+    /// All but `Unknown`, which comes last.
+    pub const KNOWN: &[Self] = Self::VARIANTS.split_at(Self::VARIANTS.len() - 1).0;
+}
+
+/// Flat, so that a reader takes what it knows from a record of any kind or version.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub v: u32,
+    pub time: DateTime<Utc>,
+    pub host: String,
+    pub session: String,
+    pub kind: RecordKind,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub project: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub persona: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub subagent: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_kind: Option<ToolKind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub read: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+    /// The command that is failing as of this record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failing: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mood: Option<Mood>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<usize>,
+}
+
+impl Record {
+    pub fn of(kind: RecordKind) -> Self {
+        Self { v: VERSION, kind, ..Self::default() }
+    }
+
+    pub fn saying(kind: RecordKind, text: &str) -> Self {
+        Self { text: Some(text.into()), ..Self::of(kind) }
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    /// `None` also for a rule from a later release.
+    pub fn alarm_rule(&self) -> Option<AlarmRule> {
+        self.rule.as_deref()?.parse().ok()
+    }
+
+    pub fn failed(&self) -> bool {
+        self.outcome == Some(Outcome::Failed)
+    }
+}

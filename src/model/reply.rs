@@ -1,0 +1,62 @@
+//! What we answer to one hook call, before a host's encoder gives it that host's shape.
+
+use crate::util::text::paragraphs;
+
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    /// For a system prompt that the host rebuilds each time.
+    pub system: Option<String>,
+    /// For the model: what it lacks of the voice.
+    pub voice: Option<String>,
+    /// For the model: what just happened.
+    pub note: Option<String>,
+    /// For the user.
+    pub notice: Option<String>,
+    /// The assistant's text as it should be drawn. Only Claude Code takes it.
+    pub display: Option<String>,
+    /// The answer to a command that was typed in the chat.
+    pub answer: Option<String>,
+    pub verdict: Option<Verdict>,
+}
+
+/// Each holds its reason. They are ordered by strength.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Ask(String),
+    Deny(String),
+    Halt(String),
+}
+
+impl Reply {
+    /// All that the model is to be told now.
+    pub fn context(&self) -> Option<String> {
+        if self.voice.is_none() && self.note.is_none() {
+            return None;
+        }
+        Some(paragraphs(self.voice.iter().chain(&self.note).map(String::as_str)))
+    }
+
+    /// Why the call is refused. A host that cannot ask the user refuses instead.
+    pub fn refusal(&self) -> Option<&str> {
+        match &self.verdict {
+            Some(Verdict::Ask(reason) | Verdict::Deny(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The word for the verdict, on a host that can ask the user.
+    pub fn ask_or_deny(&self) -> Option<&'static str> {
+        match &self.verdict {
+            Some(Verdict::Ask(_)) => Some("ask"),
+            Some(Verdict::Deny(_)) => Some("deny"),
+            _ => None,
+        }
+    }
+
+    pub fn halt(&self) -> Option<&str> {
+        match &self.verdict {
+            Some(Verdict::Halt(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What a host lets us do: at all, and with the reply to one hook call.
+
+/// What holds for every call from one host.
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    /// The host draws our notices for the user.
+    pub shows_notices: bool,
+    /// The most that it passes on to the model from one reply. Past that it cuts or drops the text.
+    pub max_context_bytes: usize,
+    /// The voice goes into the system prompt, never into the history. OpenCode and OpenClaw
+    /// rebuild theirs for each request.
+    pub voice_in_system_prompt: bool,
+}
+
+impl Abilities {
+    /// Those of most hosts.
+    pub const USUAL: Self =
+        Self { shows_notices: true, max_context_bytes: 10_000, voice_in_system_prompt: false };
+}
+
+/// What the reply to this call can do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Route {
+    pub delivery: Delivery,
+    /// This is the call at which OpenCode or OpenClaw builds its system prompt.
+    pub builds_system_prompt: bool,
+    pub halts: Halts,
+}
+
+impl Route {
+    pub fn reaches_model(self) -> bool {
+        self.delivery != Delivery::Never
+    }
+}
+
+/// How text in the reply reaches the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Delivery {
+    #[default]
+    Never,
+    /// For this turn only (OpenClaw), or without certainty (Cursor).
+    Turn,
+    /// It stays in the conversation.
+    History,
+}
+
+/// Whether the reply can stop the turn.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Halts {
+    #[default]
+    No,
+    /// Not this reply, but one that comes before the next model request. Claude Code ignores a
+    /// stop beside a failed call, and obeys one at the end of the batch.
+    Soon,
+    Now,
+}

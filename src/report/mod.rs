@@ -1,9 +1,0 @@
-//! Looking back: everything that is worked out from the journal.
-
-pub mod export;
-pub mod replay;
-pub mod score;
-pub mod stats;
-pub mod story;
-pub mod terminal;
-pub mod timeline;

@@ -1,0 +1,61 @@
+//! The one error type. Its messages name the file and the action.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("cannot print: {0}")]
+    Print(#[from] io::Error),
+    #[error("{0}")]
+    Plain(String),
+}
+
+impl Error {
+    pub fn in_file(path: &Path, cause: impl Display) -> Self {
+        Self::File { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub fn plain(message: impl Display) -> Self {
+        Self::Plain(message.to_string())
+    }
+
+    /// A name that is not among `known`, with the nearest one if it is near enough.
+    pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<_> = known.into_iter().collect();
+        let likeness = |other: &&str| strsim::jaro_winkler(&name.to_lowercase(), other);
+        let nearest = known
+            .iter()
+            .filter(|it| likeness(it) > 0.75)
+            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        let hint = match nearest {
+            Some(nearest) => format!("did you mean '{nearest}'?"),
+            None if known.is_empty() => "there are none".into(),
+            None => format!("choose from {}", known.join(", ")),
+        };
+        Self::Plain(format!("unknown {what} '{}': {hint}", crate::util::text::label(name)))
+    }
+}
+
+pub trait IoContext<T> {
+    fn trying(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn trying(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { action, path: path.into(), source })
+    }
+}
+
+/// Returns from the function with an error that has this message.
+macro_rules! fail {
+    ($($message:tt)*) => { return Err($crate::util::error::Error::Plain(format!($($message)*))) };
+}
+pub(crate) use fail;

@@ -1,0 +1,14 @@
+//! Plumbing that knows nothing of sessions or hosts.
+
+pub mod bounded;
+pub mod error;
+pub mod files;
+pub mod hash;
+pub mod json_input;
+pub mod json_lines;
+pub mod os;
+pub mod paths;
+pub mod process;
+pub mod redact;
+pub mod text;
+pub mod version;

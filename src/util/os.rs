@@ -1,0 +1,149 @@
+//! The few things that differ between operating systems, and the only unsafe code.
+
+pub use platform::*;
+
+#[cfg(unix)]
+mod platform {
+    use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+    use std::os::unix::process::CommandExt;
+    use std::path::{Path, PathBuf};
+    use std::process::{Child, Command};
+    use std::time::Duration;
+
+    pub const NOWHERE: &str = "/dev/null";
+
+    /// Opens as 0600 if new, and without waiting on a named pipe left where a file should be.
+    pub fn private_file() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.mode(0o600).custom_flags(libc::O_NONBLOCK);
+        options
+    }
+
+    pub fn private_folder() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.recursive(true).mode(0o700);
+        builder
+    }
+
+    pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+        fs::set_permissions(path, Permissions::from_mode(mode))
+    }
+
+    /// Best effort: it matters under `sudo`, which is also the only place where it is allowed.
+    pub fn keep_owner(file: &File, old: &Metadata) {
+        let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
+    }
+
+    pub fn may_write(path: &Path) -> bool {
+        let path = std::ffi::CString::new(path.as_os_str().as_encoded_bytes());
+        // SAFETY: the pointer is to a live string that ends in NUL.
+        path.is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::W_OK) == 0 })
+    }
+
+    pub fn real_path(path: &Path) -> PathBuf {
+        path.canonicalize().unwrap_or_else(|_| path.into())
+    }
+
+    pub fn stdin_ready_within(wait: Duration) -> bool {
+        let mut stdin = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer is to one live `pollfd`, and the count says one.
+        unsafe { libc::poll(&mut stdin, 1, wait.as_millis() as i32) != 0 }
+    }
+
+    /// Makes a write past `ulimit -f` an error rather than a death.
+    pub fn survive_file_size_limit() {
+        // SAFETY: ignoring a signal installs no handler.
+        unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    }
+
+    /// The words of the parent's command line, then of its parent's, and so on.
+    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
+        let parent = describe_process(std::os::unix::process::parent_id());
+        std::iter::successors(parent, |(parent, _)| describe_process(*parent))
+            .map(|(_, words)| words)
+    }
+
+    /// A process's parent, and its command line.
+    #[cfg(target_os = "linux")]
+    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+        let parent =
+            status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
+        let command = fs::read(format!("/proc/{id}/cmdline")).ok()?;
+        Some((parent, String::from_utf8_lossy(&command).split('\0').map(String::from).collect()))
+    }
+
+    /// `ps` joins the words with spaces, so one that has a space in it comes apart.
+    #[cfg(not(target_os = "linux"))]
+    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+        let output = Command::new("/bin/ps")
+            .args(["-o", "ppid=,args=", "-p", &id.to_string()])
+            .output()
+            .ok()?;
+        let line = String::from_utf8_lossy(&output.stdout);
+        let mut words = line.split_whitespace();
+        Some((words.next()?.parse().ok()?, words.map(String::from).collect()))
+    }
+
+    pub fn lead_a_group(command: &mut Command) {
+        command.process_group(0);
+    }
+
+    /// For a child that has not been waited for, so that the id is still its own.
+    pub fn kill_group(child: &mut Child) {
+        // SAFETY: `kill` takes no pointers.
+        unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+    use std::io;
+    use std::path::{Path, PathBuf};
+    use std::process::{Child, Command};
+    use std::time::Duration;
+
+    pub const NOWHERE: &str = "NUL";
+
+    pub fn private_file() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    pub fn private_folder() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.recursive(true);
+        builder
+    }
+
+    pub fn set_mode(_: &Path, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn keep_owner(_: &File, _: &Metadata) {}
+
+    pub fn may_write(_: &Path) -> bool {
+        true
+    }
+
+    /// Not `canonicalize`, whose `\\?\` prefix no host uses.
+    pub fn real_path(path: &Path) -> PathBuf {
+        std::path::absolute(path).unwrap_or_else(|_| path.into())
+    }
+
+    pub fn stdin_ready_within(_: Duration) -> bool {
+        true
+    }
+
+    pub fn survive_file_size_limit() {}
+
+    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
+        std::iter::empty()
+    }
+
+    pub fn lead_a_group(_: &mut Command) {}
+
+    pub fn kill_group(_: &mut Child) {}
+}

@@ -1,0 +1,272 @@
+//! Secrets that are known by their place among a command's words: `--password X`, `mysql -pX`.
+
+use std::ops::Range;
+
+use super::assignments::Name;
+use super::range_of;
+use super::values::Needs;
+
+/// A flag that takes a secret, though its name does not say so.
+struct Flag {
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a name"))]
+    name: &'static str,
+    /// An earlier word of the command must start with one of these.
+    after: &'static [&'static str],
+    flags: &'static [&'static str],
+    value: Value,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a sample"))]
+    sample: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Value {
+    /// In the next word, or joined to the flag.
+    Whole,
+    /// Only when joined to the flag: `mysql -p app` asks for the password, and opens `app`.
+    Joined,
+    /// The part after this character, as in `user:password`.
+    After(char),
+}
+
+#[rustfmt::skip]
+const FLAGS: &[Flag] = &[
+    Flag { name: "curl user", after: &["curl"], flags: &["-u", "-U", "--user", "--proxy-user"],
+        value: Value::After(':'), sample: "curl -su admin:%12 localhost" },
+    Flag { name: "curl cookie", after: &["curl"], flags: &["-b", "--cookie"],
+        value: Value::After('='), sample: "curl -b session=%20 localhost" },
+    Flag { name: "HTTPie user", after: &["http", "xh"], flags: &["-a", "--auth"],
+        value: Value::After(':'), sample: "http -a admin:%12 localhost" },
+    Flag { name: "MySQL or 7-Zip", after: &["mysql", "mariadb", "7z"], flags: &["-p"],
+        value: Value::Joined, sample: "mysqldump -u root -p%12 app" },
+    Flag { name: "login", after: &["sshpass", "login", "mongosh", "mongodump", "mongorestore", "twine"],
+        flags: &["-p"], value: Value::Whole, sample: "docker login -u me -p %12" },
+    Flag { name: "Redis", after: &["redis-cli", "valkey-cli"], flags: &["-a"],
+        value: Value::Whole, sample: "redis-cli -a %12 ping" },
+    Flag { name: "Redis server", after: &["redis-server"], flags: &["--requirepass"],
+        value: Value::Whole, sample: "redis-server --requirepass %12" },
+    Flag { name: "sqlcmd or zip", after: &["sqlcmd", "zip", "unzip"], flags: &["-P"],
+        value: Value::Whole, sample: "sqlcmd -S db -U sa -P %12" },
+    Flag { name: "OpenSSL", after: &["openssl"], flags: &["-pass", "-passin", "-passout"],
+        value: Value::After(':'), sample: "openssl enc -pass pass:%12" },
+    Flag { name: "keytool", after: &["keytool", "jarsigner"], flags: &["-storepass", "-keypass"],
+        value: Value::Whole, sample: "keytool -list -storepass %12" },
+    Flag { name: "LDAP or Keychain", after: &["ldap", "add-generic-password"], flags: &["-w"],
+        value: Value::Whole, sample: "ldapsearch -D admin -w %12" },
+    Flag { name: "forge secret", after: &["secret"], flags: &["-b", "--body", "--value"],
+        value: Value::Whole, sample: "gh secret set DEPLOY --body %20" },
+];
+
+/// After one of these words, a secret's name is followed by its value: `set -gx API_KEY X`.
+const SETTERS: &[&str] = &["set", "setenv", "setx", "config"];
+
+/// A secret that some words may hold, and how much it must look like one.
+pub struct Candidate<'a> {
+    /// The index of its word.
+    pub word: usize,
+    pub value: &'a str,
+    pub needs: Needs,
+}
+
+impl Candidate<'_> {
+    /// Where the value lies in the text that its word is a slice of.
+    pub fn range_in(&self, text: &str) -> Range<usize> {
+        range_of(self.value, text)
+    }
+}
+
+/// The candidates among the words of one command.
+pub fn candidates<'a>(words: &[&'a str]) -> Vec<Candidate<'a>> {
+    let mut found = Vec::new();
+    let mut rows: Vec<&Flag> = Vec::new();
+    let mut follows_setter = false;
+    for (index, word) in words.iter().enumerate() {
+        found.extend(rows.iter().filter_map(|row| row.value_at(words, index)));
+        found.extend(named_value_at(words, index, follows_setter));
+
+        // In prose, a command may be in quotes or brackets.
+        let program = word.rsplit(['/', '"', '\'', '(']).next().unwrap_or(word);
+        follows_setter |= SETTERS.contains(&program);
+        if program == "ssh" {
+            // In `sshpass -p X ssh -p 22`, the second is a port.
+            rows.clear();
+        }
+        for row in FLAGS.iter().filter(|row| row.applies_after(program)) {
+            if !rows.iter().any(|known| std::ptr::eq(*known, row)) {
+                rows.push(row);
+            }
+        }
+    }
+    found
+}
+
+/// The value after a secret's name: `--api-key X`, `setenv TOKEN X`, `$env:TOKEN = X`.
+fn named_value_at<'a>(
+    words: &[&'a str],
+    index: usize,
+    follows_setter: bool,
+) -> Option<Candidate<'a>> {
+    let word = words[index];
+    let next = *words.get(index + 1)?;
+    let is_flag = word.starts_with('-') && !is_switch(word);
+    let is_assigned = word.starts_with('$') && next == "=";
+    if !(is_flag || is_assigned || follows_setter) || word.contains(['=', ' ']) {
+        return None;
+    }
+    let needs = match Name::of(word.rsplit(['.', ':', '/']).next()?)? {
+        Name::Secret => Needs::AnyLiteral,
+        Name::Ambiguous if word == "--pass" => Needs::Unusual,
+        Name::Ambiguous => Needs::Random,
+    };
+    let value_index = index + if is_assigned { 2 } else { 1 };
+    let value = *words.get(value_index)?;
+    let is_next_flag = value.starts_with('-') && !Needs::Random.is_met_by(value);
+    (!is_next_flag).then_some(Candidate { word: value_index, value, needs })
+}
+
+/// A flag such as `--no-password`, which names a secret but takes no value.
+fn is_switch(flag: &str) -> bool {
+    ["--no-", "--with-", "--show-", "--ask-", "--print-", "--skip-", "--use-", "--require-"]
+        .iter()
+        .any(|start| flag.starts_with(start))
+}
+
+/// Whether a command takes a secret on its standard input.
+pub fn reads_secret(words: &[&str]) -> bool {
+    let has = |wanted: &str| words.contains(&wanted);
+    let flag_says_so = words.iter().any(|word| {
+        let named = word.strip_suffix("-stdin").or(word.strip_suffix("-fd"));
+        let named = named.or(word.strip_prefix("--with-")).filter(|_| word.starts_with("--"));
+        named.and_then(Name::of).is_some()
+    });
+    let names_a_secret = words.iter().any(|word| Name::of(word) == Some(Name::Secret));
+    let stores_it = ["read", "set", "put", "add", "create"].into_iter().any(has);
+    flag_says_so
+        || names_a_secret && stores_it
+        || has("sudo") && has("-S")
+        || ["chpasswd", "passwd", "kinit", "login"].into_iter().any(has)
+}
+
+impl Flag {
+    fn applies_after(&self, program: &str) -> bool {
+        let is_plain_name = !program.contains(['.', ':']) || program.ends_with(".exe");
+        is_plain_name && self.after.iter().any(|start| program.starts_with(start))
+    }
+
+    fn value_at<'a>(&self, words: &[&'a str], index: usize) -> Option<Candidate<'a>> {
+        let joined = self.flags.iter().find_map(|flag| after_flag(words[index], flag))?;
+        let (word, value) = match joined {
+            "" if self.value == Value::Joined => return None,
+            "" => (index + 1, *words.get(index + 1)?),
+            joined => (index, joined),
+        };
+        let value = match self.value {
+            Value::After(_) if value.starts_with("env:") || value.starts_with("file:") => {
+                return None;
+            }
+            Value::After(separator) => value.split_once(separator)?.1,
+            Value::Whole | Value::Joined => value,
+        };
+        Some(Candidate { word, value, needs: Needs::AnyLiteral })
+    }
+}
+
+/// What is joined to `flag` in this word, if the word is that flag.
+fn after_flag<'a>(word: &'a str, flag: &str) -> Option<&'a str> {
+    if flag.len() > 2 {
+        let rest = word.strip_prefix(flag)?;
+        return if rest.is_empty() { Some(rest) } else { rest.strip_prefix('=') };
+    }
+    // A short flag may also end a group, as in `-su`.
+    let is_group = word.len() <= 6
+        && word.strip_prefix('-').is_some_and(|rest| rest.chars().all(char::is_alphabetic));
+    word.strip_prefix(flag).or((is_group && word.ends_with(&flag[1..])).then_some(""))
+}
+
+/// Commands quoted in prose. A word nearby proves less there, so the value must be unusual.
+pub fn find_in_prose(text: &str, lower: &str) -> Vec<Range<usize>> {
+    let has_setter = SETTERS.iter().any(|setter| lower.contains(setter));
+    if !text.contains(' ') || !(text.contains('-') || has_setter) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for words in commands_in_prose(text) {
+        for mut candidate in candidates(&words) {
+            candidate.value =
+                candidate.value.trim_matches(['"', '\'']).trim_end_matches(['.', ',']);
+            if candidate.needs == Needs::AnyLiteral {
+                candidate.needs = Needs::Unusual;
+            }
+            if candidate.needs.is_met_by(candidate.value) {
+                found.push(candidate.range_in(text));
+            }
+        }
+    }
+    found
+}
+
+/// Splits prose much as a shell would, except that an apostrophe does not open a quote.
+fn commands_in_prose(text: &str) -> Vec<Vec<&str>> {
+    let mut commands = vec![Vec::new()];
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let length = prose_word_length(rest);
+        if rest.starts_with("\\\n") {
+            rest = &rest[2..];
+        } else if length == 0 {
+            if matches!(first, '\n' | ';' | '|' | '&') {
+                commands.push(Vec::new());
+            }
+            rest = &rest[first.len_utf8()..];
+        } else {
+            let (word, after) = rest.split_at(length);
+            if let Some(words) = commands.last_mut().filter(|_| word != "\\") {
+                words.push(word);
+            }
+            rest = after;
+        }
+    }
+    commands
+}
+
+fn prose_word_length(text: &str) -> usize {
+    let mut length = 0;
+    while let Some(c) = text[length..].chars().next() {
+        if c.is_whitespace() || ";|&`<>，。".contains(c) {
+            break;
+        }
+        let may_open_quote = length == 0 || text.starts_with('-');
+        length += c.len_utf8();
+        if may_open_quote && matches!(c, '"' | '\'') {
+            length += quoted_value_length(&text[length..], c);
+        }
+    }
+    length
+}
+
+/// Up to and with the closing quote, or 0 if the quoted text may be a command of its own.
+fn quoted_value_length(text: &str, quote: char) -> usize {
+    let inside = crate::util::text::head(text, 256).split_once(quote).map(|(inside, _)| inside);
+    match inside {
+        Some(inside) if !inside.contains(['\n', ';', '|', '`']) && !inside.contains(" -") => {
+            inside.len() + 1
+        }
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::util::redact::fill_sample;
+
+    #[test]
+    fn each_row_finds_the_secret_in_its_sample() {
+        for row in FLAGS {
+            let (text, secret) = fill_sample(row.sample);
+            let words: Vec<_> = text.split(' ').collect();
+            assert!(words.iter().any(|word| row.applies_after(word)), "{}", row.name);
+            let found = (0..words.len()).filter_map(|index| row.value_at(&words, index));
+            assert_eq!(found.map(|it| it.value).collect::<Vec<_>>(), [secret], "{}", row.name);
+        }
+    }
+}
