@@ -39,6 +39,7 @@ use crate::app::report::terminal::{BAD, WARN, paint};
 use crate::config::machine::Machine;
 use crate::config::settings::{Frequency, Layers, Settings};
 use crate::util::error::{Error, Result};
+use crate::util::text::printable;
 
 /// A visible inner voice for AI coding agents
 #[derive(Parser)]
@@ -70,7 +71,7 @@ enum Command {
     /// Print one line for a status bar
     Statusline {
         #[command(flatten)]
-        one: select::SessionArg,
+        session: select::SessionArg,
         /// Escape it for tmux [default: when tmux runs it]
         #[arg(long)]
         tmux: bool,
@@ -158,10 +159,10 @@ impl<'a> App<'a> {
 
     fn control(&self, command: Control) -> Result<Output> {
         match command {
-            Control::Status(one) => status::run(self, &one),
+            Control::Status(session) => status::run(self, &session),
             Control::On(scope) => switch::turn(self, &scope, true),
             Control::Off(scope) => switch::turn(self, &scope, false),
-            Control::Reload(one) => switch::reload(self, &one),
+            Control::Reload(session) => switch::reload(self, &session),
             Control::Frequency { level: Some(level) } => {
                 config::change(self, "frequency", level.name())
             }
@@ -180,11 +181,13 @@ impl<'a> App<'a> {
             Command::Demo => demo::run(self),
             Command::Control(command) => self.control(command),
             Command::Journal(command) => command.run(self),
-            Command::Recap(one) => recap::run(self, &one),
+            Command::Recap(session) => recap::run(self, &session),
             Command::Score(command) => command.run(self),
             Command::Stats(filter) => stats::run(self, filter),
             Command::Export(command) => command.run(self),
-            Command::Statusline { one, tmux } => statusline::run(self.machine, one.id(self)?, tmux),
+            Command::Statusline { session, tmux } => {
+                statusline::run(self.machine, session.id(self)?, tmux)
+            }
             Command::Memory(command) => command.run(self),
             Command::Forget(command) => command.run(self),
             Command::Bench(command) => command.run(self),
@@ -210,7 +213,9 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
     let machine = Machine::here();
     let app = App::new(&machine, machine.project(), cli.json);
     if !matches!(cli.command, Command::Doctor(_) | Command::Statusline { .. }) {
-        app.layers.problems.iter().for_each(|problem| warn(&problem.to_string()));
+        for problem in &app.layers.problems {
+            warn(&problem.to_string());
+        }
     }
     finish(app.run(cli.command), cli.json)
 }
@@ -221,34 +226,26 @@ pub fn status_line() -> ExitCode {
 }
 
 fn finish(output: Result<Output>, json: bool) -> ExitCode {
-    let printed = output.and_then(|output| {
-        let failed = output.failed;
-        match anstream::stdout().write_all(output.render(json).as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(failed),
-        }
-    });
-    match printed {
-        Ok(failed) => ExitCode::from(u8::from(failed)),
+    match output.and_then(|output| print(output, json)) {
+        Ok(code) => code,
         // Whoever was reading has seen enough.
         Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(
-                anstream::stderr(),
-                "{} {}",
-                paint(BAD, "error:"),
-                crate::util::text::printable(&error.to_string())
-            );
+            let message = printable(&error.to_string());
+            let _ = writeln!(anstream::stderr(), "{} {message}", paint(BAD, "error:"));
             ExitCode::FAILURE
         }
     }
 }
 
+fn print(output: Output, json: bool) -> Result<ExitCode> {
+    let code = if output.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    match anstream::stdout().write_all(output.render(json).as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(code),
+    }
+}
+
 fn warn(message: &str) {
-    let _ = writeln!(
-        anstream::stderr(),
-        "{} {}",
-        paint(WARN, "note:"),
-        crate::util::text::printable(message)
-    );
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(WARN, "note:"), printable(message));
 }

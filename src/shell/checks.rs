@@ -35,11 +35,11 @@ const ONLY_ASKING: &[&str] = &["--version", "--help", "-V", "--collect-only"];
 
 /// The name of the check that this program is, such as `cargo test`.
 pub fn name(program: &Program) -> Option<String> {
-    if has_any(program, ONLY_ASKING) {
+    if program.has_any(ONLY_ASKING) {
         return None;
     }
     let checks_by_flag =
-        matches!(program.name, "node" | "cmake") && has_any(program, &["--test", "--build"]);
+        matches!(program.name, "node" | "cmake") && program.has_any(&["--test", "--build"]);
     if CHECKERS.contains(&program.name) || checks_by_flag {
         Some(program.name.into())
     } else if BUILD_TOOLS.contains(&program.name) {
@@ -58,7 +58,7 @@ fn of_build_tool(program: &Program) -> Option<String> {
     }
     let checks_by_default = words.is_empty() && matches!(program.name, "make" | "ruff");
     let builds_everything =
-        matches!(program.name, "mvn" | "mvnw" | "make") && has_any(program, &["install", "all"]);
+        matches!(program.name, "mvn" | "mvnw" | "make") && program.has_any(&["install", "all"]);
     if checks_by_default || builds_everything { Some(program.name.into()) } else { None }
 }
 
@@ -86,8 +86,4 @@ fn of_script(program: &Program) -> Option<String> {
 
 fn names_a_check(word: &str) -> bool {
     word.split([':', '-', '_', '.']).any(|part| CHECK_WORDS.contains(&part))
-}
-
-fn has_any(program: &Program, words: &[&str]) -> bool {
-    program.args.iter().any(|arg| words.contains(&arg.as_str()))
 }

@@ -7,6 +7,7 @@ mod parse;
 mod programs;
 mod redact;
 mod script;
+mod writes;
 
 pub use redact::redact;
 use script::Script;

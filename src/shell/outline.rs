@@ -40,8 +40,10 @@ fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement>
 fn content_words<'a>(source: &str, command: &'a Simple, reaches_a_file: bool) -> &'a [Word] {
     let program = Program::of(command);
     // In PowerShell, a string on its own is printed.
-    let is_bare_string = matches!(command.words.as_slice(),
-        [word] if source[word.span.clone()].starts_with(['"', '\'', '@']) && !word.starts_with('$'));
+    let is_bare_string = match command.words.as_slice() {
+        [word] => source[word.span.clone()].starts_with(['"', '\'', '@']) && !word.starts_with('$'),
+        _ => false,
+    };
     if reaches_a_file && is_bare_string {
         &command.words
     } else if reaches_a_file && program.prints_its_arguments() {
@@ -53,8 +55,6 @@ fn content_words<'a>(source: &str, command: &'a Simple, reaches_a_file: bool) ->
 
 /// Whether what this command prints may end up in a file.
 fn reaches_a_file(commands: &[Simple], index: usize) -> bool {
-    let stores =
-        |command: &Simple| command.redirects_to_a_file() || Program::of(command).stores_its_input();
     for command in &commands[index..] {
         if stores(command) {
             return true;
@@ -70,7 +70,11 @@ fn reaches_a_file(commands: &[Simple], index: usize) -> bool {
         command.redirects_to_a_file()
             && matches!(command.words.as_slice(), [word] if word == "exec")
     });
-    after_exec || in_group && after.iter().any(stores)
+    after_exec || (in_group && after.iter().any(stores))
+}
+
+fn stores(command: &Simple) -> bool {
+    command.redirects_to_a_file() || Program::of(command).stores_its_input()
 }
 
 /// The values of the variables that the written words expand: `T='text'; echo "$T" > a`.
@@ -83,7 +87,8 @@ fn variables_written(commands: &[Simple], written: &[&Word]) -> Vec<Replacement>
     for word in commands.iter().flat_map(|command| &command.words) {
         let Some((name, value)) = word.split_once('=') else { continue };
         let spellings = [format!("${name}"), format!("${{{name}")];
-        let is_expanded = expanding.iter().any(|text| spellings.iter().any(|it| text.contains(it)));
+        let is_expanded =
+            expanding.iter().any(|text| spellings.iter().any(|spelling| text.contains(spelling)));
         if is_expanded && !name.is_empty() {
             cuts.extend(word.to_source((word.len() - value.len()..word.len(), GAP)));
         }

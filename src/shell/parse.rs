@@ -1,5 +1,5 @@
-//! Splits a shell command into simple commands. It never fails and expands nothing: it only has to see
-//! which programs run and what they write, which the word-splitting crates cannot tell.
+//! Splits a shell command into simple commands. It never fails and expands nothing. It only has to
+//! see which programs run and what they write, which the word-splitting crates cannot tell.
 
 use std::ops::{Deref, Range};
 
@@ -9,6 +9,7 @@ const MAX_DEPTH: usize = 16;
 /// A longer script is judged by its start.
 const MAX_COMMANDS: usize = 500;
 
+/// A simple command: a program with its arguments and redirections.
 #[derive(Clone, Debug, Default)]
 pub struct Simple {
     pub words: Vec<Word>,
@@ -28,8 +29,8 @@ impl Simple {
     }
 
     pub fn opens_a_group(&self) -> bool {
-        let opens = |word: &Word| matches!(word.as_str(), "{" | "do" | "then" | "else" | "case");
-        self.words.iter().take(3).any(opens)
+        let mut first_words = self.words.iter().take(3).map(Word::as_str);
+        first_words.any(|word| matches!(word, "{" | "do" | "then" | "else" | "case"))
     }
 }
 
@@ -89,6 +90,13 @@ pub fn parse(source: &str) -> Vec<Simple> {
     parser.commands
 }
 
+/// A here-document whose text starts on the next line.
+struct AwaitedDocument {
+    end_mark: String,
+    /// The index of its command, once that has ended.
+    owner: Option<usize>,
+}
+
 struct Parser<'a> {
     source: &'a str,
     at: usize,
@@ -105,13 +113,21 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&mut self) -> Option<char> {
-        self.peek().inspect(|c| self.at += c.len_utf8())
+        let next = self.peek()?;
+        self.at += next.len_utf8();
+        Some(next)
     }
 
     fn eat(&mut self, token: &str) -> bool {
         let found = self.rest().starts_with(token);
-        self.at += if found { token.len() } else { 0 };
+        if found {
+            self.at += token.len();
+        }
         found
+    }
+
+    fn eat_any(&mut self, tokens: &[&str]) -> bool {
+        tokens.iter().any(|token| self.eat(token))
     }
 
     /// Everything up to `end`, which is passed but not returned.
@@ -126,41 +142,39 @@ impl<'a> Parser<'a> {
     /// Commands up to the end, or to the bracket that closes a nested list.
     fn list(&mut self, depth: usize) {
         let mut command = Simple::default();
-        // Here-documents whose text starts on the next line: the end mark, and the command once it has its place.
-        let mut awaited: Vec<(String, Option<usize>)> = Vec::new();
-        while let Some(c) = self.peek().filter(|_| self.commands.len() < MAX_COMMANDS) {
-            let joint = if self.eat("&&") {
-                Separator::And
-            } else if self.eat("||") || self.eat(";") || self.eat("\n") {
-                Separator::Other
-            } else if self.eat("|&") || self.eat("|") {
-                Separator::Pipe
-            } else if self.eat("(") {
+        let mut awaited = Vec::new();
+        while self.commands.len() < MAX_COMMANDS
+            && let Some(next) = self.peek()
+        {
+            if self.eat("(") {
                 self.nested(depth);
-                continue;
-            } else if self.eat(")") {
-                if depth > 0 {
-                    break;
+            } else if depth > 0 && self.eat(")") {
+                break;
+            } else if let Some(separator) = self.separator() {
+                self.finish(std::mem::take(&mut command), separator, &mut awaited);
+                if next == '\n' {
+                    self.read_documents(std::mem::take(&mut awaited));
                 }
-                Separator::Other
-            } else if !self.rest().starts_with("&>") && self.eat("&") {
-                Separator::Other
             } else {
                 command.in_brackets = depth > 0;
                 self.part(&mut command, &mut awaited, depth);
-                continue;
-            };
-            self.finish(std::mem::take(&mut command), joint, &mut awaited);
-            if c == '\n' {
-                for (mark, owner) in awaited.drain(..) {
-                    let document = self.document(&mark);
-                    if let Some(owner) = owner.and_then(|index| self.commands.get_mut(index)) {
-                        owner.documents.push(document);
-                    }
-                }
             }
         }
         self.finish(command, Separator::And, &mut awaited);
+    }
+
+    fn separator(&mut self) -> Option<Separator> {
+        if self.eat("&&") {
+            Some(Separator::And)
+        } else if self.eat_any(&["||", ";", "\n", ")"]) {
+            Some(Separator::Other)
+        } else if self.eat_any(&["|&", "|"]) {
+            Some(Separator::Pipe)
+        } else if !self.rest().starts_with("&>") && self.eat("&") {
+            Some(Separator::Other)
+        } else {
+            None
+        }
     }
 
     fn nested(&mut self, depth: usize) {
@@ -169,44 +183,47 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn finish(
-        &mut self,
-        command: Simple,
-        joint: Separator,
-        awaited: &mut [(String, Option<usize>)],
-    ) {
-        let place = self.commands.len();
-        awaited
-            .iter_mut()
-            .rev()
-            .take_while(|(_, owner)| owner.is_none())
-            .for_each(|(_, owner)| *owner = Some(place));
+    fn finish(&mut self, command: Simple, separator: Separator, awaited: &mut [AwaitedDocument]) {
+        let index = Some(self.commands.len());
+        for document in awaited.iter_mut() {
+            document.owner = document.owner.or(index);
+        }
         let has_input = !command.here_strings.is_empty()
-            || awaited.iter().any(|(_, owner)| *owner == Some(place));
+            || awaited.iter().any(|document| document.owner == index);
         if !command.words.is_empty() || !command.outputs.is_empty() || has_input {
-            self.commands.push(Simple { followed_by: joint, ..command });
-        } else if let Some(last) = self.commands.last_mut().filter(|_| joint == Separator::Pipe) {
-            last.followed_by = joint;
+            self.commands.push(Simple { followed_by: separator, ..command });
+        } else if separator == Separator::Pipe
+            && let Some(last) = self.commands.last_mut()
+        {
+            // In `(a; b) | c`, the pipe belongs to the last command in the brackets.
+            last.followed_by = separator;
+        }
+    }
+
+    fn read_documents(&mut self, awaited: Vec<AwaitedDocument>) {
+        for AwaitedDocument { end_mark, owner } in awaited {
+            let document = self.document(&end_mark);
+            if let Some(owner) = owner.and_then(|index| self.commands.get_mut(index)) {
+                owner.documents.push(document);
+            }
         }
     }
 
     /// One blank, comment, redirection or word.
-    fn part(
-        &mut self,
-        command: &mut Simple,
-        awaited: &mut Vec<(String, Option<usize>)>,
-        depth: usize,
-    ) {
-        if self.eat(" ") || self.eat("\t") || self.eat("\r") || self.eat("\\\n") {
-        } else if self.peek() == Some('#') {
+    fn part(&mut self, command: &mut Simple, awaited: &mut Vec<AwaitedDocument>, depth: usize) {
+        if self.eat_any(&[" ", "\t", "\r", "\\\n"]) {
+            return;
+        }
+        if self.peek() == Some('#') {
             self.at += self.rest().find('\n').unwrap_or(self.rest().len());
         } else if self.eat("<<<") {
             command.here_strings.push(self.word(depth));
-        } else if self.eat("<<-") || self.eat("<<") {
-            awaited.push((self.word(depth).unquoted.text, None));
-        } else if ["2>&", "1>&", ">&", "2>>", "2>", "<"].iter().any(|token| self.eat(token)) {
+        } else if self.eat_any(&["<<-", "<<"]) {
+            awaited.push(AwaitedDocument { end_mark: self.word(depth).unquoted.text, owner: None });
+        } else if self.eat_any(&["2>&", "1>&", ">&", "2>>", "2>", "<"]) {
+            // Where input comes from, and where errors go, is of no interest.
             self.word(depth);
-        } else if ["&>>", "&>", "1>>", "1>", ">>", ">|", ">"].iter().any(|token| self.eat(token)) {
+        } else if self.eat_any(&["&>>", "&>", "1>>", "1>", ">>", ">|", ">"]) {
             command.outputs.push(self.word(depth).unquoted.text);
         } else {
             command.words.push(self.word(depth));
@@ -215,7 +232,8 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self, depth: usize) -> Word {
         while self.eat(" ") || self.eat("\t") {}
-        let (word_start, source) = (self.at, self.source);
+        let word_start = self.at;
+        let source = self.source;
         let mut text = Spliced::default();
         let mut in_double_quotes = false;
         while let Some(c) = self.peek() {
@@ -261,7 +279,8 @@ impl<'a> Parser<'a> {
     /// Reads the commands up to the closing backquote. Returns whether this line has one.
     fn backquoted(&mut self, depth: usize) -> bool {
         let Some(length) = self.rest().find(['`', '\n']) else { return false };
-        let (whole, end) = (self.source, self.at + length);
+        let whole = self.source;
+        let end = self.at + length;
         if depth >= MAX_DEPTH || !whole[end..].starts_with('`') {
             return false;
         }

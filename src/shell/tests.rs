@@ -145,7 +145,8 @@ fn the_outline_keeps_what_goes_into_no_file() {
 #[test]
 fn a_commit_message_may_come_from_a_nested_document() {
     let script = Script::of(
-        "git add . && git commit -m \"$(cat <<'EOF'\nIt's \"done\" :)\n\n▎InnerOS: ha\nEOF\n)\" && ls",
+        "git add . && \
+         git commit -m \"$(cat <<'EOF'\nIt's \"done\" :)\n\n▎InnerOS: ha\nEOF\n)\" && ls",
     );
     assert!(script.facts.commits);
     assert_eq!(script.leak, Some(LeakPlace::Commit));

@@ -10,7 +10,7 @@ use super::memory::Memory;
 use super::{log, sessions, slots};
 use crate::config::layout::{CONFIG_HEADER, Store, backup_name};
 use crate::util::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, text};
 
 /// Lists the files whose content cannot show that they are ours: personas and plugins.
 const LIST: &str = ".inner-os-files.json";
@@ -110,7 +110,7 @@ fn is_state_note(path: &Path, name: &str) -> bool {
         return is_hex(stem, 2) && is_empty(path);
     }
     let text = files::read_exact(path, 64).ok().flatten().unwrap_or_default();
-    let has_date = crate::util::text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
+    let has_date = text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
     has_date && (name == "tidied" || has_extension(path, "fired"))
 }
 
@@ -145,7 +145,7 @@ pub fn claim(store: &Store, paths: &[PathBuf]) -> Result<()> {
     write_list(store, &listed)
 }
 
-/// Notes that whatever comes to lie at these paths is not ours. The caller holds the lock for edits.
+/// Notes that whatever comes to lie at these paths is not ours. The caller holds the edit lock.
 pub fn release(store: &Store, paths: &[PathBuf]) -> Result<()> {
     let mut listed = read_list(store);
     listed.retain(|path| !paths.contains(path));

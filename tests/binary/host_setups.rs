@@ -5,7 +5,7 @@ use crate::home::*;
 
 #[test]
 fn a_host_that_is_too_old_is_named_with_its_cure() {
-    for host in inner_os::internals::ALL_HOSTS.iter().map(|host| host) {
+    for host in inner_os::internals::ALL_HOSTS {
         let home = Home::new();
         home.script(&format!("bin/{}", host.programs[0]), "echo 'Version 0.0.9 (a host)'");
         let said = home.ok(&format!("install --platform {}", host.name));
@@ -118,7 +118,7 @@ fn hooks_that_have_stopped_firing_are_a_problem() {
     home.session("s").runs("ls");
     let store = inner_os::internals::Store::at(home.path(".inner-os"));
     inner_os::internals::update_session(&store, "s", |state| {
-        state.updated -= chrono::TimeDelta::days(2)
+        state.updated -= chrono::TimeDelta::days(2);
     })
     .unwrap();
     assert_eq!(codes(&home), "");

@@ -267,7 +267,7 @@ fn asides_are_captured_on_every_host() {
         assert_eq!(home.column("thought", "text"), expected, "{host} {name}");
     }
     let home = Home::new();
-    let changes = json!({"transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"), "timestamp": 1798184952079_u64});
+    let changes = json!({"transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"), "timestamp": 1_798_184_952_079_u64});
     home.hook("copilot", "stop", &with(fixture("copilot", "agentStop"), changes));
     assert_eq!(home.column("thought", "text"), ["starting", "two at once", "final"]);
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::Value as Json;
 use toml_edit::{Document, DocumentMut, Item, Table, TableLike, TomlError, Value};
 
-use super::Settings;
+use super::{Settings, is_key};
 use crate::config::layout::CONFIG_HEADER;
 use crate::util::error::{Error, Result};
 use crate::util::files;
+use crate::util::text::head;
 
 const VERSION: &str = "version";
 const MAX_BYTES: usize = 64 * 1024;
@@ -58,12 +59,10 @@ impl Contents {
         for (key, item) in table.iter().filter(|(key, _)| *key != VERSION) {
             let list = if is_top { &mut self.pairs } else { &mut self.nested };
             list.push((key.into(), plain(item)));
-            let in_array = item
-                .as_array_of_tables()
-                .into_iter()
-                .flatten()
-                .map(|table| table as &dyn TableLike);
-            for inner in in_array.chain(item.as_table_like()) {
+            for inner in item.as_array_of_tables().into_iter().flatten() {
+                self.add(inner, false);
+            }
+            if let Some(inner) = item.as_table_like() {
                 self.add(inner, false);
             }
         }
@@ -101,10 +100,9 @@ fn plain(item: &Item) -> String {
 
 /// Whether this is some other program's file, in a folder that `INNER_OS_HOME` shares with it.
 pub fn is_foreign(path: &Path) -> bool {
-    let is_ours = |(key, _): &(String, String)| super::KEYS.iter().any(|(known, _)| known == key);
     path.exists()
         && !files::start(path, 256).starts_with(CONFIG_HEADER)
-        && !read(path).pairs.iter().any(is_ours)
+        && !read(path).pairs.iter().any(|(key, _)| is_key(key))
 }
 
 /// The text of the file with one setting changed.
@@ -129,7 +127,7 @@ pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> R
 }
 
 pub fn syntax_error(path: &Path, text: &str, error: &TomlError) -> Error {
-    let before = crate::util::text::head(text, error.span().map_or(0, |span| span.start));
+    let before = head(text, error.span().map_or(0, |span| span.start));
     Error::in_file(
         path,
         format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim()),

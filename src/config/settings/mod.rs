@@ -1,4 +1,5 @@
-//! Settings, and where each came from. Strongest first: the environment, the project, the user, the default.
+//! Settings, and where each came from. Strongest first: the environment, the project, the
+//! user, the default.
 
 pub mod file;
 mod privacy;
@@ -12,7 +13,10 @@ pub use values::{Frequency, Headless, Language, LeakGuard, NAME_RULE, is_name};
 
 use super::machine::{Machine, PROJECT_FILE};
 use crate::util::error::{Error, Result};
+use crate::util::os::real_path;
+use crate::util::text::label;
 
+/// Declares each setting once, with its description, its type and its default.
 macro_rules! settings {
     ($(#[doc = $about:literal] $key:ident: $kind:ty = $default:expr,)+) => {
         #[derive(Clone, Debug, Serialize)]
@@ -29,9 +33,8 @@ macro_rules! settings {
 
         impl Settings {
             pub fn set(&mut self, key: &str, text: &str) -> Result<()> {
-                let wrong = |expected| Error::Plain(format!("{key} must be {expected}, not '{}'", crate::util::text::label(text)));
                 match key {
-                    $(stringify!($key) => self.$key = Setting::parse(text.trim()).map_err(wrong)?,)+
+                    $(stringify!($key) => self.$key = parse(key, text)?,)+
                     _ => return Err(unknown_key(key)),
                 }
                 Ok(())
@@ -80,6 +83,16 @@ settings! {
 /// A project's file comes with a clone, so it may choose a voice and nothing more.
 const PROJECT_KEYS: [&str; 3] = ["persona", "frequency", "language"];
 
+fn parse<T: Setting>(key: &str, text: &str) -> Result<T> {
+    T::parse(text.trim()).map_err(|expected| {
+        Error::Plain(format!("{key} must be {expected}, not '{}'", label(text)))
+    })
+}
+
+fn is_key(name: &str) -> bool {
+    KEYS.iter().any(|(key, _)| *key == name)
+}
+
 pub fn unknown_key(key: &str) -> Error {
     Error::unknown("setting", key, KEYS.iter().map(|(key, _)| *key))
 }
@@ -109,8 +122,9 @@ impl Layers {
     pub fn load(machine: &Machine, project: Option<&Path>) -> Self {
         let mut layers = Self::from_files(machine, project);
         for (name, value) in machine.vars() {
-            let key = name.strip_prefix("INNER_OS_").map(str::to_ascii_lowercase);
-            if let Some(key) = key.filter(|key| KEYS.iter().any(|(known, _)| known == key))
+            let Some(key) = name.strip_prefix("INNER_OS_") else { continue };
+            let key = key.to_ascii_lowercase();
+            if is_key(&key)
                 && let Err(error) = layers.set(&key, value, Origin::Environment)
             {
                 layers.reject(&key, Error::plain(format!("{name}: {error}")), Origin::Environment);
@@ -162,7 +176,7 @@ impl Layers {
 
     fn add_project_file(&mut self, project: &Path) {
         let path = project.join(PROJECT_FILE);
-        if path.is_symlink() && !crate::util::os::real_path(&path).starts_with(project) {
+        if path.is_symlink() && !real_path(&path).starts_with(project) {
             self.problems.push(Error::in_file(
                 &path,
                 "it is ignored, as it is a link to a file outside the project",
@@ -175,11 +189,13 @@ impl Layers {
             if !PROJECT_KEYS.contains(&key.as_str()) {
                 let cause = format!(
                     "'{}' is ignored: a project may set {}",
-                    crate::util::text::label(&key),
+                    label(&key),
                     PROJECT_KEYS.join(", ")
                 );
                 let error = Error::in_file(&path, cause);
-                self.warnings.extend(privacy::switch_meant_by(&key).map(|_| error.to_string()));
+                if privacy::switch_meant_by(&key).is_some() {
+                    self.warnings.push(error.to_string());
+                }
                 self.problems.push(error);
             } else if let Err(error) = self.set(&key, &value, Origin::Project) {
                 self.problems.push(Error::in_file(&path, error));

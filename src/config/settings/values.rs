@@ -24,7 +24,8 @@ impl Setting for u32 {
     }
 }
 
-/// The only free-text setting is a persona's name, and a project's file may set it: it must never be a path.
+/// The only free-text setting is a persona's name, and a project's file may set it, so it must
+/// never be a path.
 impl Setting for String {
     fn parse(text: &str) -> Result<Self, String> {
         if is_name(text) { Ok(text.into()) } else { Err(NAME_RULE.into()) }
@@ -41,7 +42,7 @@ pub fn is_name(text: &str) -> bool {
 
 macro_rules! choice {
     ($name:ident { $($variant:ident = $word:literal $(| $alias:literal)*),+ }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize, ValueEnum)]
+        #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
         #[serde(rename_all = "lowercase")]
         pub enum $name { $($variant),+ }
 

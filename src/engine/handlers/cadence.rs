@@ -36,7 +36,7 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
     match event {
         Event::Prompt(_) => effects.extend(with_prompt(context, state).map(Effect::Note)),
         Event::ToolStarting(tool) => {
-            effects.extend(before_tool(context, state, tool).map(Effect::Note))
+            effects.extend(before_tool(context, state, tool).map(Effect::Note));
         }
         Event::ToolFinished(tool) => {
             if let Some(note) = after_tool(context, state, tool) {

@@ -109,7 +109,7 @@ impl Payloads for ClaudeCode {
                 decoded.add_prompt(&prompt.replacen("/inner-os:inner-os", "/inner-os", 1));
             }
             "PreToolUse" | "PostToolUse" | "PostToolUseFailure" => {
-                add_tool(call, event, &mut decoded)
+                add_tool(call, event, &mut decoded);
             }
             "PostToolBatch" => add_rejected_calls(call, &mut decoded),
             "MessageDisplay" => add_message_part(call, &mut decoded),

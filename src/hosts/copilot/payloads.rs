@@ -95,10 +95,10 @@ impl Payloads for Copilot {
             }
             Hook::Prompt => match call.read() {
                 Prompt { prompt, transformed_prompt: Some(_) } => {
-                    decoded.add(Event::Prompt(prompt.into()))
+                    decoded.add(Event::Prompt(prompt.into()));
                 }
                 Prompt { prompt, transformed_prompt: None } => {
-                    decoded.add_prompt(&as_typed(prompt))
+                    decoded.add_prompt(&as_typed(prompt));
                 }
             },
             Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),

@@ -137,7 +137,7 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
     match call.hook {
         Hook::PreTool => decoded.add_tool_starting(id, tool),
         Hook::PostTool => {
-            decoded.add_tool_finished(id, returned(tool, call.read::<ToolResult>().tool_output))
+            decoded.add_tool_finished(id, returned(tool, call.read::<ToolResult>().tool_output));
         }
         _ => decoded.add_tool_finished(id, failed(tool, &call.read())),
     }

@@ -96,7 +96,7 @@ impl Payloads for Hermes {
                 decoded.add_text(text.unwrap_or(response["assistant_message"]["content"].text()));
             }
             Hook::Stop => {
-                decoded.add(Event::TurnEnded { interrupted: call.read::<Stop>().interrupted })
+                decoded.add(Event::TurnEnded { interrupted: call.read::<Stop>().interrupted });
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => {

@@ -132,7 +132,7 @@ impl Payloads for OpenCode {
 
         match call.hook {
             Hook::System => {
-                decoded.route.builds_system_prompt = own.is_some() && !is_side_request(call)
+                decoded.route.builds_system_prompt = own.is_some() && !is_side_request(call);
             }
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => {
@@ -155,7 +155,7 @@ impl Payloads for OpenCode {
             Hook::Message => decoded.add_text(call.read::<Output<Message>>().output.text),
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => {
-                decoded.add(Event::TurnEnded { interrupted: event.r#type == "session.error" })
+                decoded.add(Event::TurnEnded { interrupted: event.r#type == "session.error" });
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => decoded.command = Some(typed_command(call)),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::assignments::Name;
 use super::range_of;
 use super::values::Needs;
+use crate::util::text::head;
 
 /// A flag that takes a secret, though its name does not say so.
 struct Flag {
@@ -38,7 +39,8 @@ const FLAGS: &[Flag] = &[
         value: Value::After(':'), sample: "http -a admin:%12 localhost" },
     Flag { name: "MySQL or 7-Zip", after: &["mysql", "mariadb", "7z"], flags: &["-p"],
         value: Value::Joined, sample: "mysqldump -u root -p%12 app" },
-    Flag { name: "login", after: &["sshpass", "login", "mongosh", "mongodump", "mongorestore", "twine"],
+    Flag { name: "login",
+        after: &["sshpass", "login", "mongosh", "mongodump", "mongorestore", "twine"],
         flags: &["-p"], value: Value::Whole, sample: "docker login -u me -p %12" },
     Flag { name: "Redis", after: &["redis-cli", "valkey-cli"], flags: &["-a"],
         value: Value::Whole, sample: "redis-cli -a %12 ping" },
@@ -120,7 +122,7 @@ fn named_value_at<'a>(
     let value_index = index + if is_assigned { 2 } else { 1 };
     let value = *words.get(value_index)?;
     let is_next_flag = value.starts_with('-') && !Needs::Random.is_met_by(value);
-    (!is_next_flag).then_some(Candidate { word: value_index, value, needs })
+    if is_next_flag { None } else { Some(Candidate { word: value_index, value, needs }) }
 }
 
 /// A flag such as `--no-password`, which names a secret but takes no value.
@@ -132,18 +134,20 @@ fn is_switch(flag: &str) -> bool {
 
 /// Whether a command takes a secret on its standard input.
 pub fn reads_secret(words: &[&str]) -> bool {
-    let has = |wanted: &str| words.contains(&wanted);
-    let flag_says_so = words.iter().any(|word| {
-        let named = word.strip_suffix("-stdin").or(word.strip_suffix("-fd"));
-        let named = named.or(word.strip_prefix("--with-")).filter(|_| word.starts_with("--"));
-        named.and_then(Name::of).is_some()
-    });
     let names_a_secret = words.iter().any(|word| Name::of(word) == Some(Name::Secret));
-    let stores_it = ["read", "set", "put", "add", "create"].into_iter().any(has);
-    flag_says_so
-        || names_a_secret && stores_it
-        || has("sudo") && has("-S")
-        || ["chpasswd", "passwd", "kinit", "login"].into_iter().any(has)
+    let stores_it =
+        words.iter().any(|word| matches!(*word, "read" | "set" | "put" | "add" | "create"));
+    words.iter().any(|word| is_flag_for_input(word))
+        || (names_a_secret && stores_it)
+        || (words.contains(&"sudo") && words.contains(&"-S"))
+        || words.iter().any(|word| matches!(*word, "chpasswd" | "passwd" | "kinit" | "login"))
+}
+
+/// Such as `--password-stdin`, `--passphrase-fd` or `--with-token`.
+fn is_flag_for_input(word: &str) -> bool {
+    let name =
+        word.strip_suffix("-stdin").or(word.strip_suffix("-fd")).or(word.strip_prefix("--with-"));
+    word.starts_with("--") && name.and_then(Name::of).is_some()
 }
 
 impl Flag {
@@ -179,7 +183,10 @@ fn after_flag<'a>(word: &'a str, flag: &str) -> Option<&'a str> {
     // A short flag may also end a group, as in `-su`.
     let is_group = word.len() <= 6
         && word.strip_prefix('-').is_some_and(|rest| rest.chars().all(char::is_alphabetic));
-    word.strip_prefix(flag).or((is_group && word.ends_with(&flag[1..])).then_some(""))
+    match word.strip_prefix(flag) {
+        None if is_group && word.ends_with(&flag[1..]) => Some(""),
+        joined => joined,
+    }
 }
 
 /// Commands quoted in prose. A word nearby proves less there, so the value must be unusual.
@@ -219,7 +226,9 @@ fn commands_in_prose(text: &str) -> Vec<Vec<&str>> {
             rest = &rest[first.len_utf8()..];
         } else {
             let (word, after) = rest.split_at(length);
-            if let Some(words) = commands.last_mut().filter(|_| word != "\\") {
+            if word != "\\"
+                && let Some(words) = commands.last_mut()
+            {
                 words.push(word);
             }
             rest = after;
@@ -245,7 +254,7 @@ fn prose_word_length(text: &str) -> usize {
 
 /// Up to and with the closing quote, or 0 if the quoted text may be a command of its own.
 fn quoted_value_length(text: &str, quote: char) -> usize {
-    let inside = crate::util::text::head(text, 256).split_once(quote).map(|(inside, _)| inside);
+    let inside = head(text, 256).split_once(quote).map(|(inside, _)| inside);
     match inside {
         Some(inside) if !inside.contains(['\n', ';', '|', '`']) && !inside.contains(" -") => {
             inside.len() + 1
@@ -266,7 +275,12 @@ mod tests {
             let words: Vec<_> = text.split(' ').collect();
             assert!(words.iter().any(|word| row.applies_after(word)), "{}", row.name);
             let found = (0..words.len()).filter_map(|index| row.value_at(&words, index));
-            assert_eq!(found.map(|it| it.value).collect::<Vec<_>>(), [secret], "{}", row.name);
+            assert_eq!(
+                found.map(|candidate| candidate.value).collect::<Vec<_>>(),
+                [secret],
+                "{}",
+                row.name
+            );
         }
     }
 }

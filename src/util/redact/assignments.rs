@@ -126,7 +126,8 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         let Some((value, needs)) = assigned_at(text, at) else { continue };
-        let (range, is_secret) = (range_of(value, text), needs.is_met_by(value));
+        let range = range_of(value, text);
+        let is_secret = needs.is_met_by(value);
         // A long value is searched no further, or `a=b=c=…` would take quadratic time.
         if is_secret || value.len() > 256 {
             resume_at = range.end;
@@ -146,8 +147,9 @@ fn assigned_at(text: &str, at: usize) -> Option<(&str, Needs)> {
     if rest.starts_with("::") {
         return None;
     }
-    let operator =
-        ["===", "==", "=>", ":=", "=", ":"].into_iter().find(|it| rest.starts_with(it))?;
+    let operator = ["===", "==", "=>", ":=", "=", ":"]
+        .into_iter()
+        .find(|operator| rest.starts_with(operator))?;
     let after = &rest[operator.len()..];
     let value_start = skip_padding(after);
     let value = quoted_variable(before, name, after).unwrap_or_else(|| value_at(value_start));
@@ -168,11 +170,14 @@ fn assigned_at(text: &str, at: usize) -> Option<(&str, Needs)> {
 
 /// The whole value in `-e "NAME=two words"`.
 fn quoted_variable<'a>(before: &str, name: &str, after: &'a str) -> Option<&'a str> {
-    let before_name = before.strip_suffix(name).filter(|_| is_variable(name))?;
+    if !is_variable(name) {
+        return None;
+    }
+    let before_name = before.strip_suffix(name)?;
     let before_quote = before_name.strip_suffix(['"', '\''])?;
     let previous = before_quote.split_whitespace().next_back()?;
     let value = &after[..quoted_length(after, &before_name[before_quote.len()..])?];
-    (TAKE_A_VARIABLE.contains(&previous) && !value.contains("$(")).then_some(value)
+    if TAKE_A_VARIABLE.contains(&previous) && !value.contains("$(") { Some(value) } else { None }
 }
 
 /// Blanks, and the end of Markdown's emphasis in `**Password:** value`.
@@ -195,7 +200,7 @@ fn is_config_line(before: &str, name: &str, value_start: &str, value: &str) -> b
 /// The value that starts `text`: what is inside its quotes, or one word. It never holds a shell's
 /// operator outside quotes, or a command inside them, so hiding it cannot hide a command.
 fn value_at(text: &str) -> &str {
-    let opening = ["\\\"", "$'", "\"", "'", "`"].into_iter().find(|it| text.starts_with(it));
+    let opening = ["\\\"", "$'", "\"", "'", "`"].into_iter().find(|quote| text.starts_with(quote));
     let Some(opening) = opening else { return bare_word(text) };
     let inside = &text[opening.len()..];
     match quoted_length(inside, opening.trim_start_matches('$')) {

@@ -12,7 +12,7 @@ struct Pattern {
     name: &'static str,
     /// In small letters. The pattern cannot match a text that has none of these.
     triggers: &'static [&'static str],
-    /// Each group is a secret. A group stops at a shell's operators, which may follow it in a script.
+    /// Each group is a secret. It stops at a shell's operators, which may follow it in a script.
     regex: &'static str,
     needs: Needs,
     #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a sample"))]
@@ -39,7 +39,8 @@ const PATTERNS: &[Pattern] = &[
     token("model provider key", &["sk-", "xai-"],
         r"(?:^|[^\w/-])((?:sk|xai)-(?:(?:ant|proj|or|svcacct|admin)-[\w-]{16,}|[A-Za-z0-9]{20,}))",
         "sk-ant-api03-%48"),
-    token("model hub key", &["hf_", "gsk_", "r8_"], r"\b((?:hf|gsk|r8)_[A-Za-z0-9]{28,})", "hf_%34"),
+    token("model hub key", &["hf_", "gsk_", "r8_"], r"\b((?:hf|gsk|r8)_[A-Za-z0-9]{28,})",
+        "hf_%34"),
     token("Stripe key", &["k_live_", "k_test_", "whsec_"],
         r"\b((?:[sr]k_(?:live|test)|whsec)_\w{12,})", "sk_live_%24"),
     token("GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
