@@ -94,7 +94,7 @@ def hook_cases(scratch: Path, binary: str, build: str) -> Iterator[Case]:
     yield hook("pre-tool")
     yield warm(hook("post-tool"))
     yield hook("post-tool-failure", lambda: tool_call(home, error=f"Exit code 1\nerror {next(SERIAL)}"))
-    yield hook("message", lambda: {"session_id": "bench", "message_id": next(SERIAL), "delta": "Some text.\n"})
+    yield hook("message", lambda: {"session_id": "bench", "message_id": next(SERIAL), "index": 0, "delta": "Text.\n"})
     yield hook("statusline")
 
 

@@ -15,6 +15,7 @@ use crate::hosts::{self, Host};
 use crate::model::problem::Problem;
 use crate::plugins;
 use crate::util::error::{Error, Result};
+use crate::util::os::real_path;
 use crate::util::{files, version};
 
 #[derive(Default)]
@@ -134,16 +135,12 @@ fn is_taken_by_the_user(step: &Step, disk: &Disk) -> Result<bool> {
     Ok(slots.any(|slot| !slot.is_null() && !json::is_ours(slot)))
 }
 
-/// A clone brings its links with it, so one must not lead us to overwrite or create a file
-/// elsewhere. A link to the user's own settings or Markdown, as among dotfiles, is followed.
+/// A clone brings its links with it, so a linked file or folder must not lead us to overwrite or
+/// create a file elsewhere. A link to the user's own settings or Markdown is followed.
 fn refuse_a_link_out(project: &Path, step: &Step) -> Result<()> {
-    let destination = files::follow_links(&step.path);
-    if !step.path.starts_with(project)
-        || !step.path.is_symlink()
-        || destination.starts_with(project)
-    {
-        return Ok(());
-    }
+    let mut in_project = step.path.ancestors().take_while(|path| path.starts_with(project));
+    let Some(link) = in_project.find(|path| leads_out(project, path)) else { return Ok(()) };
+    let destination = real_path(&step.path);
     let is_of_the_same_kind = match step.claim {
         Claim::Json { .. } => {
             json::read(&destination, Dialect::Json5).is_ok_and(|file| file.is_object())
@@ -158,9 +155,13 @@ fn refuse_a_link_out(project: &Path, step: &Step) -> Result<()> {
     }
     let cause = format!(
         "it is a link out of the project, to {}; remove the link and run this again",
-        destination.display()
+        files::follow_links(link).display()
     );
-    Err(Error::in_file(&step.path, cause))
+    Err(Error::in_file(link, cause))
+}
+
+fn leads_out(project: &Path, path: &Path) -> bool {
+    path.is_symlink() && !real_path(&files::follow_links(path)).starts_with(project)
 }
 
 /// A host that scans its rules files, as Hermes does, would drop the user's own text with ours.

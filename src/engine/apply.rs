@@ -136,8 +136,11 @@ impl Session {
 
         let words = &config.voice.words;
         let problem = text::excerpt(fault.message, 300);
-        let problem = problem.trim_end_matches('.');
-        let mut warning = words.say(Phrase::BadSetting, &[("problem", &problem)]);
+        let mut warning = if problem.ends_with('?') {
+            problem
+        } else {
+            words.say(Phrase::BadSetting, &[("problem", &problem.trim_end_matches('.'))])
+        };
         if !fault.switches_off.is_empty() {
             let switches = words.list(fault.switches_off.iter().map(ToString::to_string));
             warning.push(' ');

@@ -192,10 +192,14 @@ pub fn is_operand(word: &str) -> bool {
     !word.is_empty() && !word.starts_with('-')
 }
 
-/// Without its folder, and for Python without its version.
+/// Without its folder, Python's version, or the `g` of GNU's tools on macOS.
 fn plain_name(path: &str) -> &str {
-    let name = file_name(path).trim_end_matches(".exe");
-    if name.starts_with("python") { "python" } else { name }
+    match file_name(path).trim_end_matches(".exe") {
+        "gsed" => "sed",
+        "gawk" => "awk",
+        name if name.starts_with("python") => "python",
+        name => name,
+    }
 }
 
 pub fn skip_flags(mut args: &[Word]) -> &[Word] {

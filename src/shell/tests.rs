@@ -123,6 +123,11 @@ fn the_outline_leaves_out_file_contents() {
         ("python3 -c \"open('a', 'w').write('mine')\"", "python3 -c …"),
         ("ssh box 'echo mine > a'", "ssh box 'echo … > a'"),
         ("docker exec web sh -c \"echo mine > a\"", "docker exec web sh -c \"echo … > a\""),
+        ("gsed -i 's/old/mine/' a.py", "gsed -i … a.py"),
+        ("find . -exec sed -i 's/old/mine/' {} +", "find . -exec sed -i … {} +"),
+        ("sd old mine a.py", "sd … a.py"),
+        ("php -r \"file_put_contents('a', 'mine');\"", "php -r …"),
+        ("awk 'BEGIN { print \"mine\" > \"a\" }'", "awk …"),
         ("Set-Content a.txt -Value 'mine'", "Set-Content a.txt -Value …"),
         ("'mine' | Out-File a.txt", "… | Out-File a.txt"),
     ] {

@@ -11,7 +11,8 @@ const TAKE_CODE: &[&str] =
     &["sed", "awk", "jq", "yq", "perl", "python", "node", "ruby", "php", "bun"];
 const CODE_FLAGS: &[&str] =
     &["-c", "-e", "-E", "-r", "-pe", "-ne", "-pie", "--eval", "--expression"];
-const WRITING_CALLS: &[&str] = &[".write(", ".write_text(", ".writelines(", "writeFile"];
+const WRITING_CALLS: &[&str] =
+    &[".write(", ".write_text(", ".writelines(", "writeFile", "file_put_contents("];
 
 impl<'a> Program<'a> {
     /// `input` is the text of its here-documents.
@@ -55,6 +56,13 @@ impl<'a> Program<'a> {
     pub fn text_for_a_file(&self, output_reaches_a_file: bool) -> &'a [Word] {
         if self.is_named(&["set-content", "add-content", "new-item"]) {
             self.powershell_value()
+        } else if self.name == "sd" {
+            // The last operand is the file.
+            self.args
+                .split_last()
+                .map_or(&[], |(_, pattern_and_replacement)| pattern_and_replacement)
+        } else if let Some(exec) = self.args.iter().position(|arg| is_exec_flag(self.name, arg)) {
+            Program::of_words(&self.args[exec + 1..]).text_for_a_file(output_reaches_a_file)
         } else if TAKE_CODE.contains(&self.name) && (output_reaches_a_file || self.code_may_write())
         {
             self.code()
@@ -75,6 +83,8 @@ impl<'a> Program<'a> {
     fn code_may_write(&self) -> bool {
         self.edits_in_place()
             || (matches!(self.name, "awk" | "yq") && self.has_any(&["-i"]))
+            || (self.name == "awk"
+                && self.args.iter().any(|arg| arg.contains("> \"") || arg.contains(">\"")))
             || self.args.iter().any(|arg| code_writes(arg) || arg.contains("file="))
     }
 
@@ -97,6 +107,11 @@ impl<'a> Program<'a> {
             _ => &[],
         }
     }
+}
+
+/// The flag after which a search runs a command on each file that it finds.
+fn is_exec_flag(program: &str, arg: &str) -> bool {
+    matches!((program, arg), ("find", "-exec" | "-execdir") | ("fd", "-x" | "-X" | "--exec"))
 }
 
 /// Tells `a.py` from a branch such as `release-1.2`.

@@ -77,9 +77,7 @@ fn is_ours(store: &Store, path: &Path) -> bool {
         ["journal", _] => is_journal(store, path),
         ["memory", _] => Memory::is_stored_at(store, path),
         ["backups", _] => is_backup(path, &name),
-        ["backups", folder, ..] => {
-            folder.strip_prefix("retired-").is_some_and(|round| round.parse::<u32>().is_ok())
-        }
+        ["backups", folder, name, ..] => is_retired(folder, name),
         _ => false,
     }
 }
@@ -120,6 +118,13 @@ fn is_backup(path: &Path, name: &str) -> bool {
     };
     let text = files::read_exact(path, 16 << 20).ok().flatten();
     text.is_some_and(|text| backup_name(original, text.as_bytes()) == name)
+}
+
+/// What we moved away of AI Inner OS is named after the place that it came from.
+fn is_retired(folder: &str, name: &str) -> bool {
+    let is_a_round =
+        folder.strip_prefix("retired-").is_some_and(|round| round.parse::<u32>().is_ok());
+    is_a_round && name.contains("inner-os") && name.matches('_').count() >= 2
 }
 
 fn is_hex(text: &str, length: usize) -> bool {

@@ -45,10 +45,14 @@ fn a_clone_s_link_does_not_lead_an_install_to_another_file() {
         ("AGENTS.md", ".bashrc", "codex --static"),
         (".github/hooks/inner-os.json", "notes.json", "copilot"),
         (".codex/hooks.json", "not-there-yet", "codex"),
+        (".claude", "dotfiles", "claude-code"),
+        (".claude/skills", "dotfiles", "claude-code"),
+        (".opencode", "not-there-yet", "opencode"),
     ] {
         let home = Home::new();
         home.write(".bashrc", "mine");
         home.write("notes.json", "{}");
+        home.write("dotfiles/notes.md", "mine");
         home.link(&format!("project/{link}"), &home.path(target));
         let before = home.outside_our_folder();
         assert_has(

@@ -101,6 +101,14 @@ fn in_a_folder_that_is_shared_only_our_files_go_and_it_keeps_its_mode() {
 }
 
 #[test]
+fn a_purge_leaves_the_user_s_file_in_a_folder_named_like_one_of_ours() {
+    let home = Home::new().with_env("INNER_OS_HOME", "~/mine");
+    let theirs = home.write("mine/backups/retired-2020/tax.pdf", "theirs");
+    assert_eq!(home.json("uninstall --purge")["kept"], json!([theirs]));
+    assert!(theirs.exists());
+}
+
+#[test]
 fn a_purge_leaves_a_persona_that_the_user_wrote_where_one_of_ours_was() {
     let home = Home::new();
     home.ok("persona new pirate");

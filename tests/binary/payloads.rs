@@ -346,3 +346,28 @@ fn an_edit_leaks_only_if_it_adds_the_prefix() {
     assert_eq!(edit("a.rs", "// ▎InnerOS: hm", ""), Value::Null);
     assert_eq!(edit("personas/mine.md", "x", "▎InnerOS: hm"), Value::Null);
 }
+
+#[test]
+fn a_field_that_a_host_renames_is_logged_and_the_call_is_still_journaled() {
+    for (host, name, field) in [
+        ("claude-code", "PostToolUse-bash", "tool_response"),
+        ("codex", "PostToolUse-bash", "tool_input"),
+        ("cursor", "postToolUse-shell-ok", "tool_output"),
+        ("opencode", "tool.execute.after-bash-ok", "args"),
+        ("hermes", "transform_tool_result-shell-ok", "result"),
+        ("openclaw", "tool_result_middleware-shell-ok", "toolName"),
+        ("gemini", "AfterTool-shell-ok", "llmContent"),
+        ("copilot", "postToolUse-shell-ok", "textResultForLlm"),
+    ] {
+        let home = Home::new();
+        let payload = fixture(host, name);
+        home.hook(host, "post-tool", &payload);
+        assert!(!home.path(".inner-os/errors.log").exists(), "{host}");
+
+        let home = Home::new();
+        let renamed = payload.to_string().replace(&format!("\"{field}\":"), "\"renamed\":");
+        home.hook(host, "post-tool", &renamed.parse().unwrap());
+        assert_has(&home.read(".inner-os/errors.log"), &format!("has no usable {field}:"));
+        assert_eq!(home.column("tool", "kind").len(), 1, "{host}");
+    }
+}

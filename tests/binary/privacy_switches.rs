@@ -22,7 +22,7 @@ fn play(home: &Home) -> String {
 fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
     let utf16: Vec<u8> =
         "\u{feff}journal = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let configs: [&[u8]; 13] = [
+    let configs: [&[u8]; 14] = [
         b"journal = False",
         b"Journal = false",
         b"journal = false # caf\xe9",
@@ -34,6 +34,7 @@ fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
         b"journal = false\njournal = true",
         b"[journal]\nenabled = false",
         b"[work]\njournal = false",
+        b"[work]\njounral = false",
         b"journal = false\noops\n[work]\njournal = true",
         &utf16,
     ];
@@ -52,6 +53,28 @@ fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
         &play(&home),
         "not 'flase'. Until that is corrected, these settings are off: journal.",
     );
+    assert!(!home.stored().contains("PRIVATE"));
+}
+
+#[test]
+fn memory_under_a_table_is_off_and_enabled_there_is_named() {
+    let home = Home::new();
+    home.ok("memory add REMEMBERED");
+    home.write(".inner-os/config.toml", "[privacy]\nmemory = false");
+    let reply = home.session("s").send("session-start", json!({"source": "startup"}));
+    assert_has(reply["systemMessage"].as_str().unwrap(), "these settings are off: memory");
+    assert!(context(&reply).contains(PROTOCOL) && !context(&reply).contains("REMEMBERED"));
+
+    let home = Home::new();
+    home.write(".inner-os/config.toml", "[work]\nenabled = false");
+    assert_has(&play(&home), "enabled stands under a [table]");
+}
+
+#[test]
+fn a_link_to_settings_that_are_gone_is_not_taken_for_no_settings() {
+    let home = Home::new();
+    home.link(".inner-os/config.toml", &home.path("dotfiles/gone.toml"));
+    assert_has(&play(&home), "a link to a file that is missing");
     assert!(!home.stored().contains("PRIVATE"));
 }
 

@@ -99,6 +99,16 @@ def test_an_ephemeral_run_and_a_script_that_resumes_a_person_s_thread_are_script
     assert "in passing" in last_request(host) and PROTOCOL not in last_request(host)
 
 
+@pytest.mark.on("codex")
+def test_a_review_from_the_command_line_is_scripted(host):
+    host.install()
+    del host.env["INNER_OS_HEADLESS"]
+    host.model.script = [host.runs("exit 3"), Say("Reviewed.")]
+    host.call([host.program, "exec", "review", "look closely"])
+    assert "look closely" in last_request(host) and "[inner-os" not in last_request(host)
+    assert [tool["outcome"] for tool in host.journal("tool")] == ["failed"]
+
+
 @pytest.mark.on("claude-code", "codex", "hermes")
 def test_a_long_persona_arrives_whole(host):
     lines = [f"Line {number:04} of the style." for number in range(660)]

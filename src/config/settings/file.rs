@@ -32,7 +32,16 @@ pub struct Contents {
 pub fn read(path: &Path) -> Contents {
     let mut contents = Contents::default();
     let text = match files::read_text(path, MAX_BYTES) {
-        Ok(text) => text.unwrap_or_default(),
+        Ok(Some(text)) => text,
+        Ok(None) => {
+            if path.is_symlink() {
+                contents
+                    .faults
+                    .push(Error::in_file(path, "it is a link to a file that is missing"));
+                contents.is_unreadable = true;
+            }
+            return contents;
+        }
         Err(error) => {
             contents.faults.push(error);
             // A comment in another encoding does no harm to the settings around it.

@@ -11,6 +11,7 @@ use serde::Serialize;
 use values::Setting;
 pub use values::{Frequency, Headless, Language, LeakGuard, NAME_RULE, is_name};
 
+use super::layout::Store;
 use super::machine::{Machine, PROJECT_FILE};
 use crate::util::error::{Error, Result};
 use crate::util::os::real_path;
@@ -136,7 +137,7 @@ impl Layers {
     /// Without the environment: for what is written down to last.
     pub fn from_files(machine: &Machine, project: Option<&Path>) -> Self {
         let mut layers = Self::default();
-        layers.add_user_file(&machine.store.config());
+        layers.add_user_file(&machine.store);
         if let Some(project) = project {
             layers.add_project_file(project);
         }
@@ -150,7 +151,8 @@ impl Layers {
             .map_or(Origin::Default, |(_, origin)| *origin)
     }
 
-    fn add_user_file(&mut self, path: &Path) {
+    fn add_user_file(&mut self, store: &Store) {
+        let path = &store.config();
         let contents = file::read(path);
         let mut rejected = Vec::new();
         for (key, value) in &contents.pairs {
@@ -165,10 +167,15 @@ impl Layers {
         for switch in privacy::unreadable_in(&contents) {
             self.switch_off(switch, Origin::User);
         }
-        if privacy::has_misplaced_journal(&contents) {
-            let error =
-                Error::in_file(path, "journal stands under a [table]; move it above the first one");
-            self.reject(privacy::JOURNAL, error, Origin::User);
+        for switch in privacy::misplaced_in(&contents, !store.is_dedicated()) {
+            let cause = format!("{switch} stands under a [table]; move it above the first one");
+            let error = Error::in_file(path, cause);
+            // Under a table, `enabled` may well be about that table alone.
+            if switch == privacy::ENABLED {
+                self.warnings.push(error.to_string());
+            } else {
+                self.reject(switch, error, Origin::User);
+            }
         }
         self.warnings.extend(contents.faults.iter().map(Error::to_string));
         self.problems.extend(contents.faults);

@@ -4,9 +4,10 @@
 use super::file::Contents;
 use super::values::Setting;
 
-pub const JOURNAL: &str = "journal";
+const JOURNAL: &str = "journal";
 const MEMORY: &str = "memory";
-const SWITCHES: [&str; 3] = [JOURNAL, MEMORY, "enabled"];
+pub const ENABLED: &str = "enabled";
+const SWITCHES: [&str; 3] = [JOURNAL, MEMORY, ENABLED];
 
 /// The switch that a key names, allowing for another case and for a slip.
 pub fn switch_meant_by(key: &str) -> Option<&'static str> {
@@ -34,9 +35,16 @@ pub fn unreadable_in(contents: &Contents) -> Vec<&'static str> {
     words.filter_map(switch_meant_by).collect()
 }
 
-/// A line added at the end of a file falls into the last table. Only `journal` counts there, as
-/// other programs' tables have keys such as `enabled`.
-pub fn has_misplaced_journal(contents: &Contents) -> bool {
-    let is_journal = |key: &str| key.eq_ignore_ascii_case(JOURNAL);
-    contents.nested.iter().any(|(key, value)| is_journal(key) && bool::parse(value) != Ok(true))
+/// The switches that stand under a table, where they set nothing. A line added at the end of a
+/// file falls into its last table.
+pub fn misplaced_in(contents: &Contents, may_be_shared: bool) -> Vec<&'static str> {
+    let mut switches = Vec::new();
+    for (key, value) in &contents.nested {
+        // Other programs' tables have keys such as `enabled` and `journal_mode`.
+        let may_be_theirs = may_be_shared && !key.eq_ignore_ascii_case(JOURNAL);
+        if !may_be_theirs && bool::parse(value) != Ok(true) {
+            switches.extend(switch_meant_by(key));
+        }
+    }
+    switches
 }

@@ -24,6 +24,10 @@ pub fn is_scripted(call: &Call, rollout: Option<&Rollout>, remembered: Option<bo
         Some(rollout) => rollout.meta.source == "exec",
         None => call.payload.get("transcript_path").is_some_and(Value::is_null),
     };
+    // A review runs in a thread that Codex begins itself, from the terminal and `exec` alike.
+    if remembered.is_none() && rollout.is_some_and(|rollout| rollout.meta.source.is_object()) {
+        return is_run_by_a_script().unwrap_or(began_scripted);
+    }
     if call.hook != Hook::SessionStart {
         return remembered.unwrap_or(began_scripted);
     }

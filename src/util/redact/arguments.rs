@@ -54,6 +54,10 @@ const FLAGS: &[Flag] = &[
         value: Value::Whole, sample: "keytool -list -storepass %12" },
     Flag { name: "LDAP or Keychain", after: &["ldap", "add-generic-password"], flags: &["-w"],
         value: Value::Whole, sample: "ldapsearch -D admin -w %12" },
+    Flag { name: "ssh-keygen", after: &["ssh-keygen"], flags: &["-N", "-P"],
+        value: Value::Whole, sample: "ssh-keygen -t ed25519 -N %12" },
+    Flag { name: "Samba user", after: &["smbclient", "rpcclient"], flags: &["-U", "--user"],
+        value: Value::After('%'), sample: "smbclient -U me%%12 //files/share" },
     Flag { name: "forge secret", after: &["secret"], flags: &["-b", "--body", "--value"],
         value: Value::Whole, sample: "gh secret set DEPLOY --body %20" },
 ];

@@ -71,7 +71,7 @@ fn range_of(part: &str, whole: &str) -> Range<usize> {
 /// for sixteen capitals, so that no scanner finds a token in this repository.
 #[cfg(test)]
 pub fn fill_sample(sample: &str) -> (String, String) {
-    let (before, after) = sample.split_once('%').expect("a sample marks its secret");
+    let (before, after) = sample.rsplit_once('%').expect("a sample marks its secret");
     let rest = after.strip_prefix('U').unwrap_or(after.trim_start_matches(char::is_numeric));
     let secret = match after[..after.len() - rest.len()].parse() {
         Ok(length) => "Zq7x".chars().cycle().take(length).collect(),

@@ -92,6 +92,13 @@ const PATTERNS: &[Pattern] = &[
         sample: "https://%40@forge.example/a.git",
     },
     Pattern {
+        name: "short token as the user of a URL",
+        triggers: &["://"],
+        regex: r"https?://([\w-]{12,})@",
+        needs: Needs::Random,
+        sample: "https://%14@forge.example/a.git",
+    },
+    Pattern {
         name: "signature or key in a URL",
         triggers: &["sig=", "signature=", "key="],
         regex: r"(?i)[?&](?:[\w-]*signature|sig|key)=([\w%+/=.~-]+)",
@@ -182,6 +189,23 @@ const PATTERNS: &[Pattern] = &[
         ),
         needs: Needs::Random,
         sample: "**API key:** `%20`",
+    },
+    Pattern {
+        name: "secret in a table, after a dash or in curly quotes",
+        triggers: &["word |", "token |", "secret |", "key |", " — ", "“"],
+        regex: concat!(
+            r"(?i)\b(?:password|token|secret|api key)",
+            r" +(?:[|—] +[`“]?|(?:is +)?“)([\w!@#$%^+/=.-]*[\w!@#$%^+/=])",
+        ),
+        needs: Needs::Random,
+        sample: "| password | %14 |",
+    },
+    Pattern {
+        name: "password for something",
+        triggers: &["password for "],
+        regex: r#"(?i)\bpassword for (?:\S+ ){1,3}?is +["'`*]*([\w!@#$%^+/=.-]*[\w!@#$%^+/=])"#,
+        needs: Needs::Unusual,
+        sample: "The password for the admin is %12.",
     },
     Pattern {
         name: "secret named in Chinese",
