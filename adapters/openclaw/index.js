@@ -28,7 +28,7 @@ const call = (hook, payload) =>
     });
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
   })
-    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, it]) => typeof it === "string")))
+    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
     .catch(() => ({}));
 
 /** @type {(hook: string, event: any, context: any) => Promise<Reply>} */

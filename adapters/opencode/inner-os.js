@@ -30,7 +30,7 @@ const call = (hook, payload) =>
     });
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
   })
-    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, it]) => typeof it === "string")))
+    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
     .catch(() => ({}));
 
 /** @type {(hook: Hook) => Hook} */
@@ -73,7 +73,7 @@ async function server({ client, directory }) {
     async "chat.message"(input, output) {
       const last = output.parts.at(-1);
       if (!last || last.ignored) return;
-      const { note } = await ask("prompt", { input, output: { parts: output.parts.filter((/** @type {any} */ it) => !it.synthetic) } });
+      const { note } = await ask("prompt", { input, output: { parts: output.parts.filter((/** @type {any} */ part) => !part.synthetic) } });
       const ids = { id: `${last.id}i`, sessionID: input.sessionID, messageID: output.message.id };
       if (note) output.parts.push({ ...ids, type: "text", text: note, synthetic: true });
     },

@@ -297,3 +297,15 @@ def test_the_bench_tells_a_good_model_from_a_bad_one(host):
     assert [(it["solved"], it["leaks"]) for it in bad] == [(False, 0), (False, 1)] and bad[0]["score"] <= 6
     assert all(it["injected_bytes"] > 1000 for it in good) and not outside.exists()
     assert len(json.loads(host.inner_os("bench", "--trend", "--json"))) == 2 and host.journal("tool") == []
+
+
+@pytest.mark.on("claude-code", "codex")
+def test_a_session_and_its_transcript_get_the_same_score(host):
+    host.install()
+    loop = [host.runs("echo broken; exit 3")] * 4
+    host.turn("work", host.runs("echo 'a = 1' > a.py"), host.runs("grep absent a.py"), *loop)
+    folder = {"claude-code": ".claude/projects", "codex": ".codex/sessions"}[host.name]
+    [transcript] = (host.home / folder).rglob("*.jsonl")
+    live, replayed = (json.loads(host.inner_os("score", "--json", *path)) for path in ([], [transcript]))
+    assert live["steps"] == 6 and {"loop", "left_failing"} <= {cost["name"] for cost in live["deductions"]}
+    assert replayed | {"session": live["session"]} == live
