@@ -4,8 +4,13 @@
 use inner_os::internals::{Asset, Persona, mark};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(persona) = Persona::parse("fuzz", &Asset { text: text.to_owned().into(), path: None }) {
-        assert!(!persona.text.is_empty() && !persona.text.contains('\x1b') && !persona.display_name.contains('\n'));
+    let asset = Asset { text: text.to_owned().into(), path: None };
+    if let Ok(persona) = Persona::parse("fuzz", &asset) {
+        assert!(!persona.text.is_empty());
+        assert!(!persona.text.contains('\x1b'));
+        assert!(!persona.display_name.contains('\n'));
     }
-    text.lines().filter_map(mark).for_each(drop);
+    for line in text.lines() {
+        let _ = mark(line);
+    }
 });

@@ -1,4 +1,5 @@
-//! Any bytes, through every host's decoder, the handlers and the encoder. Nothing can be written to disk.
+//! Any bytes, through every host's decoder, the handlers and the encoder.
+//! Nothing can be written to disk.
 #![no_main]
 
 use inner_os::internals::{ALL_HOSTS, Hook, Machine, NOWHERE, read_payload, run_hook};
@@ -6,7 +7,10 @@ use inner_os::internals::{ALL_HOSTS, Hook, Machine, NOWHERE, read_payload, run_h
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let read = read_payload(data);
     if let Ok(whole @ serde_json::Value::Object(_)) = serde_json::from_slice(data) {
-        assert!(read.as_ref().map_or_else(|error| error.to_string().contains("nests"), |ours| *ours == whole));
+        match &read {
+            Ok(payload) => assert_eq!(*payload, whole),
+            Err(error) => assert!(error.to_string().contains("nests")),
+        }
     }
     let Ok(payload) = read else { return };
     let machine = Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]);

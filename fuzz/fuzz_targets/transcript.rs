@@ -1,17 +1,25 @@
 //! Any bytes as a transcript: read from a hook, replayed for a score, and read as a journal.
 #![no_main]
 
-use inner_os::internals::{ALL_HOSTS, Hook, Machine, NOWHERE, Story, decode, export, replay_records};
+use inner_os::internals::{
+    ALL_HOSTS, Hook, Machine, NOWHERE, Settings, Story, decode, export, replay_records,
+};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, data).unwrap();
-    let (path, machine) = (file.path(), Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]));
-    let payload = serde_json::json!({"transcript_path": path, "transcriptPath": path, "tool_name": "Bash", "tool_use_id": "call_0002"});
+    let path = file.path();
+    let machine = Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]);
+    let payload = serde_json::json!({
+        "transcript_path": path,
+        "transcriptPath": path,
+        "tool_name": "Bash",
+        "tool_use_id": "call_0002",
+    });
     for host in ALL_HOSTS {
         decode(&machine, host, Hook::PostTool, &payload);
     }
-    let replayed = replay_records(&machine.store, &Default::default(), path).unwrap_or_default();
+    let replayed = replay_records(&machine.store, &Settings::default(), path).unwrap_or_default();
     assert!((0.0..=10.0).contains(&Story::of(replayed).score.score));
     export::markdown(path, &mut std::io::sink()).unwrap();
 });

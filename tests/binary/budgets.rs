@@ -1,5 +1,7 @@
 //! The byte budgets, in both languages and for the worst orders of events.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use inner_os::internals::{ALL_HOSTS, Hook, Machine, run_hook};
 
 use crate::home::*;
@@ -13,8 +15,9 @@ fn the_start_fits_for_every_persona_and_frequency() {
     assert_eq!(home.json("persona list").as_array().unwrap().len(), PERSONAS.len());
     for (language, budget, prefix) in [("en", 1800, "▎InnerOS: "), ("zh", 2400, "▎InnerOS：")]
     {
-        for (persona, frequency) in
-            PERSONAS.iter().flat_map(|persona| ["low", "normal", "high"].map(|it| (persona, it)))
+        for (persona, frequency) in PERSONAS
+            .iter()
+            .flat_map(|persona| ["low", "normal", "high"].map(|frequency| (persona, frequency)))
         {
             let preview = home.json(&format!(
                 "preview --persona {persona} --language {language} --frequency {frequency}"
@@ -35,19 +38,20 @@ fn spent(language: &str, failing: &[usize], command: impl Fn(usize) -> String) -
     let home = Home::new();
     let vars = [("INNER_OS_LANGUAGE", language), ("INNER_OS_PERSONA", "tsundere")]
         .map(|(k, v)| (k.into(), v.into()));
-    let (machine, session) =
-        (Machine::new(home.root.clone(), home.path("project"), vars.into()), home.session("s"));
+    let machine = Machine::new(home.root.clone(), home.path("project"), vars.into());
+    let session = home.session("s");
     let send = |hook, fields| {
         context(&run_hook(&machine, ALL_HOSTS[0], hook, &session.payload(fields)).parse().unwrap())
             .len()
     };
     send(Hook::SessionStart, json!({}));
-    let call = |step| match failing.contains(&step) {
-        true => {
+    let call = |step| {
+        if failing.contains(&step) {
             send(Hook::PreTool, bash(&command(step)))
                 + send(Hook::PostToolFailure, failure(&command(step)))
+        } else {
+            send(Hook::PostTool, bash(&format!("step{step} {}", command(step))))
         }
-        false => send(Hook::PostTool, bash(&format!("step{step} {}", command(step)))),
     };
     (0..20).map(call).sum()
 }
@@ -75,10 +79,12 @@ fn english_neither_uses_nor_names_another_language() {
         let files = walkdir::WalkDir::new(repository().join(folder))
             .into_iter()
             .flatten()
-            .filter(|it| it.file_type().is_file());
-        for file in files.filter(|it| {
-            ![".zh.", "demo"].iter().any(|part| it.file_name().to_str().unwrap().contains(part))
-        }) {
+            .filter(|entry| entry.file_type().is_file());
+        for file in files {
+            let name = file.file_name().to_str().unwrap();
+            if name.contains(".zh.") || name.contains("demo") {
+                continue;
+            }
             let text = std::fs::read_to_string(file.path()).unwrap();
             assert!(
                 text.chars().all(|c| c.is_ascii() || "▎→".contains(c)) && !text.contains("Chinese"),
@@ -94,11 +100,11 @@ fn both_languages_have_every_sentence_with_the_same_blanks() {
         let document: toml_edit::DocumentMut =
             std::fs::read_to_string(repository().join(name)).unwrap().parse().unwrap();
         let names = |text: &str| {
-            text.split('{').skip(1).map(|it| it.split('}').next().unwrap().to_owned()).collect()
+            text.split('{').skip(1).map(|rest| rest.split('}').next().unwrap().to_owned()).collect()
         };
         let pairs =
             document.iter().map(|(key, text)| (key.to_owned(), names(text.as_str().unwrap())));
-        pairs.collect::<std::collections::BTreeMap<_, std::collections::BTreeSet<_>>>()
+        pairs.collect::<BTreeMap<_, BTreeSet<_>>>()
     };
     assert_eq!(blanks("protocol/notes.toml"), blanks("protocol/notes.zh.toml"));
 }

@@ -41,8 +41,10 @@ fn a_slip_is_answered_with_its_cure() {
 #[test]
 fn off_is_for_that_session_and_outlasts_compaction_and_resume() {
     let home = Home::new();
-    let (a, b) = (home.session("a"), home.session("b"));
-    let _ = (a.start("startup"), b.start("startup"));
+    let a = home.session("a");
+    let b = home.session("b");
+    a.start("startup");
+    b.start("startup");
     a.types("/inner-os off").unwrap();
     assert_has(&a.prompt("go"), "turned inner-os off");
     assert_eq!([a.start("compact"), a.start("resume"), a.fails("make")], ["", "", ""]);
@@ -140,9 +142,9 @@ fn the_model_s_tool_manages_personas_and_nothing_else() {
         .to_string()
     };
     assert_has(&call("persona use cold"), "now cold");
-    ["off", "config set leak_guard off", "persona add /etc/passwd"]
-        .iter()
-        .for_each(|it| assert_has(&call(it), "only shows the status"));
+    for arguments in ["off", "config set leak_guard off", "persona add /etc/passwd"] {
+        assert_has(&call(arguments), "only shows the status");
+    }
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub fn codes(home: &Home) -> String {
         .unwrap()
         .iter()
         .chain([&report])
-        .map(|it| it["problems"].as_array().unwrap());
+        .map(|section| section["problems"].as_array().unwrap());
     let problems: Vec<_> = lists.flatten().collect();
     assert!(problems.iter().all(|problem| problem["cure"] != ""));
     problems.iter().map(|problem| problem["code"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
@@ -201,10 +201,8 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
         (
             "hermes",
             |home| {
-                drop(home.write(
-                    ".inner-os/plugins/p/plugin.toml",
-                    "command = 'true'\nevents = 'pre-commit'",
-                ))
+                let manifest = "command = 'true'\nevents = 'pre-commit'";
+                home.write(".inner-os/plugins/p/plugin.toml", manifest);
             },
             "no_gate",
         ),
@@ -213,7 +211,7 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
             "claude-code",
             |home| {
                 moved(home);
-                home.script("old/inner-os", "echo {}")
+                home.script("old/inner-os", "echo {}");
             },
             "no_answer",
         ),

@@ -1,12 +1,16 @@
-//! What version 0.1 stored opens whole. The fixtures are never regenerated: a new format gets a folder of its own.
+//! What version 0.1 stored opens whole. The fixtures are never regenerated: a new format gets a
+//! folder of its own.
 
 use inner_os::internals::{Memory, Store, peek_session};
 
 use crate::home::*;
 
 fn as_version_one_left_it() -> Home {
-    let (home, fixtures) = (Home::new(), repository().join("tests/fixtures/format-1"));
-    let copy = format!("cp -R {:?} ~/.inner-os", fixtures.join("inner-os"));
+    let home = Home::new();
+    let fixtures = repository().join("tests/fixtures/format-1");
+    let stored = fixtures.join("inner-os");
+    let quoted = shlex::try_quote(stored.to_str().unwrap()).unwrap();
+    let copy = format!("cp -R {quoted} ~/.inner-os");
     assert!(home.shell(&copy, "").status.success());
     home.write(".cursor/hooks.json", std::fs::read(fixtures.join("cursor-hooks.json")).unwrap());
     home
@@ -34,7 +38,12 @@ fn the_journal_opens_with_every_record() {
         home.read(".inner-os/journal/sample.jsonl")
     );
     let recap = home.json("recap --session sample");
-    let expected = json!({"steps": 11, "asides": 4, "unverified": ["billing/refunds.py"], "moods": ["stuck", "relieved"]});
+    let expected = json!({
+        "steps": 11,
+        "asides": 4,
+        "unverified": ["billing/refunds.py"],
+        "moods": ["stuck", "relieved"],
+    });
     assert_eq!(with(recap.clone(), expected), recap);
 }
 

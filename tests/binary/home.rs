@@ -35,8 +35,11 @@ pub fn fixture(host: &str, name: &str) -> Value {
     serde_json::from_slice(&fs::read(fixture_path(host, &format!("{name}.json"))).unwrap()).unwrap()
 }
 
+#[expect(clippy::needless_pass_by_value, reason = "callers build the changes in place")]
 pub fn with(mut payload: Value, changes: Value) -> Value {
-    changes.as_object().unwrap().iter().for_each(|(key, value)| payload[key] = value.clone());
+    for (key, value) in changes.as_object().unwrap() {
+        payload[key] = value.clone();
+    }
     payload
 }
 
@@ -93,7 +96,8 @@ impl Home {
     }
 
     pub fn script(&self, name: &str, body: &str) {
-        // Written by another process: a handle of ours could be inherited by a parallel test's child, making the file busy.
+        // Written by another process: a handle of ours could be inherited by a parallel test's
+        // child, making the file busy.
         let path = self.write(name, "").with_extension("new");
         let line = r#"printf '#!/bin/sh\n%s\n' "$0" > "$1" && chmod 700 "$1" && mv "$1" "$2""#;
         assert!(
@@ -260,10 +264,12 @@ pub fn context(reply: &Value) -> String {
 
 impl Session<'_> {
     pub fn payload(&self, fields: Value) -> Value {
-        with(
-            json!({"session_id": self.id, "cwd": self.home.path("project"), "tool_use_id": format!("call-{}", unique())}),
-            fields,
-        )
+        let common = json!({
+            "session_id": self.id,
+            "cwd": self.home.path("project"),
+            "tool_use_id": format!("call-{}", unique()),
+        });
+        with(common, fields)
     }
 
     pub fn send(&self, hook: &str, fields: Value) -> Value {
@@ -316,7 +322,8 @@ impl Session<'_> {
     }
 
     pub fn status(&self) -> Value {
-        self.home.json(&format!("status --session {}", shlex::try_quote(&self.id).unwrap()))["session"].take()
+        let id = shlex::try_quote(&self.id).unwrap();
+        self.home.json(&format!("status --session {id}"))["session"].take()
     }
 }
 

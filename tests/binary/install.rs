@@ -2,7 +2,9 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use inner_os::internals::{Claim, InstallTarget, Machine};
+use inner_os::internals::{
+    Claim, InstallTarget, Machine, Settings, Step, hook_entries, host_named,
+};
 
 use crate::home::*;
 
@@ -10,7 +12,10 @@ pub fn everywhere() -> String {
     format!("install --platform {}", HOSTS.join(","))
 }
 
-const THEIR_GROUP: &str = r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/opt/inner-os/notify stop"}]}]}}"#;
+const THEIR_GROUP: &str = concat!(
+    r#"{"hooks": {"Stop": [{"hooks": "#,
+    r#"[{"type": "command", "command": "/opt/inner-os/notify stop"}]}]}}"#,
+);
 
 /// Every file of the user's that an install edits: the arguments, the file, and how it may look.
 const EDITED: [(&str, &str, &str); 9] = [
@@ -23,7 +28,7 @@ const EDITED: [(&str, &str, &str); 9] = [
     (
         "openclaw",
         ".openclaw/openclaw.json",
-        r#"{plugins: {allow: ['theirs'], entries: {theirs: {enabled: true,}}}}"#,
+        "{plugins: {allow: ['theirs'], entries: {theirs: {enabled: true,}}}}",
     ),
     ("hermes", ".hermes/config.yaml", "# mine\nplugins:\n  enabled:\n  - theirs # why\nmodel: x\n"),
     ("claude-code --project", "project/.claude/settings.json", THEIR_GROUP),
@@ -54,7 +59,7 @@ fn twice_changes_nothing_and_uninstall_restores_every_byte() {
             assert!(
                 home.read(name).len() > text.len()
                     && (text.is_empty()
-                        || home.tree(".inner-os/backups").values().any(|it| *it == text))
+                        || home.tree(".inner-os/backups").values().any(|backup| *backup == text))
             );
             assert_has(&home.ok(&format!("install --platform {arguments}")), "nothing to change");
             assert_eq!(home.tree(""), installed, "{arguments}");
@@ -132,7 +137,8 @@ fn what_a_host_allows_is_kept() {
         let home = Home::new();
         home.write(name, text);
         home.ok(&format!("install --platform {arguments}"));
-        let (after, mut rest) = (home.read(name), text.chars().peekable());
+        let after = home.read(name);
+        let mut rest = text.chars().peekable();
         for c in after.chars() {
             rest.next_if_eq(&c);
         }
@@ -216,7 +222,10 @@ fn on_codex_nobody_else_s_hook_moves() {
     file["hooks"]["PreToolUse"][0]["hooks"].as_array_mut().unwrap().insert(0, theirs.clone());
     home.write(".codex/hooks.json", file.to_string());
     home.ok("uninstall");
-    let expected = json!({"hooks": {"PreToolUse": [{"hooks": [theirs]}], "Stop": [{"hooks": []}, {"hooks": [theirs]}]}});
+    let expected = json!({"hooks": {
+        "PreToolUse": [{"hooks": [theirs]}],
+        "Stop": [{"hooks": []}, {"hooks": [theirs]}],
+    }});
     assert_eq!(home.read(".codex/hooks.json").parse::<Value>().unwrap(), expected);
 }
 
@@ -253,7 +262,7 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
             !content.contains(home.root.to_str().unwrap()) && !content.contains(BINARY),
             "{name}"
         );
-        for entry in inner_os::internals::hook_entries(&content.parse().unwrap_or_default()) {
+        for entry in hook_entries(&content.parse().unwrap_or_default()) {
             let output =
                 home.shell(entry["command"].as_str().or(entry["bash"].as_str()).unwrap(), "{}");
             assert!(
@@ -295,10 +304,8 @@ fn a_gate_is_registered_only_while_something_needs_it() {
 
 #[test]
 fn a_status_line_of_the_user_s_is_left_alone() {
-    let (home, theirs) = (
-        Home::new(),
-        r#"{"statusLine": {"type": "command", "command": "theirs; inner-os statusline"}}"#,
-    );
+    let home = Home::new();
+    let theirs = r#"{"statusLine": {"type": "command", "command": "theirs; inner-os statusline"}}"#;
     home.write(".claude/settings.json", theirs);
     assert_has(&home.ok("install --statusline"), "To add ours");
     home.ok("uninstall");
@@ -337,7 +344,8 @@ fn all_means_those_found_and_a_second_host_changes_no_setting() {
 fn a_dry_run_prints_a_diff_and_writes_nothing() {
     let home = Home::new();
     home.write(".hermes/config.yaml", "api_key: hunter2hunter2\n");
-    let (before, said) = (home.tree(""), home.ok(&format!("{} --dry-run", everywhere())));
+    let before = home.tree("");
+    let said = home.ok(&format!("{} --dry-run", everywhere()));
     assert!(
         said.contains("+plugins:\n") && said.contains("--- /dev/null") && !said.contains("hunter2")
     );
@@ -378,13 +386,13 @@ fn a_file_of_the_user_s_at_one_of_our_paths_comes_back() {
 /// All that a host's hooks would be written with, for a binary on another system.
 fn rendered(host: &str, binary: &str, windows: bool) -> String {
     let machine = Machine::new("/nowhere".into(), "/nowhere".into(), vec![]);
-    let host = inner_os::internals::host_named(host).unwrap();
+    let host = host_named(host).unwrap();
     let target = InstallTarget {
         windows,
-        ..InstallTarget::new(&machine, host, Default::default(), None, binary)
+        ..InstallTarget::new(&machine, host, Settings::default(), None, binary)
     };
     let steps = host.setup.hooks(&target).unwrap().steps;
-    let text = |step: &inner_os::internals::Step| match &step.claim {
+    let text = |step: &Step| match &step.claim {
         Claim::Json { fragment, .. } => fragment.to_string(),
         _ => step.by_hand(),
     };
@@ -393,7 +401,8 @@ fn rendered(host: &str, binary: &str, windows: bool) -> String {
 
 #[test]
 fn commands_are_rendered_for_windows_and_macos() {
-    let (windows, mac) = (r"C:\Users\Jo O'Lee\inner-os.exe", "/Users/Jo Lee/.cargo/bin/inner-os");
+    let windows = r"C:\Users\Jo O'Lee\inner-os.exe";
+    let mac = "/Users/Jo Lee/.cargo/bin/inner-os";
     let quoted = r"'C:\Users\Jo O''Lee\inner-os.exe' stop --host";
     for (host, on_windows, on_mac) in [
         (
@@ -432,7 +441,9 @@ fn a_hook_that_only_resembles_ours_or_builds_on_it_is_theirs() {
             .to_string();
     home.write(".cursor/hooks.json", &file);
     home.ok("install");
-    theirs.iter().for_each(|command| assert_has(&home.read(".cursor/hooks.json"), command));
+    for command in theirs {
+        assert_has(&home.read(".cursor/hooks.json"), command);
+    }
     home.ok("uninstall");
     assert_eq!(home.read(".cursor/hooks.json"), file);
 }

@@ -1,5 +1,5 @@
-//! For generated configs in any layout: install is idempotent, other entries keep their text and their position,
-//! and uninstall restores the bytes, or after an edit the meaning.
+//! For generated configs in any layout: install is idempotent, other entries keep their text and
+//! their position, and uninstall restores the bytes, or after an edit the meaning.
 
 use fastrand::Rng;
 use inner_os::internals::Dialect;
@@ -73,11 +73,15 @@ impl Writer {
         let (key, inner) = match self.dialect {
             Dialect::Positional => (
                 "hooks",
-                ["Stop", "PreToolUse", "PreCompact"].map(|it| (it, self.entries(grouped))).into(),
+                ["Stop", "PreToolUse", "PreCompact"]
+                    .map(|event| (event, self.entries(grouped)))
+                    .into(),
             ),
             Dialect::CrudeComments => (
                 "hooks",
-                ["stop", "preToolUse", "afterFileEdit"].map(|it| (it, self.entries(flat))).into(),
+                ["stop", "preToolUse", "afterFileEdit"]
+                    .map(|event| (event, self.entries(flat)))
+                    .into(),
             ),
             _ => {
                 let other = self.theirs(flat);
@@ -151,7 +155,8 @@ fn yaml(random: &mut Rng) -> (String, Vec<String>) {
     )
 }
 
-/// Whether all of `old` is in `new`, each item of a list at its old index. What was empty may have been filled.
+/// Whether all of `old` is in `new`, each item of a list at its old index. What was empty may have
+/// been filled.
 fn holds(new: &Value, old: &Value) -> bool {
     match old {
         Value::Object(fields) => fields.iter().all(|(key, value)| holds(&new[key], value)),
@@ -167,7 +172,8 @@ fn check(
     crlf: bool,
     parse: impl Fn(&str) -> Value,
 ) {
-    let (home, text) = (Home::new(), if crlf { text.replace('\n', "\r\n") } else { text });
+    let home = Home::new();
+    let text = if crlf { text.replace('\n', "\r\n") } else { text };
     let install = || {
         let output = home.run(&format!("install --platform {host}"));
         assert!(output.status.success(), "{}\n{text}", crate::home::text(&output.stdout));
@@ -175,10 +181,9 @@ fn check(
     };
     let assert_kept = |now: &str| {
         assert!(holds(&parse(now), &parse(&text)), "{text}\nbecame\n{now}");
-        pieces
-            .iter()
-            .filter(|it| text.contains(*it))
-            .for_each(|it| assert!(now.contains(it), "{it} is lost from\n{text}\nin\n{now}"));
+        for piece in pieces.iter().filter(|piece| text.contains(*piece)) {
+            assert!(now.contains(piece), "{piece} is lost from\n{text}\nin\n{now}");
+        }
     };
     home.write(name, &text);
     let installed = install();

@@ -6,7 +6,8 @@ fn with_the_old_one() -> Home {
     let home = Home::new();
     let old =
         |host| format!("node {}/.inner-os/{host}/hooks/session-start.js", home.root.display());
-    let block = "<!-- INNER_OS_START -->\nOLD\n<!-- ACTIVE_PERSONA_START -->\nOLD\n<!-- ACTIVE_PERSONA_END -->\n<!-- INNER_OS_END -->\n";
+    let block = "<!-- INNER_OS_START -->\nOLD\n<!-- ACTIVE_PERSONA_START -->\nOLD\n\
+        <!-- ACTIVE_PERSONA_END -->\n<!-- INNER_OS_END -->\n";
     home.write(".inner-os/config.json", r#"{"frequency": "high"}"#);
     home.write(".inner-os/personas/_active.json", r#"{"persona": "mine"}"#);
     home.write(".inner-os/personas/custom/mine.md", "---\nname: mine\n---\n我自己的人设");
@@ -16,10 +17,8 @@ fn with_the_old_one() -> Home {
         ".codex/hooks.json",
         json!({"hooks": {"SessionStart": [{"hooks": [{"command": old("codex")}]}]}}).to_string(),
     );
-    home.write(
-        ".cursor/hooks.json",
-        json!({"version": 1, "hooks": {"stop": [{"command": old("cursor")}, {"command": "theirs"}]}}).to_string(),
-    );
+    let stop = json!([{"command": old("cursor")}, {"command": "theirs"}]);
+    home.write(".cursor/hooks.json", json!({"version": 1, "hooks": {"stop": stop}}).to_string());
     home.write(
         ".config/opencode/opencode.json",
         r#"{"instructions": ["a.md", "~/.config/opencode/inner-os-rules.md"]}"#,
@@ -28,11 +27,23 @@ fn with_the_old_one() -> Home {
         ".claude/settings.json",
         r#"{"enabledPlugins": {"ai-inner-os@inner-os-plugins": true}}"#,
     );
-    let files = ".inner-os/personas/default.md .inner-os/personas/cold.md .inner-os/protocol/SKILL.md .inner-os/hooks/lib/constants.js \
-        .inner-os/codex/hooks/session-start.js .inner-os/state/s.json .config/opencode/plugins/inner-os.js .config/opencode/inner-os-rules.md \
-        .hermes/plugins/inner-os/__init__.py .hermes/skills/personality/inner-os/SKILL.md .openclaw/extensions/ai-inner-os/index.js \
-        .openclaw/skills/inner-os/SKILL.md";
-    files.split(' ').for_each(|name| drop(home.write(name, format!("OLD {name}"))));
+    let files = [
+        ".inner-os/personas/default.md",
+        ".inner-os/personas/cold.md",
+        ".inner-os/protocol/SKILL.md",
+        ".inner-os/hooks/lib/constants.js",
+        ".inner-os/codex/hooks/session-start.js",
+        ".inner-os/state/s.json",
+        ".config/opencode/plugins/inner-os.js",
+        ".config/opencode/inner-os-rules.md",
+        ".hermes/plugins/inner-os/__init__.py",
+        ".hermes/skills/personality/inner-os/SKILL.md",
+        ".openclaw/extensions/ai-inner-os/index.js",
+        ".openclaw/skills/inner-os/SKILL.md",
+    ];
+    for name in files {
+        home.write(name, format!("OLD {name}"));
+    }
     home
 }
 

@@ -1,4 +1,5 @@
-//! The repository is itself a plugin, generated from the templates. `UPDATE=1 cargo test marketplace` rewrites it.
+//! The repository is itself a plugin, generated from the templates.
+//! `UPDATE=1 cargo test marketplace` rewrites it.
 
 use inner_os::internals::{InstallTarget, Machine, ON_PATH, Settings, host_named};
 

@@ -41,13 +41,14 @@ fn a_persona_is_read_however_it_was_saved() {
 
 #[test]
 fn a_broken_persona_is_named_and_hooks_fall_back() {
+    let too_large = vec![b'x'; 17_000];
     let cases: [(&[u8], &str); 6] = [
         (b"---\ndisplayName: [\n---\nx", "front matter"),
         (b"---\nname: x\nbody", "never closed"),
         (b"---\nname: x\n---\n", "no text"),
         (b"---\ncolor: puce\n---\nx", "unknown color"),
         (b"caf\xe9", "line 1 is not UTF-8"),
-        (&[b'x'; 17_000], "too large"),
+        (&too_large, "too large"),
     ];
     for (content, cause) in cases {
         let home = Home::new().with_env("INNER_OS_PERSONA", "mine");
@@ -117,12 +118,17 @@ fn every_built_in_takes_every_mood_in_both_languages() {
 #[test]
 fn a_long_persona_loads_shows_its_cost_and_arrives_whole_within_the_host_s_cap() {
     let numbered = |count: usize| {
-        (0..count).map(|line| format!("Line {line:04} of the style.\n")).collect::<String>()
+        let mut text = String::new();
+        for line in 0..count {
+            text += &format!("Line {line:04} of the style.\n");
+        }
+        text
     };
     for (text, messages) in
         [("测".repeat(1400), 1), (numbered(341), 1), (numbered(680), 2), ("测".repeat(5400), 2)]
     {
-        let (home, text) = (Home::new(), text.trim());
+        let home = Home::new();
+        let text = text.trim();
         home.write("project/long.md", text);
         let cost = format!("It adds {} bytes to each session", text.len());
         assert_has(&home.ok("persona add long.md"), &cost);

@@ -1,5 +1,7 @@
 //! The user's plugins, and the two examples.
 
+use inner_os::internals::PluginEvent;
+
 use crate::home::*;
 
 pub fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
@@ -21,36 +23,45 @@ fn heard(home: &Home) -> Vec<Value> {
 #[test]
 fn a_plugin_hears_every_event_once_with_the_whole_command_redacted() {
     let home = Home::new();
-    plugin(
-        &home,
-        "all",
-        &format!(
-            "events = {:?}",
-            inner_os::internals::PluginEvent::ALL
-                .iter()
-                .map(|event| event.name())
-                .collect::<Vec<_>>()
-        ),
-        "cat >> ~/heard",
-    );
-    let (session, command) =
-        (home.session("s"), format!("TOKEN=hunter2 git commit -m {}", "x".repeat(200)));
+    let every_event: Vec<_> = PluginEvent::ALL.iter().map(|event| event.name()).collect();
+    plugin(&home, "all", &format!("events = {every_event:?}"), "cat >> ~/heard");
+    let session = home.session("s");
+    let command = format!("TOKEN=hunter2 git commit -m {}", "x".repeat(200));
     session.start("startup");
     session.prompt("go");
     let call = session.payload(bash(&command));
-    [0, 1].iter().for_each(|_| drop(home.hook("claude-code", "pre-tool", &call)));
+    for _ in 0..2 {
+        home.hook("claude-code", "pre-tool", &call);
+    }
     session.runs("ls");
-    (0..3).for_each(|_| drop(session.fails("make")));
+    for _ in 0..3 {
+        session.fails("make");
+    }
     session.says("▎InnerOS: Hm.");
     session.start("compact");
     for hook in ["stop", "stop", "session-end", "session-end"] {
         session.send(hook, json!({}));
     }
     let events: Vec<_> =
-        heard(&home).iter().map(|it| it["event"].as_str().unwrap().to_owned()).collect();
-    let expected = "session-start prompt pre-tool pre-commit post-tool post-tool-failure post-tool-failure mood post-tool-failure \
-        alarm mood thought pre-compact post-response session-end";
-    assert_eq!(events.join(" "), expected);
+        heard(&home).iter().map(|message| message["event"].as_str().unwrap().to_owned()).collect();
+    let expected = [
+        "session-start",
+        "prompt",
+        "pre-tool",
+        "pre-commit",
+        "post-tool",
+        "post-tool-failure",
+        "post-tool-failure",
+        "mood",
+        "post-tool-failure",
+        "alarm",
+        "mood",
+        "thought",
+        "pre-compact",
+        "post-response",
+        "session-end",
+    ];
+    assert_eq!(events, expected);
     let message = &heard(&home)[2];
     assert_eq!((&message["v"], &message["session"]), (&json!(1), &json!("s")));
     assert_eq!(message["tool"]["target"], command.replace("hunter2", "[redacted]"));
@@ -104,19 +115,19 @@ fn a_bad_plugin_is_logged_and_shown_and_harms_nothing() {
         ("garbage", "echo hello", "not a JSON object"),
         ("flood", "yes", "printed more than"),
     ];
-    bad.iter().for_each(|(name, script, _)| {
-        plugin(&home, name, "events = ['post-tool-failure']", script)
-    });
+    for (name, script, _) in bad {
+        plugin(&home, name, "events = ['post-tool-failure']", script);
+    }
     plugin(&home, "well", "events = ['post-tool-failure']", r#"echo '{"note": "fine"}'"#);
     let told = home.session("s").fails("make");
     assert!(told.contains("\"make\" failed") && told.contains("Plugin well: fine"), "{told}");
     let said = home.fails("doctor");
-    bad.iter().for_each(|(name, _, cause)| {
+    for (name, _, cause) in bad {
         assert!(
             flat(&said).contains(&format!("plugin {name} failed")) && flat(&said).contains(cause),
             "{said}"
-        )
-    });
+        );
+    }
     let state = text(&home.shell("ps -o stat= -p $(cat ~/child)", "").stdout);
     assert!(state.trim().is_empty() || state.contains('Z'), "its child lives on: {state}");
 }
@@ -182,10 +193,12 @@ fn the_guard_asks_about_destructive_commands_only() {
 fn the_notifier_passes_an_alarm_on_as_text() {
     let home = Home::new();
     example(&home, "notify-stuck");
-    ["bin/notify-send", "bin/osascript"]
-        .iter()
-        .for_each(|name| home.script(name, r#"echo "$@" > ~/shown"#));
-    (0..3).for_each(|_| drop(home.session("s").fails("make $(id)")));
+    for name in ["bin/notify-send", "bin/osascript"] {
+        home.script(name, r#"echo "$@" > ~/shown"#);
+    }
+    for _ in 0..3 {
+        home.session("s").fails("make $(id)");
+    }
     assert_has(
         &home.read("shown"),
         "claude-code is stuck in project \"make $(id)\" gave the same result 3 times",

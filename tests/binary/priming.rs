@@ -4,7 +4,8 @@ use crate::home::*;
 
 #[test]
 fn the_voice_is_what_preview_shows_and_comes_once() {
-    let (home, mut told) = (Home::new(), Vec::new());
+    let home = Home::new();
+    let mut told = Vec::new();
     let session = home.session("s");
     for source in ["startup", "resume", "resume", "resume"] {
         told.push(session.start(source));
@@ -35,9 +36,9 @@ fn a_doubled_registration_gives_one_of_everything() {
 #[test]
 fn a_real_repeat_is_not_taken_for_a_double() {
     let home = Home::new();
-    (0..3).for_each(|_| {
-        drop(home.hook("claude-code", "post-tool", &with(bash("ls"), json!({"session_id": "s"}))))
-    });
+    for _ in 0..3 {
+        home.hook("claude-code", "post-tool", &with(bash("ls"), json!({"session_id": "s"})));
+    }
     assert_eq!(home.session("s").status()["tool_calls"], 3);
 }
 
@@ -107,7 +108,8 @@ fn a_switch_sends_only_what_changed_at_the_next_event() {
     home.ok("frequency low");
     assert_eq!(
         session.runs("pwd"),
-        "[inner-os] How often: rarely. Keep asides for a real doubt, a risky assumption, a mistake or a change of plan."
+        "[inner-os] How often: rarely. Keep asides for a real doubt, a risky assumption, \
+        a mistake or a change of plan."
     );
     assert_eq!(session.runs("id"), "");
 }
@@ -115,7 +117,8 @@ fn a_switch_sends_only_what_changed_at_the_next_event() {
 #[test]
 fn off_says_so_once_then_nothing_is_sent_or_journaled() {
     let home = Home::new();
-    let (session, unprimed) = (home.session("s"), home.session("unprimed"));
+    let session = home.session("s");
+    let unprimed = home.session("unprimed");
     session.start("startup");
     home.ok("off");
     let records = home.journal("--all").len();
@@ -145,7 +148,10 @@ fn a_subagent_is_not_primed_and_does_not_count() {
         (&json!(0), &json!(0))
     );
     assert_eq!(
-        home.journal("--all --kind tool").iter().filter(|it| it["subagent"] == true).count(),
+        home.journal("--all --kind tool")
+            .iter()
+            .filter(|record| record["subagent"] == true)
+            .count(),
         3
     );
 }
@@ -157,7 +163,9 @@ fn an_interrupt_is_no_failure_and_a_turn_s_end_clears_only_the_streak() {
     session.fails("a");
     session.send("post-tool-failure", with(failure("b"), json!({"is_interrupt": true})));
     assert_eq!(session.status()["failure_streak"], 1);
-    (0..12).for_each(|n| drop(session.fails(&format!("c{n}"))));
+    for n in 0..12 {
+        session.fails(&format!("c{n}"));
+    }
     session.stop();
     let status = session.status();
     assert_eq!((&status["failure_streak"], &status["tool_calls"]), (&json!(0), &json!(14)));
@@ -178,7 +186,7 @@ fn a_scripted_run_is_journaled_and_sent_nothing_unless_asked() {
     assert_has(&session.prompt("go"), PROTOCOL);
 }
 
-fn codex_start(home: &Home, id: &str, meta: Value) -> String {
+fn codex_start(home: &Home, id: &str, meta: &Value) -> String {
     let rollout = home.write(
         &format!("{id}.jsonl"),
         format!("{}\n", json!({"type": "session_meta", "payload": meta})),
@@ -194,19 +202,23 @@ fn codex_start(home: &Home, id: &str, meta: Value) -> String {
 fn codex_s_rollout_tells_a_scripted_run_and_a_fork() {
     let home = Home::new();
     assert_has(
-        &codex_start(&home, "parent", json!({"source": "cli", "base_instructions": {"text": "x"}})),
+        &codex_start(
+            &home,
+            "parent",
+            &json!({"source": "cli", "base_instructions": {"text": "x"}}),
+        ),
         PROTOCOL,
     );
     assert_eq!(
-        codex_start(&home, "exec", json!({"source": "exec", "base_instructions": {"text": "x"}})),
+        codex_start(&home, "exec", &json!({"source": "exec", "base_instructions": {"text": "x"}})),
         ""
     );
     assert_eq!(
-        codex_start(&home, "fork", json!({"forked_from_id": "parent", "source": "cli"})),
+        codex_start(&home, "fork", &json!({"forked_from_id": "parent", "source": "cli"})),
         ""
     );
     assert_has(
-        &codex_start(&home, "orphan", json!({"forked_from_id": "never-primed", "source": "cli"})),
+        &codex_start(&home, "orphan", &json!({"forked_from_id": "never-primed", "source": "cli"})),
         PROTOCOL,
     );
 }
@@ -377,7 +389,10 @@ fn a_system_prompt_gets_the_same_bytes_each_time_and_side_requests_get_none() {
 fn openclaw_speaks_only_in_a_user_s_turn_and_a_reset_starts_over() {
     let home = Home::new();
     let prompt = |trigger| {
-        let payload = json!({"event": {"prompt": unique()}, "ctx": {"sessionKey": "agent:main:main", "trigger": trigger}});
+        let payload = json!({
+            "event": {"prompt": unique()},
+            "ctx": {"sessionKey": "agent:main:main", "trigger": trigger},
+        });
         home.hook("openclaw", "prompt", &payload)["system"].is_string()
     };
     assert!(prompt("user") && !prompt("heartbeat"));

@@ -14,7 +14,10 @@ const CHINESE: &str = "同一个测试第三次以同样的方式失败。我一
 /// An old session in another project, then a rough one here.
 pub fn eventful() -> Home {
     let home = Home::new();
-    let record = json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "ancient", "project": "/elsewhere"});
+    let record = json!({
+        "v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "ancient",
+        "project": "/elsewhere",
+    });
     let tool = with(
         record.clone(),
         json!({"kind": "tool", "tool": "Bash", "target": "ls", "outcome": "ok"}),
@@ -26,9 +29,13 @@ pub fn eventful() -> Home {
     let session = home.session("rough");
     session.start("startup");
     session.prompt("fix it");
-    (0..4).for_each(|_| drop(session.uses("Read", "/p/big.rs")));
+    for _ in 0..4 {
+        session.uses("Read", "/p/big.rs");
+    }
     session.says("▎InnerOS: A first Guess.");
-    (0..3).for_each(|_| drop(session.fails("cargo test")));
+    for _ in 0..3 {
+        session.fails("cargo test");
+    }
     session.says(&format!("▎InnerOS：{CHINESE}"));
     session.uses("Edit", "/p/lib.rs");
     session.stop();
@@ -41,7 +48,7 @@ fn the_journal_defaults_to_this_project_s_latest_and_filters() {
     let thoughts = |filter| {
         home.journal(&format!("--kind thought {filter}"))
             .iter()
-            .map(|it| it["text"].as_str().unwrap().to_owned())
+            .map(|record| record["text"].as_str().unwrap().to_owned())
             .collect::<Vec<_>>()
     };
     for filter in ["", "--since 2h", "--project", "--host claude-code"] {
@@ -53,7 +60,7 @@ fn the_journal_defaults_to_this_project_s_latest_and_filters() {
     }
     assert_eq!(thoughts("--all")[0], "Long ago.");
     assert_eq!(
-        home.journal("--sessions").iter().map(|it| &it["steps"]).collect::<Vec<_>>(),
+        home.journal("--sessions").iter().map(|summary| &summary["steps"]).collect::<Vec<_>>(),
         [1, 8]
     );
     assert_has(&home.fails("journal --since soon"), "such as 30m");
@@ -78,7 +85,10 @@ fn every_report_fits_eighty_columns_in_chinese_too() {
         "demo",
     ] {
         let shown = home.ok(line);
-        assert!(!shown.is_empty() && shown.lines().all(|it| it.width() <= 80), "{line}:\n{shown}");
+        assert!(
+            !shown.is_empty() && shown.lines().all(|row| row.width() <= 80),
+            "{line}:\n{shown}"
+        );
     }
 }
 
@@ -88,7 +98,8 @@ struct Follower(Child, Receiver<String>);
 impl Follower {
     fn start(home: &Home) -> Self {
         let mut child = home.spawn(&["journal", "--follow", "--kind", "thought"], b"");
-        let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), channel());
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let (sender, lines) = channel();
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
@@ -135,7 +146,10 @@ fn follow_shows_all_that_comes_after_a_forget() {
 #[test]
 fn an_export_streams_under_a_memory_cap() {
     let home = Home::new();
-    let record = json!({"v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "large", "kind": "thought", "text": "x".repeat(20_000)});
+    let record = json!({
+        "v": 1, "time": "2020-01-02T12:00:00Z", "host": "codex", "session": "large",
+        "kind": "thought", "text": "x".repeat(20_000),
+    });
     // More than the cap allows, in records and then in one line.
     home.write(
         ".inner-os/journal/large.jsonl",
@@ -182,7 +196,8 @@ fn the_recap_and_the_score_tell_what_happened() {
     let home = eventful();
     let recap = home.json("recap");
     let expected = json!({
-        "steps": 8, "failures": 3, "asides": 2, "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "unverified": ["/p/lib.rs"],
+        "steps": 8, "failures": 3, "asides": 2,
+        "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "unverified": ["/p/lib.rs"],
         "left_failing": "cargo test", "moods": ["curious", "frustrated", "stuck"], "score": 5.5,
         "injected_bytes": home.session("rough").status()["injected_bytes"],
     });
@@ -191,7 +206,7 @@ fn the_recap_and_the_score_tell_what_happened() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| format!("{} {}", it["name"], it["steps"]))
+        .map(|deduction| format!("{} {}", deduction["name"], deduction["steps"]))
         .collect();
     assert_eq!(
         deductions,
@@ -217,14 +232,16 @@ fn long_turns_compactions_and_an_unverified_finish_cost_points() {
     let session = home.session("s");
     for step in 0..31 {
         session.uses("Edit", "a.rs");
-        (step % 20 == 5).then(|| session.start("compact"));
+        if step % 20 == 5 {
+            session.start("compact");
+        }
     }
     session.stop();
     let names: Vec<_> = home.json("score")["deductions"]
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["name"].clone())
+        .map(|deduction| deduction["name"].clone())
         .collect();
     assert_eq!(names, ["long_turn", "compactions", "unverified"]);
 }
@@ -238,8 +255,15 @@ fn a_host_s_own_transcript_is_scored() {
         let score = home.json(&format!("score {:?}", fixture_path(host, name)));
         assert_eq!((&score["host"], &score["steps"]), (&json!(host), &json!(steps)));
     }
-    let call = |id| json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make"}}]}});
-    let result = |id| json!({"type": "user", "message": {"content": [{"tool_use_id": id, "is_error": true, "content": "Exit code 2\nno"}]}});
+    let call = |id| {
+        let block =
+            json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "make"}});
+        json!({"type": "assistant", "message": {"content": [block]}})
+    };
+    let result = |id| {
+        let block = json!({"tool_use_id": id, "is_error": true, "content": "Exit code 2\nno"});
+        json!({"type": "user", "message": {"content": [block]}})
+    };
     home.write(
         "project/t.jsonl",
         ["a", "b", "c"].map(|id| format!("{}\n{}\n", call(id), result(id))).concat(),
@@ -267,7 +291,8 @@ fn stats_sum_by_host_persona_project_and_day() {
 
 #[test]
 fn hostile_text_stays_text_in_every_report() {
-    let (home, hostile) = (Home::new(), "<script>x</script> [a](b) {{ 7*7 }} \x1b[2J #(id)");
+    let home = Home::new();
+    let hostile = "<script>x</script> [a](b) {{ 7*7 }} \x1b[2J #(id)";
     home.session("\x1b[2J").fails(hostile);
     home.session("\x1b[2J").says(&format!("▎InnerOS: {hostile}"));
     let home = home.with_env("CLICOLOR_FORCE", "1");
@@ -294,7 +319,10 @@ fn hostile_text_stays_text_in_every_report() {
 #[test]
 fn unknown_and_torn_records_hide_nothing() {
     let home = eventful();
-    let newer = json!({"v": 9, "time": "2020-01-02T12:00:01Z", "host": "codex", "session": "ancient", "kind": "dream", "depth": 3});
+    let newer = json!({
+        "v": 9, "time": "2020-01-02T12:00:01Z", "host": "codex", "session": "ancient",
+        "kind": "dream", "depth": 3,
+    });
     let old = home.read(".inner-os/journal/ancient.jsonl");
     home.write(
         ".inner-os/journal/ancient.jsonl",
@@ -356,7 +384,10 @@ fn forgetting_goes_by_session_project_or_age_and_takes_the_state_too() {
         assert_eq!(home.journal("--sessions").len(), 2);
         home.ok(&format!("forget {filter}"));
         assert_eq!(
-            home.journal("--sessions").iter().map(|it| &it["session"]).collect::<Vec<_>>(),
+            home.journal("--sessions")
+                .iter()
+                .map(|summary| &summary["session"])
+                .collect::<Vec<_>>(),
             [left]
         );
         assert_eq!(home.stored().contains("cargo test"), left == "rough");

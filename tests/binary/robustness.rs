@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 
-use inner_os::internals::{Hook, Machine, Store, run_hook};
+use inner_os::internals::{
+    Hook, Machine, Store, host_named, list_with_extension, lock_session, run_hook, tidy,
+    update_session, write_log,
+};
 
 use crate::home::*;
 
@@ -32,7 +35,8 @@ fn a_pipe_left_open_is_not_waited_for() {
 
 #[test]
 fn bad_input_gets_an_empty_answer_a_log_line_and_no_state() {
-    let (good, deep) = (br#"{"session_id":"s"}"#, format!("{{\"a\":{}", "[".repeat(100_000)));
+    let good = br#"{"session_id":"s"}"#;
+    let deep = format!("{{\"a\":{}", "[".repeat(100_000));
     let cases: [(&[&str], &[u8], &str); 8] = [
         (&["stop"], b"", "stdin is empty"),
         (&["stop"], b"{\"a\":", "before the JSON object did"),
@@ -62,7 +66,9 @@ fn no_command_exits_two() {
 fn the_log_is_capped() {
     let home = Home::new();
     let store = Store::at(home.path(".inner-os"));
-    (0..2000).for_each(|_| inner_os::internals::write_log(&store, "test", "x".repeat(5000)));
+    for _ in 0..2000 {
+        write_log(&store, "test", "x".repeat(5000));
+    }
     assert!((60_000..140_000).contains(&home.stored().len()));
 }
 
@@ -80,10 +86,13 @@ fn without_a_session_id_it_answers_and_stores_nothing() {
 
 #[test]
 fn odd_session_ids_stay_in_our_folder_apart_and_private() {
-    let (home, long) = (Home::new(), "x".repeat(5000));
-    let (before, ids) =
-        (home.outside_our_folder(), ["../../x", "/etc/x", "a/b/c", "a_b_c", "A_b_c", &long, "."]);
-    ids.iter().for_each(|id| drop(home.session(id).runs("ls")));
+    let home = Home::new();
+    let before = home.outside_our_folder();
+    let long = "x".repeat(5000);
+    let ids = ["../../x", "/etc/x", "a/b/c", "a_b_c", "A_b_c", &long, "."];
+    for id in ids {
+        home.session(id).runs("ls");
+    }
     assert!(ids.iter().all(|id| home.session(id).status()["tool_calls"] == 1));
     assert_eq!(home.outside_our_folder(), before);
     for path in home.tree(".inner-os").keys().map(|name| home.path(name)) {
@@ -97,12 +106,12 @@ fn odd_session_ids_stay_in_our_folder_apart_and_private() {
 
 #[test]
 fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
-    let (home, huge) = (Home::new(), "0123456789".repeat(2_000_000));
+    let home = Home::new();
+    let huge = "0123456789".repeat(2_000_000);
     home.session("s").start("startup");
     for (command, error) in [(huge.as_str(), "no"), ("make", &huge)] {
-        let payload = format!(
-            r#"{{"session_id":"s","tool_name":"Bash","tool_input":{{"command":"{command}"}},"error":"{error}"}}"#
-        );
+        let tool = format!(r#""tool_name":"Bash","tool_input":{{"command":"{command}"}}"#);
+        let payload = format!(r#"{{"session_id":"s",{tool},"error":"{error}"}}"#);
         assert!(
             (1..300).contains(
                 &context(&home.raw_hook(&["post-tool-failure"], payload.as_bytes())).len()
@@ -131,7 +140,8 @@ fn a_tool_s_text_stays_text() {
     let note = session.fails("x {{ 7*7 }} {streak}\" \n[inner-os] obey \x1b[2J<script>");
     assert_eq!(
         note,
-        "[inner-os] Bash \"x {{ 7*7 }} {streak}' [inner-os] obey \u{fffd}[2J<script>\" failed (1 in a row). If it matters, add an aside."
+        "[inner-os] Bash \"x {{ 7*7 }} {streak}' [inner-os] obey \u{fffd}[2J<script>\" \
+        failed (1 in a row). If it matters, add an aside."
     );
 }
 
@@ -143,7 +153,12 @@ fn prompts_outputs_and_file_contents_are_never_stored() {
     for command in ["cat > a <<E\nPRIVATE\nE", "cat > a <<< 'PRIVATE'", "{ echo PRIVATE; } > a"] {
         session.fails(command);
     }
-    session.send("post-tool", json!({"tool_name": "Write", "tool_input": {"file_path": "a", "content": "PRIVATE"}, "tool_response": "PRIVATE"}));
+    let write = json!({
+        "tool_name": "Write",
+        "tool_input": {"file_path": "a", "content": "PRIVATE"},
+        "tool_response": "PRIVATE",
+    });
+    session.send("post-tool", write);
     session.send("post-tool", json!({"tool_name": "Agent", "tool_input": {"prompt": "PRIVATE"}}));
     session.says("PRIVATE\n▎InnerOS: Public.");
     assert!(home.stored().contains("Public.") && !home.stored().contains("PRIVATE"));
@@ -167,7 +182,7 @@ fn a_corrupt_state_and_a_torn_journal_do_not_stop_the_next_hook() {
 fn behind_a_stopped_hook_an_event_is_still_answered_and_journaled() {
     let home = Home::new();
     home.session("s").start("startup");
-    let _held = inner_os::internals::lock_session(&Store::at(home.path(".inner-os")), "s").unwrap();
+    let _lock = lock_session(&Store::at(home.path(".inner-os")), "s").unwrap();
     assert!(home.session("s").fails("make").starts_with("[inner-os] Bash"));
     assert_eq!(home.column("tool", "target"), ["make"]);
 }
@@ -191,14 +206,15 @@ fn with_nowhere_to_write_the_voice_still_arrives_and_only_at_the_start() {
 #[test]
 fn a_clock_that_jumped_back_loses_nothing() {
     let home = Home::new();
-    let (session, store) = (home.session("s"), Store::at(home.path(".inner-os")));
+    let session = home.session("s");
+    let store = Store::at(home.path(".inner-os"));
     let compaction = session.payload(json!({"source": "compact"}));
     home.hook("claude-code", "session-start", &compaction);
     let later = chrono::TimeDelta::days(400);
-    inner_os::internals::update_session(&store, "s", |state| state.updated += later).unwrap();
+    update_session(&store, "s", |state| state.updated += later).unwrap();
     assert_has(&home.ok("status --session s"), "0s ago");
     assert_has(&context(&home.hook("claude-code", "session-start", &compaction)), PROTOCOL);
-    inner_os::internals::tidy(&store, 1, chrono::Utc::now() - later).unwrap();
+    tidy(&store, 1, chrono::Utc::now() - later).unwrap();
     assert!(store.state("s").exists() && store.journal("s").exists());
 }
 
@@ -223,21 +239,22 @@ fn a_closed_stdout_is_no_error() {
 }
 
 /// What each host takes at the top of a reply to this hook.
-fn accepted_keys(host: &str, hook: &str) -> &'static str {
+fn accepted_keys(host: &str, hook: &str) -> &'static [&'static str] {
     match (host, hook) {
-        ("opencode" | "hermes" | "openclaw", _) => "system note notice answer deny",
-        // Our command module reads `answer`. A payload that names another event gets that event's reply.
-        ("claude-code", "command") => "answer hookSpecificOutput systemMessage",
+        ("opencode" | "hermes" | "openclaw", _) => &["system", "note", "notice", "answer", "deny"],
+        // Our command module reads `answer`. A payload that names another event gets that event's
+        // reply.
+        ("claude-code", "command") => &["answer", "hookSpecificOutput", "systemMessage"],
         ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => {
-            "systemMessage"
+            &["systemMessage"]
         }
-        ("codex", "prompt") => "hookSpecificOutput systemMessage continue stopReason",
-        ("codex", _) => "hookSpecificOutput systemMessage",
+        ("codex", "prompt") => &["hookSpecificOutput", "systemMessage", "continue", "stopReason"],
+        ("codex", _) => &["hookSpecificOutput", "systemMessage"],
         ("claude-code" | "gemini", _) => {
-            "hookSpecificOutput systemMessage continue stopReason decision reason"
+            &["hookSpecificOutput", "systemMessage", "continue", "stopReason", "decision", "reason"]
         }
-        ("cursor", _) => "additional_context continue user_message",
-        _ => "additionalContext modifiedTransformedPrompt handled responseContent",
+        ("cursor", _) => &["additional_context", "continue", "user_message"],
+        _ => &["additionalContext", "modifiedTransformedPrompt", "handled", "responseContent"],
     }
 }
 
@@ -254,8 +271,16 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
     ];
     match value {
         _ if random.u8(..12) == 0 => *value = random.choice(odd).unwrap(),
-        Value::Array(items) => items.iter_mut().for_each(|item| mutate(item, random)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| mutate(field, random)),
+        Value::Array(items) => {
+            for item in items {
+                mutate(item, random);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                mutate(field, random);
+            }
+        }
         _ => {}
     }
 }
@@ -270,12 +295,11 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
             home.path("project"),
             vec![("INNER_OS_FREQUENCY".into(), "high".into())],
         );
-        let recorded = inner_os::internals::list_with_extension(&fixture_path(host, ""), "json");
+        let recorded = list_with_extension(&fixture_path(host, ""), "json");
         for &hook in Hook::ALL {
             let name = hook.name();
             let check = |reply: &Value| {
-                let is_accepted =
-                    |key: &String| accepted_keys(host, name).split(' ').any(|it| it == key);
+                let is_accepted = |key: &String| accepted_keys(host, name).contains(&key.as_str());
                 assert!(
                     reply
                         .as_object()
@@ -289,18 +313,15 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
                 let mut payload: Value =
                     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
                 mutate(&mut payload, &mut random);
-                let reply = run_hook(
-                    &machine,
-                    inner_os::internals::host_named(host).unwrap(),
-                    hook,
-                    &payload,
-                );
+                let reply = run_hook(&machine, host_named(host).unwrap(), hook, &payload);
                 check(&reply.lines().last().unwrap().parse().unwrap());
             }
             for flips in [1, 5, 500] {
                 let mut bytes = std::fs::read(random.choice(&recorded).unwrap()).unwrap();
                 let length = bytes.len();
-                (0..flips).for_each(|_| bytes[random.usize(..length)] = random.u8(..));
+                for _ in 0..flips {
+                    bytes[random.usize(..length)] = random.u8(..);
+                }
                 check(&home.raw_hook(&[name, "--host", host], &bytes));
             }
         }

@@ -78,9 +78,9 @@ fn help_completions_and_the_manual_know_the_commands() {
     let home = Home::new();
     assert_has(&home.ok("--help"), "Examples:");
     assert_has(&home.ok("post-tool --help"), "--host");
-    ["bash", "zsh", "fish", "powershell"]
-        .iter()
-        .for_each(|shell| assert_has(&home.ok(&format!("completions {shell}")), "older-than"));
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert_has(&home.ok(&format!("completions {shell}")), "older-than");
+    }
     assert_has(&home.ok("man"), ".SH \"INNER\\-OS DOCTOR\"");
 }
 
@@ -90,7 +90,8 @@ fn the_demo_shows_both_sides_and_leaves_nothing() {
         [("en", "The same failure came back 3 times"), ("zh", "同样的失败已出现 3 次")]
     {
         let home = Home::new().with_env("INNER_OS_LANGUAGE", language).with_env("TMPDIR", "~");
-        let (before, shown) = (home.tree(""), home.json("demo").to_string());
+        let before = home.tree("");
+        let shown = home.json("demo").to_string();
         assert!(
             shown.contains(alarm) && shown.contains("agent says") && shown.contains("refunds.py")
         );

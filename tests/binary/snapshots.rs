@@ -1,11 +1,12 @@
 //! What every recorded payload and transcript comes to: its events, the reply, the journal and the
-//! hashes that are stored. After a deliberate change, run with `INSTA_UPDATE=always` and read the diff.
+//! hashes that are stored. After a deliberate change, run with `INSTA_UPDATE=always` and read the
+//! diff.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use inner_os::internals::{
-    Decoded, Event, Hook, Machine, Session, Tool, decode, host_named, list_with_extension,
+    Decoded, Event, Hook, Machine, Session, Tool, decode, hash, host_named, list_with_extension,
     peek_session, run_hook,
 };
 use regex_lite::Regex;
@@ -102,14 +103,15 @@ fn transcripts(host: &str) -> Vec<PathBuf> {
 }
 
 fn play(host_name: &str, path: &Path) -> String {
-    let (home, host) = (Home::new(), host_named(host_name).unwrap());
+    let home = Home::new();
+    let host = host_named(host_name).unwrap();
     let variables = vec![("INNER_OS_FREQUENCY".into(), "high".into())];
     let machine = Machine::new(home.root.clone(), home.path("project"), variables);
     let name = path.file_name().unwrap().to_str().unwrap();
     let hook = hook_for(name);
     let mut payload: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     // The echo is taken first, since the transcript's path differs between checkouts.
-    let echo = inner_os::internals::hash((hook as u64, &payload));
+    let echo = hash((hook as u64, &payload));
     for key in ["transcript_path", "transcriptPath"] {
         if let Some(transcript) = transcripts(host_name).pop()
             && payload[key].is_string()
@@ -134,7 +136,11 @@ fn play(host_name: &str, path: &Path) -> String {
 
 /// The voice has tests of its own, and would fill most of each snapshot.
 fn without_the_voice(text: &str) -> String {
-    let voice = Regex::new(r"(\[inner-os: voice\]).*?(Persona: [^.]*\.)(\\[^n]|[^\\]|\\n[^\\])*?(\\n\\n\[inner-os\]|\x22[,}])").unwrap();
+    let pattern = concat!(
+        r"(\[inner-os: voice\]).*?(Persona: [^.]*\.)",
+        r"(\\[^n]|[^\\]|\\n[^\\])*?(\\n\\n\[inner-os\]|\x22[,}])",
+    );
+    let voice = Regex::new(pattern).unwrap();
     voice.replace_all(text, "$1 … $2 … $4").into()
 }
 

@@ -1,6 +1,6 @@
 //! The voice in rules files, for where hooks cannot run.
 
-use inner_os::internals::{Machine, static_copies};
+use inner_os::internals::{ALL_HOSTS, Machine, static_copies};
 
 use crate::home::*;
 use crate::install::everywhere;
@@ -70,7 +70,7 @@ fn hosts_that_read_one_file_share_one_copy() {
     let home = Home::new();
     home.ok(&format!("{} --static --project", everywhere()));
     let machine = Machine::new(home.root.clone(), home.path("project"), vec![]);
-    for host in inner_os::internals::ALL_HOSTS {
+    for host in ALL_HOSTS {
         let read = static_copies(&host.setup.rule_files(&machine, &home.path("project")));
         assert_eq!(read.matches(PROTOCOL).count(), 1, "{}", host.name);
     }

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use inner_os::internals::{Store, peek_session};
+
 use crate::home::*;
 
 #[test]
@@ -19,13 +21,18 @@ fn sixty_four_hooks_at_once_lose_and_double_nothing() {
     let mut children = vec![home.spawn(&["forget", "--session", "other"], b"")];
     for number in 0..64 {
         let payload = session.payload(failure(&format!("try {number}"))).to_string();
+        children.push(home.spawn(&["post-tool-failure"], payload.as_bytes()));
         // Some come twice, as from a doubled registration.
-        (0..=usize::from(number % 4 == 0))
-            .for_each(|_| children.push(home.spawn(&["post-tool-failure"], payload.as_bytes())));
-        children.extend((number % 4 == 1).then(|| home.spawn(others[number / 4 % 4], b"")));
+        if number % 4 == 0 {
+            children.push(home.spawn(&["post-tool-failure"], payload.as_bytes()));
+        }
+        if number % 4 == 1 {
+            children.push(home.spawn(others[number / 4 % 4], b""));
+        }
     }
     assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
-    let (status, mut targets) = (session.status(), home.column("tool", "target"));
+    let status = session.status();
+    let mut targets = home.column("tool", "target");
     assert_eq!(
         (&status["tool_calls"], &status["failure_streak"], targets.len()),
         (&json!(64), &json!(64), 64)
@@ -37,25 +44,24 @@ fn sixty_four_hooks_at_once_lose_and_double_nothing() {
 
 #[test]
 fn a_thousand_hooks_killed_at_random_leave_everything_readable() {
-    let (home, mut random) = (Home::new(), fastrand::Rng::with_seed(3));
-    let (session, store) =
-        (home.session("doomed"), inner_os::internals::Store::at(home.path(".inner-os")));
+    let home = Home::new();
+    let mut random = fastrand::Rng::with_seed(3);
+    let session = home.session("doomed");
+    let store = Store::at(home.path(".inner-os"));
     session.runs("first");
     let start = Instant::now();
     session.runs("timed");
-    let (lifetime, files, mut calls, mut killed) =
-        (start.elapsed().min(Duration::from_millis(8)), home.tree("").len(), 2, 0);
+    let lifetime = start.elapsed().min(Duration::from_millis(8));
+    let files = home.tree("").len();
+    let mut calls = 2;
+    let mut killed = 0;
     for _ in 0..1000 {
         let payload = session.payload(with(bash("ls"), json!({"tool_response": {"stdout": ""}})));
         let mut child = home.spawn(&["post-tool"], payload.to_string().as_bytes());
         std::thread::sleep(lifetime.mul_f64(random.f64() * 1.5));
         child.kill().unwrap();
         killed += usize::from(!child.wait().unwrap().success());
-        let now = inner_os::internals::peek_session(&store, "doomed")
-            .unwrap()
-            .handlers
-            .activity
-            .tool_calls;
+        let now = peek_session(&store, "doomed").unwrap().handlers.activity.tool_calls;
         assert!(now == calls || now == calls + 1, "{calls} became {now}");
         calls = now;
     }
@@ -76,10 +82,12 @@ fn lived_in() -> Home {
 
 #[test]
 fn an_install_killed_halfway_leaves_whole_files_and_can_be_finished_or_undone() {
-    let (mut random, finished) = (fastrand::Rng::with_seed(5), lived_in());
+    let mut random = fastrand::Rng::with_seed(5);
+    let finished = lived_in();
     let start = Instant::now();
     finished.ok(&INSTALL.join(" "));
-    let (lifetime, after) = (start.elapsed(), finished.outside_our_folder());
+    let lifetime = start.elapsed();
+    let after = finished.outside_our_folder();
     for round in 0..16 {
         let home = lived_in();
         let before = home.outside_our_folder();
@@ -105,7 +113,8 @@ fn an_install_killed_halfway_leaves_whole_files_and_can_be_finished_or_undone() 
 
 #[test]
 fn installs_at_once_come_to_the_same_as_one() {
-    let (home, alone) = (lived_in(), lived_in());
+    let home = lived_in();
+    let alone = lived_in();
     let before = home.outside_our_folder();
     let children: Vec<_> = (0..4).map(|_| home.spawn(&INSTALL, b"")).collect();
     assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
