@@ -1,5 +1,6 @@
 //! `demo`: a sample session, played through the real hook path in a temporary folder.
 
+use anstyle::Style;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,14 +12,15 @@ use crate::config::machine::Machine;
 use crate::config::voice::assets;
 use crate::hosts;
 use crate::model::hook::Hook;
-use crate::model::record::RecordKind;
+use crate::model::record::{Record, RecordKind};
 use crate::store::reader::Reader;
 use crate::util::error::{Error, IoContext, Result};
 
-const SESSION: &str = "sample";
+const SESSION_ID: &str = "sample";
 
+/// One line of the host's `demo.jsonl`.
 #[derive(Deserialize)]
-struct Step {
+struct ScriptedCall {
     hook: String,
     payload: Value,
     /// The payload's fields in another language.
@@ -26,53 +28,81 @@ struct Step {
     translations: Value,
 }
 
-pub fn run(app: &App) -> Result<Output> {
-    let (host, language) = (hosts::DEFAULT, app.settings().language.name());
-    let scratch = tempfile::tempdir().trying("create", &std::env::temp_dir())?;
-    let machine = Machine::new(
-        scratch.path().into(),
-        scratch.path().into(),
-        vec![("INNER_OS_LANGUAGE".into(), language.into())],
-    );
-    let script = assets::built_in(&format!("adapters/{}/demo.jsonl", host.name))
-        .map(|it| it.text)
-        .unwrap_or_default();
-    let mut journal = Reader::new(&machine.store.journal(SESSION));
-    let mut lines: Vec<(&str, _, String)> = Vec::new();
-    for line in script.lines() {
-        let Step { hook, mut payload, translations } =
-            serde_json::from_str(line).map_err(Error::plain)?;
-        translations[language]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| payload[key] = value.clone());
-        let hook = Hook::named(&hook).unwrap_or(Hook::Message);
-        let decoded = hook::decode(&machine, host, hook, &payload).unwrap_or_default();
-        let reply = hook::respond(&machine, host, hook, &payload, decoded);
-        for row in journal.by_ref().filter_map(|line| Row::of(&line.record)) {
-            match row.kind {
-                RecordKind::Thought => {
-                    lines.push(("agent says", VOICE, format!("▎InnerOS: {}", row.text)))
-                }
-                RecordKind::Tool => lines.push((
-                    "agent runs",
-                    PLAIN,
-                    format!("{} {} {}", row.sign, row.title, row.text),
-                )),
-                _ => {}
+impl ScriptedCall {
+    fn into_payload(mut self, language: &str) -> Value {
+        if let Some(fields) = self.translations[language].as_object() {
+            for (key, value) in fields {
+                self.payload[key] = value.clone();
             }
         }
-        lines.extend(reply.context().map(|text| ("model is told", DIM, text)));
-        lines.extend(reply.notice.map(|text| ("you are told", WARN, text)));
+        self.payload
     }
-    let mut text = paint(BOLD, "A sample session.")
-        + " The agent's side is scripted; what it is told is real.\n\n";
-    text.extend(lines.iter().map(|(side, style, line)| {
-        wrap_indented(&paint(DIM, format!("{side:>13}  ")), "", *style, line)
-    }));
+}
+
+/// One line of what the demo shows.
+struct DemoLine {
+    /// Who acts or is told.
+    side: &'static str,
+    style: Style,
+    text: String,
+}
+
+pub fn run(app: &App) -> Result<Output> {
+    let language = app.settings().language.name();
+    let scratch = tempfile::tempdir().trying("create", &std::env::temp_dir())?;
+    let variables = vec![("INNER_OS_LANGUAGE".into(), language.into())];
+    let machine = Machine::new(scratch.path().into(), scratch.path().into(), variables);
+    let lines = play(&machine, language)?;
+
+    let mut text = paint(BOLD, "A sample session.");
+    text += " The agent's side is scripted; what it is told is real.\n\n";
+    for line in &lines {
+        let lead = paint(DIM, format!("{:>13}  ", line.side));
+        text += &wrap_indented(&lead, "", line.style, &line.text);
+    }
     text += "\nFor the real thing: inner-os install --all";
     let lines: Vec<_> =
-        lines.iter().map(|(side, _, line)| json!({"side": side, "text": line})).collect();
+        lines.iter().map(|line| json!({"side": line.side, "text": line.text})).collect();
     Ok(Output::new(text, json!({"sample": true, "lines": lines})))
+}
+
+fn play(machine: &Machine, language: &str) -> Result<Vec<DemoLine>> {
+    let host = hosts::DEFAULT;
+    let script = assets::built_in(&format!("adapters/{}/demo.jsonl", host.name))
+        .map(|asset| asset.text)
+        .unwrap_or_default();
+    let mut journal = Reader::new(&machine.store.journal(SESSION_ID));
+    let mut lines = Vec::new();
+    for script_line in script.lines() {
+        let call: ScriptedCall = serde_json::from_str(script_line).map_err(Error::plain)?;
+        let hook = Hook::named(&call.hook).unwrap_or(Hook::Message);
+        let payload = call.into_payload(language);
+        let decoded = hook::decode(machine, host, hook, &payload).unwrap_or_default();
+        let reply = hook::respond(machine, host, hook, &payload, decoded);
+
+        lines.extend(journal.by_ref().filter_map(|line| agent_line(&line.record)));
+        if let Some(text) = reply.context() {
+            lines.push(DemoLine { side: "model is told", style: DIM, text });
+        }
+        if let Some(text) = reply.notice {
+            lines.push(DemoLine { side: "you are told", style: WARN, text });
+        }
+    }
+    Ok(lines)
+}
+
+/// `None` for a record that is neither an aside nor a tool call.
+fn agent_line(record: &Record) -> Option<DemoLine> {
+    let row = Row::of(record)?;
+    match row.kind {
+        RecordKind::Thought => {
+            let text = format!("▎InnerOS: {}", row.text);
+            Some(DemoLine { side: "agent says", style: VOICE, text })
+        }
+        RecordKind::Tool => {
+            let text = format!("{} {} {}", row.sign, row.title, row.text);
+            Some(DemoLine { side: "agent runs", style: PLAIN, text })
+        }
+        _ => None,
+    }
 }

@@ -1,7 +1,7 @@
 //! `export`
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
@@ -22,6 +22,21 @@ enum Format {
     Html,
 }
 
+impl Format {
+    fn of_file(path: &Path) -> Option<Self> {
+        let ignore_case = true;
+        Self::from_str(path.extension()?.to_str()?, ignore_case).ok()
+    }
+
+    fn write(self, journal: &Path, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Md => export::markdown(journal, out),
+            Self::Html => export::html(journal, out),
+            Self::Jsonl => export::json_lines(journal, out),
+        }
+    }
+}
+
 /// Write a session as Markdown, JSON Lines or one self-contained page
 #[derive(Args)]
 #[command(after_help = "Example:\n  inner-os export --output session.html")]
@@ -33,41 +48,41 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    one: SessionArg,
+    session_arg: SessionArg,
 }
 
 impl Export {
     pub fn run(self, app: &App) -> Result<Output> {
-        let by_ending =
-            || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        let format = self.format.or_else(by_ending).unwrap_or(if app.json {
-            Format::Jsonl
-        } else {
-            Format::Md
-        });
-        let journal = self.one.readable_journal(app)?;
-        let write = |out: &mut dyn Write| match format {
-            Format::Md => export::markdown(&journal, out),
-            Format::Html => export::html(&journal, out),
-            Format::Jsonl => export::json_lines(&journal, out),
-        };
+        let format = self.chosen_format(app.json);
+        let journal = self.session_arg.readable_journal(app)?;
         let Some(path) = self.output else {
-            let mut out = BufWriter::new(io::stdout().lock());
-            if app.json && !matches!(format, Format::Jsonl) {
-                write!(out, "{{\n  \"text\": \"")?;
-                write(&mut InJsonString(&mut out))?;
-                writeln!(out, "\"\n}}")?;
-            } else {
-                write(&mut out)?;
-            }
-            out.flush()?;
+            print(&journal, format, app.json)?;
             return Ok(Output::default());
         };
         let path = if path.starts_with("~") { app.machine.expand(path) } else { path };
-        let bytes = files::write_streamed(&path, write)?;
+        let bytes = files::write_streamed(&path, |out| format.write(&journal, out))?;
         let report = json!({"path": path.to_string_lossy(), "bytes": bytes});
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), report))
     }
+
+    fn chosen_format(&self, json: bool) -> Format {
+        let by_ending = self.output.as_deref().and_then(Format::of_file);
+        let default = if json { Format::Jsonl } else { Format::Md };
+        self.format.or(by_ending).unwrap_or(default)
+    }
+}
+
+fn print(journal: &Path, format: Format, json: bool) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    if json && !matches!(format, Format::Jsonl) {
+        // The object is written by hand, so that the document inside it can be streamed.
+        write!(out, "{{\n  \"text\": \"")?;
+        format.write(journal, &mut InJsonString(&mut out))?;
+        writeln!(out, "\"\n}}")?;
+    } else {
+        format.write(journal, &mut out)?;
+    }
+    out.flush()
 }
 
 /// Escapes what passes through for the inside of a JSON string. Each write is whole characters.

@@ -5,13 +5,14 @@ use serde_json::json;
 
 use super::{App, Output};
 use crate::app::report::terminal::{DIM, paint};
-use crate::config::settings::{Frequency, Language};
+use crate::config::settings::{Frequency, Language, Settings};
 use crate::config::voice::Voice;
 use crate::config::voice::persona::Persona;
 use crate::engine::priming::{self, Opening};
 use crate::store::memory::Memory;
 use crate::store::sessions;
 use crate::util::error::Result;
+use crate::util::text::printable;
 
 #[derive(Args)]
 pub struct Preview {
@@ -28,41 +29,39 @@ pub struct Preview {
 
 impl Preview {
     pub fn run(self, app: &App) -> Result<Output> {
-        let (store, mut settings) = (&app.machine.store, app.settings().clone());
-        settings.frequency = self.frequency.unwrap_or(settings.frequency);
-        settings.language = self.language.unwrap_or(settings.language);
-        if let Some(name) = self.persona {
-            settings.persona = Persona::load(store, &name, settings.language)?.name;
-        }
+        let settings = self.settings_to_try(app)?;
         if !settings.enabled {
-            return Ok(Output::new(
-                "inner-os is off: nothing is sent.",
-                json!({"text": "", "bytes": 0, "problems": []}),
-            ));
+            let report = json!({"text": "", "bytes": 0, "problems": []});
+            return Ok(Output::new("inner-os is off: nothing is sent.", report));
         }
+        let store = &app.machine.store;
         let voice = Voice::new(store, &settings);
         let mut opening = Opening::default();
         if settings.memory {
-            let last = sessions::latest_state(store, &app.project).unwrap_or_default();
-            opening.memory = voice.memory_part(
-                &Memory::load(store, &app.project)?.notes,
-                last.handlers.activity.failing_target(),
-            );
+            let latest = sessions::latest_state(store, &app.project).unwrap_or_default();
+            let memory = Memory::load(store, &app.project)?;
+            let failing = latest.handlers.activity.failing_target();
+            opening.memory = voice.memory_part(&memory.notes, failing);
         }
         let text = priming::whole(&voice, &opening);
         let problems: Vec<_> = voice
             .problems()
             .map(|problem| format!("{problem} (the default is used instead)"))
             .collect();
-        let footer = problems
-            .iter()
-            .cloned()
-            .chain([format!("{} bytes", text.len())])
-            .collect::<Vec<_>>()
-            .join("\n");
-        Ok(Output::new(
-            format!("{}\n\n{}", crate::util::text::printable(&text), paint(DIM, footer)),
-            json!({"text": text, "bytes": text.len(), "problems": problems}),
-        ))
+
+        let mut footer = problems.clone();
+        footer.push(format!("{} bytes", text.len()));
+        let shown = format!("{}\n\n{}", printable(&text), paint(DIM, footer.join("\n")));
+        Ok(Output::new(shown, json!({"text": text, "bytes": text.len(), "problems": problems})))
+    }
+
+    fn settings_to_try(self, app: &App) -> Result<Settings> {
+        let mut settings = app.settings().clone();
+        settings.frequency = self.frequency.unwrap_or(settings.frequency);
+        settings.language = self.language.unwrap_or(settings.language);
+        if let Some(name) = self.persona {
+            settings.persona = Persona::load(&app.machine.store, &name, settings.language)?.name;
+        }
+        Ok(settings)
     }
 }

@@ -1,5 +1,7 @@
 //! `recap`
 
+use anstyle::Style;
+
 use super::select::SessionArg;
 use super::{App, Output};
 use crate::app::report::story::Story;
@@ -11,80 +13,113 @@ use crate::app::report::timeline::in_project;
 use crate::util::error::Result;
 use crate::util::text::{duration, file_name};
 
-pub fn run(app: &App, one: &SessionArg) -> Result<Output> {
-    let story = Story::of(one.records(app)?);
-    let title = format!(
-        "{} · {} · {}",
-        file_name(&story.project),
-        story.host,
-        clock(story.started, "%b %-d, %H:%M")
-    );
-    let mut text = format!(
-        "{}\n{}\n\n",
-        paint(BOLD, truncate_to_width(&title, width())),
-        paint(DIM, truncate_to_width(&story.session, width()))
-    );
+const FILES_SHOWN: usize = 6;
+const ALARMS_SHOWN: usize = 5;
+/// Of a long list of moods, only the start and the end are shown.
+const FIRST_MOODS_SHOWN: usize = 3;
+const LAST_MOODS_SHOWN: usize = 8;
 
-    let by_subagents = if story.subagent_steps > 0 {
-        format!(", {} more by subagents", story.subagent_steps)
-    } else {
-        String::new()
-    };
-    let steps =
-        format!("{} ({} failed{by_subagents})", plural(story.steps, "step"), story.failures);
-    let work = format!(
-        "{}, {}, {steps}",
-        duration(story.ended - story.started),
-        plural(story.turns, "turn")
-    );
-    let mut moods: Vec<_> = story.moods.iter().map(|mood| mood.name()).collect();
-    if moods.len() > 12 {
-        moods.splice(3..moods.len() - 8, ["…"]);
+pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
+    let story = Story::of(session_arg.records(app)?);
+    let mut text = format!("{}\n{}", heading(&story), fields(&story));
+    let moments = moments(&story);
+    if !moments.is_empty() {
+        text.push('\n');
     }
-    let unverified = files(&story, &story.unverified)
-        .or((!story.unverified.is_empty()).then(|| "some files".into()));
-    let lines = [
-        ("Work", PLAIN, Some(work)),
-        ("Read", PLAIN, files(&story, &story.files_read)),
-        ("Changed", PLAIN, files(&story, &story.files_changed)),
-        ("Mood", PLAIN, (!moods.is_empty()).then(|| moods.join(" → "))),
-        ("Compacted", PLAIN, (story.compactions > 0).then(|| plural(story.compactions, "time"))),
-        ("Failing", BAD, story.left_failing.clone()),
-        ("Unverified", WARN, unverified),
-        ("Score", score_style(story.score.score), Some(format!("{} of 10", story.score.score))),
-        (
-            "Cost",
-            PLAIN,
-            Some(format!(
-                "{} added, for {}",
-                bytes(story.injected_bytes),
-                plural(story.asides, "aside")
-            )),
-        ),
-    ];
-    text.extend(
-        lines.into_iter().filter_map(|(label, style, line)| Some(field(label, style, &line?))),
-    );
-
-    let alarms = story.alarms.iter().rev().take(5).rev().map(|it| (it.step, "! ", WARN, &it.text));
-    let mut moments: Vec<_> = alarms
-        .chain(story.key_thoughts.iter().map(|it| (it.step, "▎ ", VOICE, &it.text)))
-        .collect();
-    moments.sort_by_key(|(step, ..)| *step);
-    text += if moments.is_empty() { "" } else { "\n" };
-    text.extend(moments.into_iter().map(|(step, bar, style, line)| {
-        wrap_indented(&paint(DIM, format!("step {step:<7}")), bar, style, line)
-    }));
+    for moment in moments {
+        let lead = paint(DIM, format!("step {:<7}", moment.step));
+        text += &wrap_indented(&lead, moment.sign, moment.style, moment.text);
+    }
     Ok(Output::new(text, story))
 }
 
-fn files<'a>(story: &Story, paths: impl IntoIterator<Item = &'a String>) -> Option<String> {
-    let names: Vec<_> = paths
-        .into_iter()
-        .filter(|it| !it.is_empty())
-        .map(|path| in_project(path, &story.project))
-        .collect();
-    let more =
-        if names.len() > 6 { format!(" and {} more", names.len() - 6) } else { String::new() };
-    (!names.is_empty()).then(|| names[..names.len().min(6)].join(", ") + &more)
+fn heading(story: &Story) -> String {
+    let started = clock(story.started, "%b %-d, %H:%M");
+    let title = format!("{} · {} · {started}", file_name(&story.project), story.host);
+    let title = paint(BOLD, truncate_to_width(&title, width()));
+    let id = paint(DIM, truncate_to_width(&story.session, width()));
+    format!("{title}\n{id}\n")
+}
+
+fn fields(story: &Story) -> String {
+    let mut text = field("Work", PLAIN, &work(story));
+    if let Some(files) = file_list(story, &story.files_read) {
+        text += &field("Read", PLAIN, &files);
+    }
+    if let Some(files) = file_list(story, &story.files_changed) {
+        text += &field("Changed", PLAIN, &files);
+    }
+    if !story.moods.is_empty() {
+        text += &field("Mood", PLAIN, &mood_list(story));
+    }
+    if story.compactions > 0 {
+        text += &field("Compacted", PLAIN, &plural(story.compactions, "time"));
+    }
+    if let Some(target) = &story.left_failing {
+        text += &field("Failing", BAD, target);
+    }
+    if !story.unverified.is_empty() {
+        let files = file_list(story, &story.unverified);
+        text += &field("Unverified", WARN, files.as_deref().unwrap_or("some files"));
+    }
+    let score = story.score.score;
+    text += &field("Score", score_style(score), &format!("{score} of 10"));
+    let asides = plural(story.asides, "aside");
+    text += &field("Cost", PLAIN, &format!("{} added, for {asides}", bytes(story.injected_bytes)));
+    text
+}
+
+fn work(story: &Story) -> String {
+    let time = duration(story.ended - story.started);
+    let turns = plural(story.turns, "turn");
+    let steps = plural(story.steps, "step");
+    let mut detail = format!("{} failed", story.failures);
+    if story.subagent_steps > 0 {
+        detail += &format!(", {} more by subagents", story.subagent_steps);
+    }
+    format!("{time}, {turns}, {steps} ({detail})")
+}
+
+fn mood_list(story: &Story) -> String {
+    let mut moods: Vec<_> = story.moods.iter().map(|mood| mood.name()).collect();
+    let left_out = FIRST_MOODS_SHOWN..moods.len().saturating_sub(LAST_MOODS_SHOWN);
+    if left_out.len() > 1 {
+        moods.splice(left_out, ["…"]);
+    }
+    moods.join(" → ")
+}
+
+/// `None` if no file is known by name.
+fn file_list<'a>(story: &Story, paths: impl IntoIterator<Item = &'a String>) -> Option<String> {
+    let known = paths.into_iter().filter(|path| !path.is_empty());
+    let names: Vec<_> = known.map(|path| in_project(path, &story.project)).collect();
+    if names.is_empty() {
+        return None;
+    }
+    if names.len() <= FILES_SHOWN {
+        return Some(names.join(", "));
+    }
+    let (shown, left_out) = names.split_at(FILES_SHOWN);
+    Some(format!("{} and {} more", shown.join(", "), left_out.len()))
+}
+
+/// An alarm or an aside, as it is drawn.
+struct Moment<'a> {
+    step: u32,
+    sign: &'static str,
+    style: Style,
+    text: &'a str,
+}
+
+/// The last alarms and the key asides, in the order of their steps.
+fn moments(story: &Story) -> Vec<Moment<'_>> {
+    let mut moments = Vec::new();
+    for alarm in &story.alarms[story.alarms.len().saturating_sub(ALARMS_SHOWN)..] {
+        moments.push(Moment { step: alarm.step, sign: "! ", style: WARN, text: &alarm.text });
+    }
+    for aside in &story.key_asides {
+        moments.push(Moment { step: aside.step, sign: "▎ ", style: VOICE, text: &aside.text });
+    }
+    moments.sort_by_key(|moment| moment.step);
+    moments
 }

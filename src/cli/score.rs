@@ -8,6 +8,7 @@ use serde_json::json;
 use super::select::SessionArg;
 use super::{App, Output};
 use crate::app::replay;
+use crate::app::report::score::Deduction;
 use crate::app::report::story::Story;
 use crate::app::report::terminal::{BOLD, DIM, PLAIN, bar, paint, plural, table, wrap_indented};
 use crate::util::error::Result;
@@ -19,43 +20,50 @@ pub struct Score {
     #[arg(conflicts_with = "session")]
     transcript: Option<PathBuf>,
     #[command(flatten)]
-    one: SessionArg,
+    session_arg: SessionArg,
 }
 
 impl Score {
     pub fn run(self, app: &App) -> Result<Output> {
         let story = match &self.transcript {
             Some(path) => Story::of(replay::records(&app.machine.store, app.settings(), path)?),
-            None => Story::of(self.one.records(app)?),
+            None => Story::of(self.session_arg.records(app)?),
         };
-        let (score, deductions) = (story.score.score, &story.score.deductions);
-        let rows = deductions.iter().map(|it| {
-            let steps = match it.steps {
-                [first, last] if first == last => format!("step {last}"),
-                [first, last] => format!("steps {first}-{last}"),
-            };
-            vec![
-                format!("-{:.1}", it.points),
-                it.name.replace('_', " "),
-                paint(DIM, steps),
-                String::new(),
-            ]
+        let report = json!({
+            "score": story.score.score,
+            "deductions": story.score.deductions,
+            "steps": story.steps,
+            "session": story.session,
+            "host": story.host,
         });
-        let mut text = format!(
-            "{} {}  {}\n",
-            paint(BOLD, format!("{score} of 10")),
-            bar(score),
-            paint(DIM, plural(story.steps, "step"))
-        );
-        text.extend(
-            table(rows)
-                .lines()
-                .zip(deductions)
-                .map(|(row, it)| wrap_indented(row, "", PLAIN, &it.detail)),
-        );
-        Ok(Output::new(
-            text,
-            json!({"score": score, "deductions": deductions, "steps": story.steps, "session": story.session, "host": story.host}),
-        ))
+        Ok(Output::new(draw(&story), report))
     }
+}
+
+fn draw(story: &Story) -> String {
+    let score = story.score.score;
+    let figure = paint(BOLD, format!("{score} of 10"));
+    let steps = paint(DIM, plural(story.steps, "step"));
+    let mut text = format!("{figure} {}  {steps}\n", bar(score));
+
+    let deductions = &story.score.deductions;
+    let rows = table(deductions.iter().map(cells));
+    for (row, deduction) in rows.lines().zip(deductions) {
+        text += &wrap_indented(row, "", PLAIN, &deduction.detail);
+    }
+    text
+}
+
+fn cells(deduction: &Deduction) -> Vec<String> {
+    let steps = match deduction.steps {
+        [first, last] if first == last => format!("step {last}"),
+        [first, last] => format!("steps {first}-{last}"),
+    };
+    vec![
+        format!("-{:.1}", deduction.points),
+        deduction.kind.name().replace('_', " "),
+        paint(DIM, steps),
+        // An empty last cell pads the row up to where the detail begins.
+        String::new(),
+    ]
 }

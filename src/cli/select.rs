@@ -7,15 +7,20 @@ use chrono::{DateTime, TimeDelta, Utc};
 use clap::Args;
 
 use super::App;
+use super::help::host_names;
 use super::when::moment;
 use crate::model::record::Record;
 use crate::store::reader;
 use crate::store::sessions::{self, first_record};
 use crate::util::error::{Error, Result, fail};
-use crate::util::files;
 use crate::util::text::{file_name, label};
+use crate::util::{files, os, paths};
 
 const LIST_HINT: &str = "`inner-os journal --sessions` lists them all";
+/// How many of the sessions that an ambiguous id fits are named in the error.
+const MAX_IDS_NAMED: usize = 4;
+/// A file's time is coarser than a record's.
+const FILE_TIME_SLACK: TimeDelta = TimeDelta::seconds(2);
 
 #[derive(Args, Default)]
 pub struct SessionArg {
@@ -33,22 +38,22 @@ pub struct Filter {
     #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
     pub project: Option<PathBuf>,
     /// Only this host's sessions
-    #[arg(long, value_name = "NAME", value_parser = super::help::host_names(), ignore_case = true)]
+    #[arg(long, value_name = "NAME", value_parser = host_names(), ignore_case = true)]
     pub host: Option<String>,
     /// Only since then: 30m, 2h, 7d, today or '2026-12-01 10:00'
     #[arg(long, value_name = "WHEN", value_parser = moment)]
     pub since: Option<DateTime<Utc>>,
 }
 
-/// The session that has this id, or the only one whose id begins so. An id that fits none stays as it is.
+/// The session that has this id, or the only one whose id begins so. An id that fits none stays as
+/// it is.
 pub fn session_id(app: &App, given: &str) -> Result<String> {
     let store = &app.machine.store;
     if given.is_empty() || store.journal(given).exists() || store.state(given).exists() {
         return Ok(given.into());
     }
     let start = given.trim_end_matches('…').to_lowercase();
-    let ids: BTreeSet<String> =
-        sessions::all(store).into_iter().map(|session| session.id).collect();
+    let ids: BTreeSet<String> = sessions::all(store).into_iter().map(|stored| stored.id).collect();
     let fitting: Vec<_> = ids
         .iter()
         .filter(|id| !start.is_empty() && id.to_lowercase().starts_with(&start))
@@ -57,48 +62,65 @@ pub fn session_id(app: &App, given: &str) -> Result<String> {
         [] => Ok(given.into()),
         [only] => Ok((*only).clone()),
         several => {
-            let some: Vec<_> = several.iter().take(4).map(|id| label(id)).collect();
+            let examples: Vec<_> = several.iter().take(MAX_IDS_NAMED).map(|id| label(id)).collect();
             fail!(
                 "{} sessions begin with '{}', such as {}: give more of the id",
                 several.len(),
                 label(given),
-                some.join(", ")
+                examples.join(", ")
             )
         }
     }
 }
 
-/// The project that `--project` means: the one around a folder, or one on record by its path or its name.
+/// The project that `--project` means: the one around a folder, or one on record by its path or
+/// its name.
 pub fn project(app: &App, given: &Path) -> Result<PathBuf> {
     let machine = app.machine;
     let folder = machine.expand(given);
-    let around = folder.is_dir().then(|| machine.project_of(&folder));
-    let is_bare_name =
-        matches!(given.components().collect::<Vec<_>>().as_slice(), [Component::Normal(_)]);
-    if let Some(around) = around.clone().filter(|around| !is_bare_name || around.ends_with(given)) {
-        return Ok(around);
+    let mut candidates = BTreeSet::new();
+    if folder.is_dir() {
+        let around = machine.project_of(&folder);
+        // The bare name of a subfolder could also be the name of another project.
+        if !is_bare_name(given) || around.ends_with(given) {
+            return Ok(around);
+        }
+        candidates.insert(around);
     }
-    // The folder may be gone, while its parent is still behind a link.
-    let parent = crate::util::os::real_path(folder.parent().unwrap_or(&folder));
-    let path = crate::util::paths::text(&parent.join(folder.file_name().unwrap_or_default()));
-    let name = crate::util::paths::text(given).trim_end_matches(['/', '\\']).to_lowercase();
-    let on_record = sessions::all(&machine.store).into_iter().map(|session| session.project);
-    let mut meant: BTreeSet<PathBuf> = on_record
-        .filter(|project| {
-            *project == path || is_bare_name && file_name(project).to_lowercase() == name
-        })
-        .map(|project| crate::util::paths::restore(project.as_ref()))
-        .collect();
-    meant.extend(around);
-    let shown: Vec<_> = meant.iter().map(|project| machine.show(project)).collect();
+    candidates.extend(projects_on_record(app, given, &folder));
+
     let given = label(&given.to_string_lossy());
-    match meant.pop_first() {
-        Some(only) if meant.is_empty() => Ok(only),
-        Some(_) => fail!("'{given}' could mean {}: give the project's path", shown.join(" or ")),
-        None => fail!(
-            "'{given}' is not a folder, nor a project that has sessions on record; {LIST_HINT}"
-        ),
+    if candidates.len() > 1 {
+        let shown: Vec<_> = candidates.iter().map(|project| machine.show(project)).collect();
+        fail!("'{given}' could mean {}: give the project's path", shown.join(" or "));
     }
+    let Some(project) = candidates.pop_first() else {
+        fail!("'{given}' is not a folder, nor a project that has sessions on record; {LIST_HINT}");
+    };
+    Ok(project)
+}
+
+fn is_bare_name(path: &Path) -> bool {
+    let components: Vec<_> = path.components().collect();
+    matches!(components.as_slice(), [Component::Normal(_)])
+}
+
+/// The projects on record that are at `folder`, or whose name is `given`.
+fn projects_on_record(app: &App, given: &Path, folder: &Path) -> Vec<PathBuf> {
+    // The folder may be gone, while its parent is still behind a link.
+    let parent = os::real_path(folder.parent().unwrap_or(folder));
+    let path = paths::text(&parent.join(folder.file_name().unwrap_or_default()));
+    let name = paths::text(given).trim_end_matches(['/', '\\']).to_lowercase();
+    let by_name = is_bare_name(given);
+
+    let mut projects = Vec::new();
+    for stored in sessions::all(&app.machine.store) {
+        let project = stored.project;
+        if project == path || (by_name && file_name(&project).to_lowercase() == name) {
+            projects.push(paths::restore(project.as_ref()));
+        }
+    }
+    projects
 }
 
 impl SessionArg {
@@ -109,7 +131,7 @@ impl SessionArg {
 
     pub fn journal(&self, app: &App) -> Result<PathBuf> {
         let found = match self.id(app)? {
-            Some(session) => Some(app.machine.store.journal(&session)).filter(|path| path.exists()),
+            Some(id) => Some(app.machine.store.journal(&id)).filter(|path| path.exists()),
             None => latest_journal(app),
         };
         found.ok_or_else(|| self.missing(app))
@@ -129,7 +151,7 @@ impl SessionArg {
 
     pub fn missing(&self, app: &App) -> Error {
         let what = match &self.session {
-            Some(session) => format!("no session '{}' is on record", label(session)),
+            Some(id) => format!("no session '{}' is on record", label(id)),
             None => format!("no session is on record for {}", app.machine.show(&app.project)),
         };
         let hint =
@@ -139,40 +161,44 @@ impl SessionArg {
 }
 
 fn latest_journal(app: &App) -> Option<PathBuf> {
-    let is_here = |path: &PathBuf| {
-        first_record(path).is_some_and(|record| record.project == app.project.to_string_lossy())
-    };
-    sessions::newest_first(sessions::journals(&app.machine.store)).into_iter().find(is_here)
+    let project = app.project.to_string_lossy();
+    let journals = sessions::newest_first(sessions::journals(&app.machine.store));
+    journals
+        .into_iter()
+        .find(|path| first_record(path).is_some_and(|first| first.project == project))
 }
 
 impl Filter {
     /// Replaces the start of an id, and a project's name or subfolder, with what they stand for.
     pub fn resolve(&mut self, app: &App) -> Result<()> {
-        self.session = self.session.as_deref().map(|given| session_id(app, given)).transpose()?;
-        self.project = self.project.as_deref().map(|given| project(app, given)).transpose()?;
+        if let Some(given) = &self.session {
+            self.session = Some(session_id(app, given)?);
+        }
+        if let Some(given) = &self.project {
+            self.project = Some(project(app, given)?);
+        }
         Ok(())
     }
 
     pub fn journals(&self, app: &App) -> Vec<PathBuf> {
         let store = &app.machine.store;
-        let mut paths = self
-            .session
-            .as_ref()
-            .map_or_else(|| sessions::journals(store), |session| vec![store.journal(session)]);
+        let mut journals = match &self.session {
+            Some(id) => vec![store.journal(id)],
+            None => sessions::journals(store),
+        };
         if let Some(since) = self.since {
-            // A file's time is coarser than a record's.
-            paths.retain(|path| files::modified(path) + TimeDelta::seconds(2) >= since);
+            journals.retain(|path| files::modified(path) + FILE_TIME_SLACK >= since);
         }
         if self.project.is_some() || self.host.is_some() {
-            let fits = |first: Record| {
-                self.project
-                    .as_ref()
-                    .is_none_or(|project| project.to_string_lossy() == first.project)
-                    && self.host.as_ref().is_none_or(|it| *it == first.host)
-            };
-            paths.retain(|path| first_record(path).is_some_and(fits));
+            journals.retain(|path| self.fits_project_and_host(path));
         }
-        paths
+        journals
+    }
+
+    fn fits_project_and_host(&self, journal: &Path) -> bool {
+        let Some(first) = first_record(journal) else { return false };
+        self.project.as_ref().is_none_or(|project| project.to_string_lossy() == first.project)
+            && self.host.as_ref().is_none_or(|host| *host == first.host)
     }
 
     pub fn is_recent(&self, time: DateTime<Utc>) -> bool {

@@ -1,5 +1,6 @@
 //! `stats`
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::select::Filter;
@@ -13,53 +14,68 @@ use crate::store::reader;
 use crate::util::error::Result;
 use crate::util::text::file_name;
 
+const COLUMNS: [&str; 7] = ["", "sessions", "asides/turn", "failed", "alarms", "added", "score"];
+/// How many hosts, personas or projects are listed.
+const GROUPS_SHOWN: usize = 8;
+const DAYS_SHOWN: usize = 14;
+const MAX_NAME_WIDTH: usize = 20;
+
 pub fn run(app: &App, mut filter: Filter) -> Result<Output> {
     filter.resolve(app)?;
     let mut stats = Stats::default();
-    let stories = filter.journals(app).into_iter().map(|path| Story::of(reader::records(&path)));
-    stories
-        .filter(|story| !story.session.is_empty() && filter.is_recent(story.ended))
-        .for_each(|story| stats.add(&story));
+    for path in filter.journals(app) {
+        let story = Story::of(reader::records(&path));
+        if !story.session.is_empty() && filter.is_recent(story.ended) {
+            stats.add(&story);
+        }
+    }
     if stats.total.sessions == 0 {
         return Ok(Output::new("No sessions are on record.", stats));
     }
-    let mut rows = vec![
-        ["", "sessions", "asides/turn", "failed", "alarms", "added", "score"]
-            .map(|it| paint(DIM, it))
-            .into(),
-    ];
-    rows.push(row(paint(BOLD, "All"), &stats.total));
-    for (title, groups) in
-        [("Host", &stats.by_host), ("Persona", &stats.by_persona), ("Project", &stats.by_project)]
-    {
-        rows.push([paint(BOLD, title)].into_iter().chain(vec![String::new(); 6]).collect());
-        rows.extend(busiest(groups).map(|(name, totals)| {
-            row(format!("  {}", truncate_to_width(file_name(name), 20)), totals)
-        }));
-    }
-    let mut text: String =
-        table(rows).lines().map(|line| format!("{}\n", line.trim_end())).collect();
-    text += &format!("\n{}\n", paint(BOLD, "Score by day"));
-    let days: Vec<_> = stats
-        .by_day
-        .iter()
-        .filter_map(|(day, totals)| Some((day, totals.score?, totals.sessions)))
-        .collect();
-    for (day, score, sessions) in &days[days.len().saturating_sub(14)..] {
-        text += &format!(
-            "  {}  {} {score:>4.1}  {}\n",
-            day.format("%b %e"),
-            bar(*score),
-            paint(DIM, plural(*sessions, "session"))
-        );
-    }
+    let text = format!("{}\n{}", totals_table(&stats), score_by_day(&stats));
     Ok(Output::new(text, stats))
 }
 
-fn busiest(groups: &BTreeMap<String, Totals>) -> impl Iterator<Item = (&String, &Totals)> {
+fn totals_table(stats: &Stats) -> String {
+    let header = COLUMNS.iter().map(|column| paint(DIM, column)).collect();
+    let mut rows = vec![header, row(paint(BOLD, "All"), &stats.total)];
+    rows.extend(section("Host", &stats.by_host));
+    rows.extend(section("Persona", &stats.by_persona));
+    rows.extend(section("Project", &stats.by_project));
+
+    let mut text = String::new();
+    for line in table(rows).lines() {
+        text += line.trim_end();
+        text.push('\n');
+    }
+    text
+}
+
+/// A title row, then a row for each of the groups with the most sessions.
+fn section(title: &str, groups: &BTreeMap<String, Totals>) -> Vec<Vec<String>> {
+    let mut title_row = vec![paint(BOLD, title)];
+    title_row.resize(COLUMNS.len(), String::new());
+    let mut rows = vec![title_row];
+
     let mut groups: Vec<_> = groups.iter().collect();
-    groups.sort_by_key(|(_, totals)| std::cmp::Reverse(totals.sessions));
-    groups.into_iter().take(8)
+    groups.sort_by_key(|(_, totals)| Reverse(totals.sessions));
+    for (name, totals) in groups.into_iter().take(GROUPS_SHOWN) {
+        let name = truncate_to_width(file_name(name), MAX_NAME_WIDTH);
+        rows.push(row(format!("  {name}"), totals));
+    }
+    rows
+}
+
+fn score_by_day(stats: &Stats) -> String {
+    let mut lines = Vec::new();
+    for (day, totals) in &stats.by_day {
+        let Some(score) = totals.score else { continue };
+        let day = day.format("%b %e");
+        let sessions = paint(DIM, plural(totals.sessions, "session"));
+        lines.push(format!("  {day}  {} {score:>4.1}  {sessions}\n", bar(score)));
+    }
+    let latest = &lines[lines.len().saturating_sub(DAYS_SHOWN)..];
+    format!("{}\n{}", paint(BOLD, "Score by day"), latest.concat())
 }
 
 fn row(name: String, totals: &Totals) -> Vec<String> {

@@ -5,119 +5,147 @@ use serde_json::{Value, json};
 use super::select::SessionArg;
 use super::{App, Output};
 use crate::app::report::terminal::{BAD, PLAIN, VOICE, WARN, ago, bytes, field, plural};
-use crate::config::settings::Headless;
+use crate::config::settings::{Headless, Settings};
 use crate::config::voice::Voice;
 use crate::engine::Session;
 use crate::store::{sessions, state};
 use crate::util::error::Result;
 
-pub fn run(app: &App, one: &SessionArg) -> Result<Output> {
-    let (store, settings) = (&app.machine.store, app.settings());
-    let named = one.id(app)?.or(app.chat.as_ref().and_then(|chat| chat.session.clone()));
-    let state = match &named {
-        // A chat that has had no prompt yet has no state.
-        Some(session) if one.session.is_none() => {
-            state::peek(store, session).or(Some(Session::new(session)))
-        }
-        Some(session) => {
-            // Of a forgotten session, only its `off` is worth showing.
-            let state = state::peek(store, session)
-                .filter(|state| !state.forgotten || state.switch == Some(false));
-            Some(state.ok_or_else(|| one.missing(app))?)
-        }
-        None if app.chat.is_some() => None,
-        None => sessions::latest_state(store, &app.project),
+pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
+    let settings = app.settings();
+    let chat_id = app.chat.as_ref().and_then(|chat| chat.session.clone());
+    let id = session_arg.id(app)?.or(chat_id);
+    let session = find_session(app, session_arg, id.as_deref())?;
+    // A session's own switch counts only if it was asked about, not if it is just the latest.
+    let enabled = match &session {
+        Some(session) if id.is_some() => session.enabled(settings),
+        _ => settings.enabled,
     };
-    let enabled = state
-        .as_ref()
-        .filter(|_| named.is_some())
-        .map_or(settings.enabled, |state| state.enabled(settings));
-    let voice = Voice::new(store, settings);
-    let summary = format!(
-        "{}, frequency {}, language {}",
-        if enabled { "on" } else { "off" },
-        settings.frequency.name(),
-        settings.language.name()
-    );
-    let mut text = field("Voice", PLAIN, &summary)
-        + &field(
-            "Persona",
-            PLAIN,
-            &format!("{} ({})", settings.persona, voice.persona().display_name),
-        );
-    text.extend(
-        voice.problems().map(|problem| {
-            field("Problem", BAD, &format!("{problem} (the default is used instead)"))
-        }),
-    );
-    // In a shell, these go to stderr.
-    if app.chat.is_some() {
-        text.extend(
-            app.layers.problems.iter().map(|problem| field("Problem", BAD, &problem.to_string())),
-        );
-    }
-    let mut report = json!({"enabled": enabled, "persona": settings.persona, "frequency": settings.frequency, "language": settings.language});
-    if let Some(state) = &state {
-        let silent =
-            (state.scripted && settings.headless == Headless::Silent).then_some("scripted run");
-        text += &describe(state, silent);
-        report[if named.is_some() { "session" } else { "latest_session" }] =
-            session_json(state, state.enabled(settings), silent);
+
+    let mut text = describe_voice(app, enabled);
+    let mut report = json!({
+        "enabled": enabled,
+        "persona": settings.persona,
+        "frequency": settings.frequency,
+        "language": settings.language,
+    });
+    if let Some(session) = &session {
+        text += &describe_session(session, settings);
+        let key = if id.is_some() { "session" } else { "latest_session" };
+        report[key] = session_json(session, settings);
     }
     Ok(Output::new(text, report))
 }
 
-fn describe(state: &Session, silent: Option<&str>) -> String {
-    let activity = &state.handlers.activity;
-    let seen = if state.is_new() {
-        String::new()
-    } else {
-        format!(" ({}, {})", state.host, ago(state.updated))
+/// `id` comes from `--session`, or else from the chat that the command was typed in.
+fn find_session(app: &App, session_arg: &SessionArg, id: Option<&str>) -> Result<Option<Session>> {
+    let store = &app.machine.store;
+    let Some(id) = id else {
+        if app.chat.is_some() {
+            return Ok(None);
+        }
+        return Ok(sessions::latest_state(store, &app.project));
     };
+    let stored = state::peek(store, id);
+    if session_arg.session.is_none() {
+        // A chat that has had no prompt yet has no state.
+        return Ok(Some(stored.unwrap_or_else(|| Session::new(id))));
+    }
+    match stored {
+        // Of a forgotten session, only its `off` is worth showing.
+        Some(session) if !session.forgotten || session.switch == Some(false) => Ok(Some(session)),
+        _ => Err(session_arg.missing(app)),
+    }
+}
+
+fn describe_voice(app: &App, enabled: bool) -> String {
+    let settings = app.settings();
+    let voice = Voice::new(&app.machine.store, settings);
+    let summary = format!(
+        "{}, frequency {}, language {}",
+        on_or_off(enabled),
+        settings.frequency.name(),
+        settings.language.name()
+    );
+    let persona = format!("{} ({})", settings.persona, voice.persona().display_name);
+    let mut text = field("Voice", PLAIN, &summary);
+    text += &field("Persona", PLAIN, &persona);
+    for problem in voice.problems() {
+        text += &field("Problem", BAD, &format!("{problem} (the default is used instead)"));
+    }
+    // In a shell, problems with the settings go to stderr instead.
+    if app.chat.is_some() {
+        for problem in &app.layers.problems {
+            text += &field("Problem", BAD, &problem.to_string());
+        }
+    }
+    text
+}
+
+fn describe_session(session: &Session, settings: &Settings) -> String {
+    let activity = &session.handlers.activity;
+    let mut title = session.id.clone();
+    if !session.is_new() {
+        title += &format!(" ({}, {})", session.host, ago(session.updated));
+    }
     let counts = format!(
         "{}, {} in a row, {} added",
         plural(activity.tool_calls, "tool call"),
         plural(activity.failure_streak, "failure"),
-        bytes(state.outbox.injected_bytes)
+        bytes(session.outbox.injected_bytes)
     );
-    let lines = [
-        ("Session", PLAIN, Some(format!("{}{seen}", state.id))),
-        (
-            "",
-            WARN,
-            silent.map(|why| format!("silent: {why} (set headless = \"speak\" to change that)")),
-        ),
-        (
-            "",
-            WARN,
-            state
-                .switch
-                .map(|on| format!("switched {} for this session", if on { "on" } else { "off" })),
-        ),
-        ("So far", PLAIN, Some(counts)),
-        ("Mood", PLAIN, Some(state.handlers.mood.mood.name().into())),
-        ("Compacted", PLAIN, activity.compacted_at.map(ago)),
-        ("Failing", BAD, activity.failing_target().map(String::from)),
-        ("Last notice", WARN, state.outbox.last_notice.clone()),
-        ("Last aside", VOICE, activity.last_aside.clone()),
-    ];
-    lines.into_iter().filter_map(|(label, style, text)| Some(field(label, style, &text?))).collect()
+
+    let mut text = field("Session", PLAIN, &title);
+    if let Some(why) = why_silent(session, settings) {
+        let line = format!("silent: {why} (set headless = \"speak\" to change that)");
+        text += &field("", WARN, &line);
+    }
+    if let Some(on) = session.switch {
+        text += &field("", WARN, &format!("switched {} for this session", on_or_off(on)));
+    }
+    text += &field("So far", PLAIN, &counts);
+    text += &field("Mood", PLAIN, session.handlers.mood.mood.name());
+    if let Some(time) = activity.compacted_at {
+        text += &field("Compacted", PLAIN, &ago(time));
+    }
+    if let Some(target) = activity.failing_target() {
+        text += &field("Failing", BAD, target);
+    }
+    if let Some(notice) = &session.outbox.last_notice {
+        text += &field("Last notice", WARN, notice);
+    }
+    if let Some(aside) = &activity.last_aside {
+        text += &field("Last aside", VOICE, aside);
+    }
+    text
 }
 
-fn session_json(state: &Session, enabled: bool, silent: Option<&str>) -> Value {
-    let activity = &state.handlers.activity;
+fn session_json(session: &Session, settings: &Settings) -> Value {
+    let activity = &session.handlers.activity;
     json!({
-        "id": state.id,
-        "host": state.host,
-        "enabled": enabled,
-        "silent": silent,
+        "id": session.id,
+        "host": session.host,
+        "enabled": session.enabled(settings),
+        "silent": why_silent(session, settings),
         "tool_calls": activity.tool_calls,
         "failure_streak": activity.failure_streak,
         "recent_events": activity.recent,
         "compacted_at": activity.compacted_at,
-        "injected_bytes": state.outbox.injected_bytes,
-        "mood": state.handlers.mood.mood,
+        "injected_bytes": session.outbox.injected_bytes,
+        "mood": session.handlers.mood.mood,
         "last_thought": activity.last_aside,
-        "last_notice": state.outbox.last_notice,
+        "last_notice": session.outbox.last_notice,
     })
+}
+
+fn why_silent(session: &Session, settings: &Settings) -> Option<&'static str> {
+    if session.scripted && settings.headless == Headless::Silent {
+        Some("scripted run")
+    } else {
+        None
+    }
+}
+
+fn on_or_off(on: bool) -> &'static str {
+    if on { "on" } else { "off" }
 }

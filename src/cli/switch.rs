@@ -20,20 +20,20 @@ pub fn turn(app: &App, scope: &Scope, on: bool) -> Result<Output> {
     if scope.session.is_none() && app.chat.is_none() {
         return config::change(app, "enabled", &on.to_string());
     }
-    let session = session(app, &SessionArg { session: scope.session.clone() })?;
-    state::update(&app.machine.store, &session, |state| state.switch = Some(on))?;
+    let id = session_id(app, &SessionArg { session: scope.session.clone() })?;
+    state::update(&app.machine.store, &id, |session| session.switch = Some(on))?;
     let text = format!("inner-os is {} for this session.", if on { "on" } else { "off" });
-    Ok(Output::new(text, json!({"enabled": on, "session": session})))
+    Ok(Output::new(text, json!({"enabled": on, "session": id})))
 }
 
-pub fn reload(app: &App, one: &SessionArg) -> Result<Output> {
-    let session = session(app, one)?;
+pub fn reload(app: &App, session_arg: &SessionArg) -> Result<Output> {
+    let id = session_id(app, session_arg)?;
     let mut enabled = true;
-    state::update(&app.machine.store, &session, |state| {
-        enabled = state.enabled(app.settings());
-        // While off, the model may still be owed the line that says so.
+    state::update(&app.machine.store, &id, |session| {
+        enabled = session.enabled(app.settings());
+        // While off, the priming state is kept: the model may still need the "off" note.
         if enabled {
-            state.priming.lose(Loss::Everything);
+            session.priming.lose(Loss::Everything);
         }
     })?;
     let text = if enabled {
@@ -41,19 +41,24 @@ pub fn reload(app: &App, one: &SessionArg) -> Result<Output> {
     } else {
         "inner-os is off, so nothing is sent. Turn it on first."
     };
-    Ok(Output::new(text, json!({"reloaded": enabled, "session": session})))
+    Ok(Output::new(text, json!({"reloaded": enabled, "session": id})))
 }
 
-fn session(app: &App, one: &SessionArg) -> Result<String> {
+/// The session that was named, else the chat's, else the project's latest.
+fn session_id(app: &App, session_arg: &SessionArg) -> Result<String> {
     let store = &app.machine.store;
-    match (one.id(app)?, &app.chat) {
-        (Some(named), _) => {
-            state::peek(store, &named).map(|_| named).ok_or_else(|| one.missing(app))
+    if let Some(id) = session_arg.id(app)? {
+        if state::peek(store, &id).is_none() {
+            return Err(session_arg.missing(app));
         }
-        (None, Some(Chat { session: Some(own) })) => Ok(own.clone()),
-        (None, Some(Chat { session: None })) => Err(Error::plain(
-            "the host has not said which session this is. In a terminal, send a message first. For every session, run `inner-os on` or `inner-os off` in a shell",
+        return Ok(id);
+    }
+    match &app.chat {
+        Some(Chat { session: Some(id) }) => Ok(id.clone()),
+        Some(Chat { session: None }) => Err(Error::plain(
+            "the host has not said which session this is. In a terminal, send a message first. \
+             For every session, run `inner-os on` or `inner-os off` in a shell",
         )),
-        (None, None) => sessions::latest_id(store, &app.project).ok_or_else(|| one.missing(app)),
+        None => sessions::latest_id(store, &app.project).ok_or_else(|| session_arg.missing(app)),
     }
 }

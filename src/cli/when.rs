@@ -19,8 +19,9 @@ fn moment_from(text: &str, now: DateTime<Local>) -> Option<DateTime<Utc>> {
     let separator =
         if text.starts_with(char::is_numeric) && text.contains('T') { 'T' } else { ' ' };
     let (day, time) = text.split_once(separator).unwrap_or((text, "00:00"));
-    let local =
-        NaiveDateTime::new(date(day, now.date_naive())?, time.trim().parse::<NaiveTime>().ok()?);
+    let day = date(day, now.date_naive())?;
+    let time: NaiveTime = time.trim().parse().ok()?;
+    let local = NaiveDateTime::new(day, time);
     Some(local.and_local_timezone(Local).earliest()?.to_utc())
 }
 
@@ -28,14 +29,15 @@ fn age(text: &str) -> Option<TimeDelta> {
     // A lone M is a month and a lone m a minute. Elsewhere the case means nothing.
     let text = if text.ends_with('M') { text.to_owned() } else { text.to_lowercase() };
     let span = text.strip_suffix("ago").unwrap_or(&text);
-    TimeDelta::from_std(humantime::parse_duration(span.trim()).ok()?).ok()
+    let duration = humantime::parse_duration(span.trim()).ok()?;
+    TimeDelta::from_std(duration).ok()
 }
 
 fn date(text: &str, today: NaiveDate) -> Option<NaiveDate> {
     match text.to_lowercase().as_str() {
         "today" => Some(today),
         "yesterday" => today.checked_sub_days(Days::new(1)),
-        // With the year last, 01/02 could be either month.
+        // The year must come first: with it last, 01/02 could be either month.
         date if date.find(['-', '/']) == Some(4) => date.replace('/', "-").parse().ok(),
         _ => None,
     }

@@ -1,13 +1,14 @@
 //! A session as a document to pass on: Markdown, or one self-contained page.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use minijinja::value::{Serde, Value};
-use serde_json::json;
+use serde::Serialize;
 
 use super::story::Story;
-use super::terminal::{self, clock};
+use super::terminal::{clock, plural};
 use super::timeline::{Row, in_project};
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
@@ -16,7 +17,16 @@ use crate::util::text::{duration, file_name, one_line, printable};
 
 const MAX_FILES_NAMED: usize = 200;
 
-/// From the top of the chart to the bottom.
+/// Every character that could begin markup, a link or HTML.
+const MARKDOWN_SIGNS: [char; 14] =
+    ['\\', '`', '*', '_', '[', ']', '<', '>', '|', '~', '&', '#', '!', '$'];
+
+/// In the units of the `viewBox` in page.html.
+const CHART_WIDTH: f64 = 1000.0;
+const LAST_STEP_X: f64 = 980.0;
+const LANE_HEIGHT: usize = 20;
+
+/// The chart has a lane for each mood, from top to bottom.
 const MOODS: [Mood; 7] = [
     Mood::Confident,
     Mood::Relieved,
@@ -52,7 +62,8 @@ pub fn markdown(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
     let (source, story) = Source::read(journal);
     write!(out, "# {}\n\n{}\n\n", escape(&title(&story)), escape(&summary(&story)))?;
     for (_, row) in source.rows() {
-        let (time, sign, text) = (&row.time, row.sign, escape(&row.text));
+        let Row { time, sign, .. } = &row;
+        let text = escape(&row.text);
         match row.kind {
             RecordKind::Thought => writeln!(out, "- {time} **▎{text}**")?,
             RecordKind::Tool => writeln!(out, "- {time} {sign} {} {text}", escape(&row.title))?,
@@ -63,15 +74,21 @@ pub fn markdown(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn json_lines(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
-    Reader::new(journal).try_for_each(|line| writeln!(out, "{}", line.raw))
+    for line in Reader::new(journal) {
+        writeln!(out, "{}", line.raw)?;
+    }
+    Ok(())
 }
 
-/// Every mark that could begin markup, a link or HTML.
 fn escape(text: &str) -> String {
-    one_line(text)
-        .chars()
-        .flat_map(|c| "\\`*_[]<>|~&#!$".contains(c).then_some('\\').into_iter().chain([c]))
-        .collect()
+    let mut escaped = String::with_capacity(text.len());
+    for letter in one_line(text).chars() {
+        if MARKDOWN_SIGNS.contains(&letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }
 
 fn title(story: &Story) -> String {
@@ -79,8 +96,8 @@ fn title(story: &Story) -> String {
 }
 
 fn summary(story: &Story) -> String {
-    let (steps, alarms) =
-        (terminal::plural(story.steps, "step"), terminal::plural(story.alarms.len(), "alarm"));
+    let steps = plural(story.steps, "step");
+    let alarms = plural(story.alarms.len(), "alarm");
     format!(
         "{}, {}: {steps}, {} failed, {alarms}. Score {} of 10.",
         story.host,
@@ -90,42 +107,73 @@ fn summary(story: &Story) -> String {
     )
 }
 
-/// The mood's curve as an SVG path, and a mark for each alarm.
-fn chart(source: &Source, steps: u32) -> (String, Vec<serde_json::Value>) {
-    // The chart is 1000 wide and has a lane of 20 for each mood.
-    let lane = |mood| MOODS.iter().position(|it| *it == mood).unwrap_or(0) * 20 + 10;
-    let mut curve = format!("M0 {}", lane(Mood::Focused));
-    let mut marks: Vec<serde_json::Value> = Vec::new();
+/// The mood over the session.
+struct Chart {
+    /// An SVG path.
+    curve: String,
+    marks: Vec<AlarmMark>,
+}
+
+#[derive(Serialize)]
+struct AlarmMark {
+    /// How far from the left edge it is.
+    percent: String,
+    /// The index of the row that it links to.
+    row: usize,
+    text: String,
+}
+
+fn chart(source: &Source, steps: u32) -> Chart {
+    let mut curve = format!("M0 {}", lane_middle(Mood::Focused));
+    let mut marks: Vec<AlarmMark> = Vec::new();
     let mut step = 0;
-    for (index, (record, _)) in
-        source.rows().enumerate().filter(|(_, (record, _))| !record.subagent)
-    {
-        step += u32::from(record.kind == RecordKind::Tool);
-        let x = f64::from(step) * 980.0 / f64::from(steps.max(1));
-        curve += &record.mood.map_or(String::new(), |mood| format!("H{x:.1}V{}", lane(mood)));
-        let percent = format!("{:.1}", x / 10.0);
-        // A mark at the same place as the last could not be seen.
-        if record.kind == RecordKind::Alarm
-            && marks.last().is_none_or(|last| last["percent"] != percent)
-        {
-            marks.push(json!({"percent": percent, "row": index, "text": record.text()}));
+    for (row, (record, _)) in source.rows().enumerate() {
+        if record.subagent {
+            continue;
+        }
+        if record.kind == RecordKind::Tool {
+            step += 1;
+        }
+        let x = f64::from(step) * LAST_STEP_X / f64::from(steps.max(1));
+        if let Some(mood) = record.mood {
+            curve += &format!("H{x:.1}V{}", lane_middle(mood));
+        }
+        if record.kind == RecordKind::Alarm {
+            let percent = format!("{:.1}", x / (CHART_WIDTH / 100.0));
+            // A mark at the same place as the last could not be seen.
+            if marks.last().is_none_or(|last| last.percent != percent) {
+                marks.push(AlarmMark { percent, row, text: record.text().into() });
+            }
         }
     }
-    (curve + "H1000", marks)
+    curve += &format!("H{CHART_WIDTH}");
+    Chart { curve, marks }
+}
+
+fn lane_middle(mood: Mood) -> usize {
+    let lane = MOODS.iter().position(|listed| *listed == mood).unwrap_or(0);
+    lane * LANE_HEIGHT + LANE_HEIGHT / 2
+}
+
+fn file_names<'a>(paths: &'a BTreeSet<String>, project: &str) -> Vec<&'a str> {
+    let mut names: Vec<_> =
+        paths.iter().take(MAX_FILES_NAMED).map(|path| in_project(path, project)).collect();
+    if paths.len() > MAX_FILES_NAMED {
+        names.push("…");
+    }
+    names
 }
 
 pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
     let (source, mut story) = Source::read(journal);
-    let (curve, marks) = chart(&source, story.steps);
+    let Chart { curve, marks } = chart(&source, story.steps);
+
+    // The template engine copies the story, so the lists that can be long are taken out first.
     let alarms = std::mem::take(&mut story.alarms).len();
-    let all_changed = std::mem::take(&mut story.files_changed);
-    let mut changed: Vec<_> = all_changed
-        .iter()
-        .take(MAX_FILES_NAMED)
-        .map(|path| in_project(path, &story.project))
-        .collect();
-    changed.extend((all_changed.len() > MAX_FILES_NAMED).then_some("…"));
+    let files_changed = std::mem::take(&mut story.files_changed);
     story.files_read.clear();
+
+    let changed = file_names(&files_changed, &story.project);
     let rows = source.rows().map(|(_, row)| Value::from(Serde(row)));
     let values = minijinja::context! {
         title => title(&story),
@@ -140,6 +188,10 @@ pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
         style => include_str!("page/style.css"),
         script => include_str!("page/filter.js"),
     };
+    render_page(values, out)
+}
+
+fn render_page(values: Value, out: &mut dyn Write) -> io::Result<()> {
     let environment = minijinja::Environment::new();
     // The name's ending is what turns escaping on.
     let template = environment.template_from_named_str("page.html", include_str!("page/page.html"));
@@ -152,7 +204,7 @@ pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
 /// Replaces control characters on the way out. The template writes whole characters at a time.
 struct Printable<'a> {
     out: &'a mut dyn Write,
-    /// The template engine would hide its cause.
+    /// The error of a failed write, kept because the template engine would hide its cause.
     failure: Option<io::Error>,
 }
 
@@ -160,7 +212,11 @@ impl Write for Printable<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self.out.write_all(printable(&String::from_utf8_lossy(bytes)).as_bytes()) {
             Ok(()) => Ok(bytes.len()),
-            Err(error) => Err(self.failure.insert(error).kind().into()),
+            Err(error) => {
+                let kind = error.kind();
+                self.failure = Some(error);
+                Err(kind.into())
+            }
         }
     }
 

@@ -1,13 +1,18 @@
-//! How smoothly a session went, from 0 to 10. It measures the process, not whether the result is right.
+//! How smoothly a session went, from 0 to 10. It measures the process, not whether the result is
+//! right.
 
 use serde::Serialize;
+use strum::IntoStaticStr;
 
 use crate::model::alarm::AlarmRule;
 use crate::model::record::{Record, RecordKind};
 
-const LONG_TURN: u32 = 30;
-const STREAK: u32 = 3;
-const SLICES: u32 = 4;
+const FULL_SCORE: f64 = 10.0;
+/// A turn of more steps than this is long.
+const MAX_TURN_STEPS: u32 = 30;
+const MIN_FAILURE_STREAK: u32 = 3;
+/// This many reads of one file in a row are scrolling.
+const MIN_SCROLLING_READS: u32 = 4;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Score {
@@ -17,70 +22,73 @@ pub struct Score {
 
 #[derive(Debug, Serialize)]
 pub struct Deduction {
-    pub name: &'static str,
+    #[serde(rename = "name")]
+    pub kind: DeductionKind,
     pub points: f64,
-    /// The first and the last, counting from 1.
+    /// The first step and the last, counting from 1.
     pub steps: [u32; 2],
     pub detail: String,
 }
 
-/// What each sort of trouble costs, and the most that it can cost in all.
-const PRICES: [(&str, f64, f64); 7] = [
-    ("loop", 2.0, 6.0),
-    ("failure_streak", 1.0, 3.0),
-    ("long_turn", 1.0, 2.0),
-    ("compactions", 0.5, 1.5),
-    ("scrolling", 0.5, 1.0),
-    ("unverified", 1.0, 1.0),
-    ("left_failing", 1.0, 1.0),
-];
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DeductionKind {
+    Loop,
+    FailureStreak,
+    LongTurn,
+    Compactions,
+    Scrolling,
+    Unverified,
+    LeftFailing,
+}
+
+/// The points that one kind of deduction costs.
+struct Price {
+    each: f64,
+    max_total: f64,
+}
+
+impl DeductionKind {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    fn price(self) -> Price {
+        match self {
+            Self::Loop => Price { each: 2.0, max_total: 6.0 },
+            Self::FailureStreak => Price { each: 1.0, max_total: 3.0 },
+            Self::LongTurn => Price { each: 1.0, max_total: 2.0 },
+            Self::Compactions => Price { each: 0.5, max_total: 1.5 },
+            Self::Scrolling => Price { each: 0.5, max_total: 1.0 },
+            Self::Unverified | Self::LeftFailing => Price { each: 1.0, max_total: 1.0 },
+        }
+    }
+}
 
 #[derive(Default)]
-pub struct Scorer {
+pub(super) struct Scorer {
     step: u32,
     turn_length: u32,
     failures_in_a_row: u32,
-    /// The file being read, and how many times in a row.
-    reading: (String, u32),
+    reading: Reading,
     compactions: u32,
     deductions: Vec<Deduction>,
+}
+
+/// The file that is being read.
+#[derive(Default)]
+struct Reading {
+    file: String,
+    times_in_a_row: u32,
 }
 
 impl Scorer {
     pub fn add(&mut self, record: &Record) {
         match record.kind {
-            RecordKind::Tool => {
-                if !record.failed() {
-                    self.end_streak();
-                }
-                if record.read.first() != Some(&self.reading.0) {
-                    self.end_reading();
-                    self.reading.0 = record.read.first().cloned().unwrap_or_default();
-                }
-                self.step += 1;
-                self.turn_length += 1;
-                self.failures_in_a_row += u32::from(record.failed());
-                self.reading.1 += u32::from(!record.read.is_empty());
-            }
-            // A streak has a deduction of its own, and a leak is no loop.
-            RecordKind::Alarm
-                if !matches!(
-                    record.alarm_rule(),
-                    Some(AlarmRule::FailureStreak | AlarmRule::Leak)
-                ) =>
-            {
-                self.deduct("loop", 1, record.text().into())
-            }
-            RecordKind::Compaction => {
-                self.compactions += 1;
-                if self.compactions > 1 {
-                    self.deduct(
-                        "compactions",
-                        1,
-                        format!("Compaction number {}.", self.compactions),
-                    );
-                }
-            }
+            RecordKind::Tool => self.add_tool(record),
+            RecordKind::Alarm => self.add_alarm(record),
+            RecordKind::Compaction => self.add_compaction(),
             RecordKind::Prompt | RecordKind::Turn => self.end_turn(),
             _ => {}
         }
@@ -89,51 +97,85 @@ impl Scorer {
     pub fn finish(mut self, unverified: bool, left_failing: bool) -> Score {
         self.end_turn();
         if left_failing {
-            self.deduct("left_failing", 1, "It ended with something failing.".into());
+            let detail = "It ended with something failing.";
+            self.deduct(DeductionKind::LeftFailing, 1, detail.into());
         } else if unverified {
-            self.deduct("unverified", 1, "It ended with edits that no check had passed on.".into());
+            let detail = "It ended with edits that no check had passed on.";
+            self.deduct(DeductionKind::Unverified, 1, detail.into());
         }
         self.deductions.sort_by_key(|deduction| deduction.steps);
         let lost: f64 = self.deductions.iter().map(|deduction| deduction.points).sum();
-        Score { score: (10.0 - lost).max(0.0), deductions: self.deductions }
+        Score { score: (FULL_SCORE - lost).max(0.0), deductions: self.deductions }
+    }
+
+    fn add_tool(&mut self, record: &Record) {
+        if record.failed() {
+            self.failures_in_a_row += 1;
+        } else {
+            self.end_streak();
+        }
+        let file = record.read.first();
+        if file != Some(&self.reading.file) {
+            self.end_reading();
+            self.reading.file = file.cloned().unwrap_or_default();
+        }
+        if file.is_some() {
+            self.reading.times_in_a_row += 1;
+        }
+        // Counted last, because a streak or a reading that ended above does not include this step.
+        self.step += 1;
+        self.turn_length += 1;
+    }
+
+    fn add_alarm(&mut self, record: &Record) {
+        match record.alarm_rule() {
+            // A streak has a deduction of its own, and a leak is not a loop.
+            Some(AlarmRule::FailureStreak | AlarmRule::Leak) => {}
+            _ => self.deduct(DeductionKind::Loop, 1, record.text().into()),
+        }
+    }
+
+    fn add_compaction(&mut self) {
+        self.compactions += 1;
+        if self.compactions > 1 {
+            let detail = format!("Compaction number {}.", self.compactions);
+            self.deduct(DeductionKind::Compactions, 1, detail);
+        }
     }
 
     fn end_turn(&mut self) {
         self.end_streak();
         self.end_reading();
         let length = std::mem::take(&mut self.turn_length);
-        if length > LONG_TURN {
-            self.deduct("long_turn", length, format!("One turn of {length} steps."));
+        if length > MAX_TURN_STEPS {
+            self.deduct(DeductionKind::LongTurn, length, format!("One turn of {length} steps."));
         }
     }
 
     fn end_streak(&mut self) {
         let length = std::mem::take(&mut self.failures_in_a_row);
-        if length >= STREAK {
-            self.deduct("failure_streak", length, format!("{length} failures in a row."));
+        if length >= MIN_FAILURE_STREAK {
+            let detail = format!("{length} failures in a row.");
+            self.deduct(DeductionKind::FailureStreak, length, detail);
         }
     }
 
     fn end_reading(&mut self) {
-        let (file, length) = std::mem::take(&mut self.reading);
-        if length >= SLICES {
-            self.deduct("scrolling", length, format!("{length} reads in a row of {file}."));
+        let Reading { file, times_in_a_row } = std::mem::take(&mut self.reading);
+        if times_in_a_row >= MIN_SCROLLING_READS {
+            let detail = format!("{times_in_a_row} reads in a row of {file}.");
+            self.deduct(DeductionKind::Scrolling, times_in_a_row, detail);
         }
     }
 
-    /// For the last `length` steps.
-    fn deduct(&mut self, name: &'static str, length: u32, detail: String) {
-        let (_, points, most) =
-            PRICES.into_iter().find(|(known, ..)| *known == name).unwrap_or_default();
-        let spent: f64 =
-            self.deductions.iter().filter(|it| it.name == name).map(|it| it.points).sum();
-        if spent < most {
-            self.deductions.push(Deduction {
-                name,
-                points,
-                steps: [(self.step + 1).saturating_sub(length), self.step],
-                detail,
-            });
+    /// Deducts points for the last `length` steps, unless this kind has cost all that it can.
+    fn deduct(&mut self, kind: DeductionKind, length: u32, detail: String) {
+        let price = kind.price();
+        let earlier = self.deductions.iter().filter(|deduction| deduction.kind == kind);
+        let lost: f64 = earlier.map(|deduction| deduction.points).sum();
+        if lost < price.max_total {
+            let steps = [(self.step + 1).saturating_sub(length), self.step];
+            self.deductions.push(Deduction { kind, points: price.each, steps, detail });
         }
     }
 }

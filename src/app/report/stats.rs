@@ -31,24 +31,25 @@ pub struct Totals {
     /// The mean over the sessions that ran a tool: an empty one would be a free 10.
     pub score: Option<f64>,
     #[serde(skip)]
-    scored: (f64, u32),
+    score_sum: f64,
+    #[serde(skip)]
+    scored_sessions: u32,
 }
 
 impl Stats {
     pub fn add(&mut self, story: &Story) {
         self.total.add(story);
-        self.by_day.entry(story.ended.with_timezone(&Local).date_naive()).or_default().add(story);
-        for (groups, key) in [
-            (&mut self.by_host, &story.host),
-            (&mut self.by_persona, &story.persona),
-            (&mut self.by_project, &story.project),
-        ] {
-            groups
-                .entry(if key.is_empty() { "unknown".into() } else { key.clone() })
-                .or_default()
-                .add(story);
-        }
+        let day = story.ended.with_timezone(&Local).date_naive();
+        self.by_day.entry(day).or_default().add(story);
+        add_to_group(&mut self.by_host, &story.host, story);
+        add_to_group(&mut self.by_persona, &story.persona, story);
+        add_to_group(&mut self.by_project, &story.project, story);
     }
+}
+
+fn add_to_group(groups: &mut BTreeMap<String, Totals>, name: &str, story: &Story) {
+    let name = if name.is_empty() { "unknown" } else { name };
+    groups.entry(name.into()).or_default().add(story);
 }
 
 impl Totals {
@@ -63,8 +64,9 @@ impl Totals {
         self.asides_per_turn = f64::from(self.asides) / f64::from(self.turns.max(1));
         self.failure_rate = f64::from(self.failures) / f64::from(self.steps.max(1));
         if story.steps > 0 {
-            self.scored = (self.scored.0 + story.score.score, self.scored.1 + 1);
-            self.score = Some(self.scored.0 / f64::from(self.scored.1));
+            self.score_sum += story.score.score;
+            self.scored_sessions += 1;
+            self.score = Some(self.score_sum / f64::from(self.scored_sessions));
         }
     }
 }

@@ -9,7 +9,7 @@ use super::score::{Score, Scorer};
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
 
-const KEY_THOUGHTS: usize = 5;
+const MAX_KEY_ASIDES: usize = 5;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Story {
@@ -31,7 +31,8 @@ pub struct Story {
     pub files_changed: BTreeSet<String>,
     pub alarms: Vec<Alarm>,
     pub moods: Vec<Mood>,
-    pub key_thoughts: Vec<Thought>,
+    #[serde(rename = "key_thoughts")]
+    pub key_asides: Vec<Aside>,
     pub left_failing: Option<String>,
     /// An empty name stands for files unknown.
     pub unverified: Vec<String>,
@@ -47,48 +48,51 @@ pub struct Alarm {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Thought {
+pub struct Aside {
     /// The step that it followed.
     pub step: u32,
     pub text: String,
     #[serde(skip)]
-    weight: u8,
+    importance: Importance,
+}
+
+/// How much an aside matters, by what came before it. From least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Importance {
+    Ordinary,
+    First,
+    AfterFailure,
+    AfterAlarm,
 }
 
 impl Story {
     pub fn of(records: impl IntoIterator<Item = Record>) -> Self {
-        let (mut story, mut scorer) = (Self::default(), Scorer::default());
+        let mut story = Self::default();
+        let mut scorer = Scorer::default();
         // How much an aside would matter if it came now.
-        let mut weight = 1;
+        let mut importance = Importance::First;
         for record in records {
-            story.place(&record);
+            story.update_header(&record);
             if record.subagent {
-                story.subagent_steps += u32::from(record.kind == RecordKind::Tool);
-                story.files_changed.extend(record.changed);
+                story.add_subagent_record(record);
                 continue;
             }
             scorer.add(&record);
             match record.kind {
                 RecordKind::Prompt => story.turns += 1,
                 RecordKind::Tool => {
-                    story.steps += 1;
-                    story.turns = story.turns.max(1);
-                    story.failures += u32::from(record.failed());
-                    weight = weight.max(if record.failed() { 2 } else { 0 });
-                    story.left_failing = record.failing;
-                    story.files_read.extend(record.read);
-                    story.files_changed.extend(record.changed);
+                    if record.failed() {
+                        importance = importance.max(Importance::AfterFailure);
+                    }
+                    story.add_tool(record);
                 }
                 RecordKind::Thought => {
-                    story.hear(record.text.unwrap_or_default(), std::mem::take(&mut weight))
+                    story.add_aside(record.text.unwrap_or_default(), importance);
+                    importance = Importance::Ordinary;
                 }
                 RecordKind::Alarm => {
-                    weight = 3;
-                    story.alarms.push(Alarm {
-                        step: story.steps,
-                        rule: record.rule.unwrap_or_default(),
-                        text: record.text.unwrap_or_default(),
-                    });
+                    importance = Importance::AfterAlarm;
+                    story.add_alarm(record);
                 }
                 RecordKind::Mood => story.moods.extend(record.mood),
                 RecordKind::Note => story.injected_bytes += record.bytes.unwrap_or(0),
@@ -103,23 +107,54 @@ impl Story {
         story
     }
 
-    fn place(&mut self, record: &Record) {
+    /// Takes what any record can tell: which session this is, its times and its persona.
+    fn update_header(&mut self, record: &Record) {
         if self.session.is_empty() {
-            (self.session, self.host, self.project) =
-                (record.session.clone(), record.host.clone(), record.project.clone());
+            self.session.clone_from(&record.session);
+            self.host.clone_from(&record.host);
+            self.project.clone_from(&record.project);
             self.started = record.time;
         }
         self.ended = self.ended.max(record.time);
-        record.persona.iter().for_each(|persona| self.persona.clone_from(persona));
+        if let Some(persona) = &record.persona {
+            self.persona.clone_from(persona);
+        }
     }
 
-    /// Keeps the latest aside, and of the others those that answered an alarm or a failure, or came first.
-    fn hear(&mut self, text: String, weight: u8) {
-        self.asides += 1;
-        if self.key_thoughts.len() == KEY_THOUGHTS {
-            let lightest = (0..KEY_THOUGHTS).min_by_key(|at| self.key_thoughts[*at].weight);
-            self.key_thoughts.remove(lightest.unwrap_or(0));
+    fn add_subagent_record(&mut self, record: Record) {
+        if record.kind == RecordKind::Tool {
+            self.subagent_steps += 1;
         }
-        self.key_thoughts.push(Thought { step: self.steps, text, weight });
+        self.files_changed.extend(record.changed);
+    }
+
+    fn add_tool(&mut self, record: Record) {
+        self.steps += 1;
+        self.turns = self.turns.max(1);
+        if record.failed() {
+            self.failures += 1;
+        }
+        self.left_failing = record.failing;
+        self.files_read.extend(record.read);
+        self.files_changed.extend(record.changed);
+    }
+
+    fn add_alarm(&mut self, record: Record) {
+        self.alarms.push(Alarm {
+            step: self.steps,
+            rule: record.rule.unwrap_or_default(),
+            text: record.text.unwrap_or_default(),
+        });
+    }
+
+    /// Keeps the latest aside, and the most important of the others.
+    fn add_aside(&mut self, text: String, importance: Importance) {
+        self.asides += 1;
+        if self.key_asides.len() == MAX_KEY_ASIDES {
+            let least_important =
+                (0..MAX_KEY_ASIDES).min_by_key(|index| self.key_asides[*index].importance);
+            self.key_asides.remove(least_important.unwrap_or(0));
+        }
+        self.key_asides.push(Aside { step: self.steps, text, importance });
     }
 }

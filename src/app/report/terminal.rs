@@ -1,13 +1,15 @@
-//! Laying text out for a terminal, in columns rather than characters. Whatever passes through here is made printable.
+//! Laying text out for a terminal, in columns rather than characters. Whatever passes through here
+//! is made printable.
 
 use std::io::Write;
+use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 use chrono::{DateTime, Local, Utc};
 use textwrap::{Options, WordSeparator, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::util::text::{one_line, printable};
+use crate::util::text::{duration, one_line, printable};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -17,13 +19,24 @@ pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const BAD: Style = AnsiColor::Red.on_default();
 
+/// For output that does not go to a terminal.
+const DEFAULT_WIDTH: usize = 80;
+const MIN_WIDTH: usize = 40;
+const MAX_WIDTH: usize = 120;
+/// Wrapped text gets at least this many columns, however far it is indented.
+const MIN_TEXT_WIDTH: usize = 20;
+const SCORE_BAR_WIDTH: u8 = 20;
+
 pub fn width() -> usize {
-    static WIDTH: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-    let measure = || {
-        terminal_size::terminal_size_of(std::io::stdout())
-            .map_or(80, |(width, _)| usize::from(width.0).clamp(40, 120))
-    };
-    *WIDTH.get_or_init(measure)
+    static WIDTH: OnceLock<usize> = OnceLock::new();
+    *WIDTH.get_or_init(measure_width)
+}
+
+fn measure_width() -> usize {
+    match terminal_size::terminal_size_of(std::io::stdout()) {
+        Some((width, _)) => usize::from(width.0).clamp(MIN_WIDTH, MAX_WIDTH),
+        None => DEFAULT_WIDTH,
+    }
 }
 
 pub fn paint(style: Style, text: impl AsRef<str>) -> String {
@@ -36,33 +49,41 @@ pub fn truncate_to_width(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text;
     }
+    let mut truncated = String::new();
+    // The ellipsis takes one column.
     let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= columns
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
+    for letter in text.chars() {
+        used += letter.width().unwrap_or(0);
+        if used > columns {
+            break;
+        }
+        truncated.push(letter);
+    }
+    truncated + "…"
 }
 
-/// `text` after `lead`, wrapped so that it stays clear of the lead's columns. `bar` starts each of its lines.
+/// `text` after `lead`, wrapped so that it stays clear of the lead's columns. `bar` starts each of
+/// its lines.
 pub fn wrap_indented(lead: &str, bar: &str, style: Style, text: &str) -> String {
     let indent = anstream::adapter::strip_str(lead).to_string().width();
     let text = printable(text);
-    // Chinese has no spaces to break at. Elsewhere, a path or a flag is better kept whole.
-    let has_wide = text.chars().any(|c| c.width() == Some(2));
-    let options = Options::new(width().saturating_sub(indent + bar.width()).max(20))
-        .word_separator(if has_wide {
-            WordSeparator::UnicodeBreakProperties
-        } else {
-            WordSeparator::AsciiSpace
-        })
+    let columns = width().saturating_sub(indent + bar.width()).max(MIN_TEXT_WIDTH);
+    let options = Options::new(columns)
+        .word_separator(word_separator(&text))
         .word_splitter(WordSplitter::NoHyphenation);
-    let lines = textwrap::wrap(&text, options);
     let padding = " ".repeat(indent);
-    let drawn = lines.iter().enumerate().map(|(at, line)| {
-        format!("{}{style}{bar}{line}{style:#}\n", if at == 0 { lead } else { &padding })
-    });
-    drawn.collect()
+    let mut wrapped = String::new();
+    for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
+        let margin = if index == 0 { lead } else { &padding };
+        wrapped += &format!("{margin}{style}{bar}{line}{style:#}\n");
+    }
+    wrapped
+}
+
+/// Chinese has no spaces to break at. Elsewhere, a path or a flag is better kept whole.
+fn word_separator(text: &str) -> WordSeparator {
+    let has_wide_letters = text.chars().any(|letter| letter.width() == Some(2));
+    if has_wide_letters { WordSeparator::UnicodeBreakProperties } else { WordSeparator::AsciiSpace }
 }
 
 /// A labelled line of a report.
@@ -79,10 +100,12 @@ pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
     String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
 }
 
-/// A score from 0 to 10 as a bar of twenty columns.
+/// A score from 0 to 10 as a bar, with two columns for each point.
 pub fn bar(score: f64) -> String {
-    let full = (score * 2.0).round().clamp(0.0, 20.0) as usize;
-    paint(score_style(score), "█".repeat(full)) + &paint(DIM, "·".repeat(20 - full))
+    let columns = (score * 2.0).round();
+    let filled = (1..=SCORE_BAR_WIDTH).filter(|column| f64::from(*column) <= columns).count();
+    let empty = usize::from(SCORE_BAR_WIDTH) - filled;
+    paint(score_style(score), "█".repeat(filled)) + &paint(DIM, "·".repeat(empty))
 }
 
 pub fn score_style(score: f64) -> Style {
@@ -97,8 +120,9 @@ pub fn clock(time: DateTime<Utc>, format: &str) -> String {
     time.with_timezone(&Local).format(format).to_string()
 }
 
+/// In its largest unit only.
 pub fn ago(time: DateTime<Utc>) -> String {
-    let span = crate::util::text::duration(Utc::now() - time);
+    let span = duration(Utc::now() - time);
     format!("{} ago", span.split(' ').next().unwrap_or_default())
 }
 

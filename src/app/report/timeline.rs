@@ -1,5 +1,6 @@
 //! A record as a line of a timeline: in the terminal, in Markdown, or on the page.
 
+use anstyle::Style;
 use serde::Serialize;
 
 use super::terminal::{
@@ -8,6 +9,11 @@ use super::terminal::{
 use crate::model::record::{Record, RecordKind};
 use crate::model::tool::Outcome;
 use crate::util::text::file_name;
+
+const TIME_FORMAT: &str = "%H:%M:%S";
+/// The columns that the time takes, with the space after it.
+const TIME_WIDTH: usize = 9;
+const MAX_PROJECT_WIDTH: usize = 16;
 
 #[derive(Serialize)]
 pub struct Row {
@@ -26,13 +32,8 @@ impl Row {
         let (sign, text) = match record.kind {
             RecordKind::Thought => ("▎", record.text().into()),
             RecordKind::Tool => {
-                let sign = match record.outcome {
-                    Some(Outcome::Ok) => "✓",
-                    Some(Outcome::Failed) => "✗",
-                    _ => "·",
-                };
                 let target = record.target.as_deref().unwrap_or_default();
-                (sign, in_project(target, &record.project).into())
+                (outcome_sign(record.outcome), in_project(target, &record.project).into())
             }
             RecordKind::Alarm => ("!", record.text().into()),
             RecordKind::Notice | RecordKind::Unverified => ("»", record.text().into()),
@@ -43,14 +44,11 @@ impl Row {
                 return None;
             }
         };
-        let title = format!(
-            "{}{}",
-            if record.subagent { "↳ " } else { "" },
-            record.tool.as_deref().unwrap_or_default()
-        );
+        let arrow = if record.subagent { "↳ " } else { "" };
+        let title = format!("{arrow}{}", record.tool.as_deref().unwrap_or_default());
         Some(Self {
             kind: record.kind,
-            time: clock(record.time, "%H:%M:%S"),
+            time: clock(record.time, TIME_FORMAT),
             sign,
             title,
             text,
@@ -58,13 +56,15 @@ impl Row {
         })
     }
 
-    /// For a kind that was asked for by name.
+    /// A row for a bookkeeping record, whose kind was asked for by name.
     pub fn plain(record: &Record) -> Self {
-        let bytes = record.bytes.map_or(String::new(), |bytes| format!(", {bytes} bytes"));
-        let text = format!("{:?}{bytes}", record.kind).to_lowercase();
+        let mut text = format!("{:?}", record.kind).to_lowercase();
+        if let Some(bytes) = record.bytes {
+            text += &format!(", {bytes} bytes");
+        }
         Self {
             kind: record.kind,
-            time: clock(record.time, "%H:%M:%S"),
+            time: clock(record.time, TIME_FORMAT),
             sign: "·",
             title: String::new(),
             text,
@@ -74,37 +74,49 @@ impl Row {
 
     pub fn draw(&self) -> String {
         let time = paint(DIM, format!("{} ", self.time));
-        let signed = |style| {
-            wrap_indented(&format!("{time}{} ", paint(style, self.sign)), "", style, &self.text)
-        };
         match self.kind {
             RecordKind::Thought => wrap_indented(&time, "▎ ", VOICE, &self.text),
-            RecordKind::Tool => {
-                let line = truncate_to_width(
-                    &format!("{} {} {}", self.sign, self.title, self.text),
-                    terminal::width() - 9,
-                );
-                format!("{time}{}\n", paint(if self.failed { BAD } else { PLAIN }, line))
-            }
-            RecordKind::Alarm => signed(WARN.bold()),
-            RecordKind::Notice | RecordKind::Unverified => signed(WARN),
-            _ => signed(DIM),
+            RecordKind::Tool => self.draw_tool(&time),
+            RecordKind::Alarm => self.draw_with_sign(&time, WARN.bold()),
+            RecordKind::Notice | RecordKind::Unverified => self.draw_with_sign(&time, WARN),
+            _ => self.draw_with_sign(&time, DIM),
         }
+    }
+
+    fn draw_tool(&self, time: &str) -> String {
+        let line = format!("{} {} {}", self.sign, self.title, self.text);
+        let line = truncate_to_width(&line, terminal::width() - TIME_WIDTH);
+        let style = if self.failed { BAD } else { PLAIN };
+        format!("{time}{}\n", paint(style, line))
+    }
+
+    fn draw_with_sign(&self, time: &str, style: Style) -> String {
+        let lead = format!("{time}{} ", paint(style, self.sign));
+        wrap_indented(&lead, "", style, &self.text)
     }
 }
 
-pub fn in_project<'a>(path: &'a str, project: &str) -> &'a str {
-    path.strip_prefix(project)
-        .filter(|_| !project.is_empty())
-        .and_then(|rest| rest.strip_prefix(['/', '\\']))
-        .unwrap_or(path)
+fn outcome_sign(outcome: Option<Outcome>) -> &'static str {
+    match outcome {
+        Some(Outcome::Ok) => "✓",
+        Some(Outcome::Failed) => "✗",
+        _ => "·",
+    }
 }
 
-/// Says whose lines follow.
+/// The path from the project's folder, or the whole path if it lies outside.
+pub fn in_project<'a>(path: &'a str, project: &str) -> &'a str {
+    if project.is_empty() {
+        return path;
+    }
+    path.strip_prefix(project).and_then(|rest| rest.strip_prefix(['/', '\\'])).unwrap_or(path)
+}
+
+/// Names the session whose rows follow.
 pub fn heading(record: &Record) -> String {
     let line = format!(
         "{} · {} · {} · {}",
-        truncate_to_width(file_name(&record.project), 16),
+        truncate_to_width(file_name(&record.project), MAX_PROJECT_WIDTH),
         record.host,
         clock(record.time, "%b %-d"),
         record.session
