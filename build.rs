@@ -1,6 +1,7 @@
 //! Rebuilds when an embedded folder changes, and spares the binary one shared library.
 
-use std::path::Path;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
@@ -8,22 +9,23 @@ fn main() {
     for folder in ["protocol", "personas", "adapters"] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    if let Some(folder) =
-        static_unwinder().as_deref().and_then(|archive| Path::new(archive.trim()).parent())
-    {
+    if let Some(folder) = static_unwinder_folder() {
         println!("cargo::rustc-link-search=native={}", folder.display());
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
 }
 
 /// Loading libgcc_s takes a tenth of a hook's time, and the same code can be linked in.
-fn static_unwinder() -> Option<String> {
-    let target = std::env::var("TARGET").ok().filter(|target| target.ends_with("linux-gnu"))?;
-    let is_native = std::env::var("HOST").is_ok_and(|host| host == target);
-    let output = Command::new("cc")
-        .arg("-print-file-name=libgcc_eh.a")
-        .output()
-        .ok()
-        .filter(|_| is_native)?;
-    String::from_utf8(output.stdout).ok().filter(|path| Path::new(path.trim()).is_file())
+fn static_unwinder_folder() -> Option<PathBuf> {
+    let target = env::var("TARGET").ok()?;
+    let is_native = env::var("HOST").is_ok_and(|host| host == target);
+    if !is_native || !target.ends_with("linux-gnu") {
+        return None;
+    }
+    let output = Command::new("cc").arg("-print-file-name=libgcc_eh.a").output().ok()?;
+    let archive = Path::new(str::from_utf8(&output.stdout).ok()?.trim());
+    if !archive.is_file() {
+        return None;
+    }
+    archive.parent().map(PathBuf::from)
 }

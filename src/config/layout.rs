@@ -1,12 +1,20 @@
 //! Where each thing that we keep lives, under one folder.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use crate::util::error::Result;
 use crate::util::files;
 use crate::util::hash::sha256;
 
 /// How a `config.toml` that we created begins.
 pub const CONFIG_HEADER: &str = "# Settings of inner-os.";
+const EDIT_LOCK_PATIENCE: Duration = Duration::from_secs(30);
+/// Windows reserves shorter names, such as `nul` and `com1`.
+const MIN_PLAIN_ID_BYTES: usize = 5;
+const MAX_PLAIN_ID_BYTES: usize = 64;
+const ID_HASH_DIGITS: usize = 32;
+const BACKUP_HASH_DIGITS: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -47,12 +55,12 @@ impl Store {
         self.root.join("backups")
     }
 
-    pub fn state(&self, session: &str) -> PathBuf {
-        self.states().join(file_stem(session) + ".state")
+    pub fn state(&self, id: &str) -> PathBuf {
+        self.states().join(file_stem(id) + ".state")
     }
 
-    pub fn journal(&self, session: &str) -> PathBuf {
-        self.journals().join(file_stem(session) + ".jsonl")
+    pub fn journal(&self, id: &str) -> PathBuf {
+        self.journals().join(file_stem(id) + ".jsonl")
     }
 
     /// Holds the id of the project's latest session.
@@ -82,7 +90,7 @@ impl Store {
         self.root.join("edit.lock")
     }
 
-    pub fn memories(&self) -> PathBuf {
+    fn memories(&self) -> PathBuf {
         self.root.join("memory")
     }
 
@@ -91,25 +99,23 @@ impl Store {
     }
 
     /// Taken around every edit of a file that is not a session's.
-    pub fn lock_for_edits(&self) -> crate::util::error::Result<files::Lock> {
-        files::lock(&self.edit_lock(), std::time::Duration::from_secs(30))
+    pub fn lock_for_edits(&self) -> Result<files::Lock> {
+        files::lock(&self.edit_lock(), EDIT_LOCK_PATIENCE)
     }
 }
 
-/// A plain id names its own file. Any other is hashed, so that two never meet, even where case is ignored.
+/// A plain id is used as it is. Any other is hashed, so that two ids never share a file, even on a
+/// file system that ignores case.
 fn file_stem(id: &str) -> String {
-    let plain = |byte: u8| {
-        byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-' || byte == b'_'
-    };
-    // Five or more, as Windows reserves `nul` and `com1`.
-    if (5..=64).contains(&id.len()) && id.bytes().all(plain) {
-        id.into()
-    } else {
-        format!("+{}", &sha256(id.as_bytes())[..32])
-    }
+    if is_plain(id) { id.into() } else { format!("+{}", &sha256(id.as_bytes())[..ID_HASH_DIGITS]) }
+}
+
+fn is_plain(id: &str) -> bool {
+    (MIN_PLAIN_ID_BYTES..=MAX_PLAIN_ID_BYTES).contains(&id.len())
+        && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
 }
 
 /// A backup is named by its content, so that the same text is kept once.
 pub fn backup_name(file_name: &str, text: &[u8]) -> String {
-    format!("{file_name}.{}", &sha256(text)[..12])
+    format!("{file_name}.{}", &sha256(text)[..BACKUP_HASH_DIGITS])
 }

@@ -1,9 +1,11 @@
-//! What comes in from the edge: the home folder, the working folder and the environment.
+//! What the process is given: the home folder, the working folder and the environment.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::layout::Store;
+use crate::util::text::printable;
+use crate::util::{os, paths};
 
 pub const PROJECT_FILE: &str = ".inner-os.toml";
 
@@ -19,9 +21,11 @@ impl Machine {
     pub fn here() -> Self {
         let vars =
             std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-        // With no home at all, use one under which nothing can be written: hooks still answer.
-        let home = directories::BaseDirs::new()
-            .map_or(crate::util::os::NOWHERE.into(), |dirs| dirs.home_dir().into());
+        let home = match directories::BaseDirs::new() {
+            Some(dirs) => dirs.home_dir().into(),
+            // Nothing can be written under this home, but hooks still answer.
+            None => os::NOWHERE.into(),
+        };
         Self::new(home, std::env::current_dir().unwrap_or_default(), vars.collect())
     }
 
@@ -36,7 +40,7 @@ impl Machine {
         self.vars().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 
-    /// Those that are text.
+    /// The variables that are neither empty nor invalid UTF-8.
     pub fn vars(&self) -> impl Iterator<Item = (&str, &str)> {
         let set = self.vars.iter().filter(|(_, value)| !value.is_empty());
         set.filter_map(|(name, value)| Some((name.as_str(), value.to_str()?)))
@@ -51,15 +55,16 @@ impl Machine {
     /// A path as a person gives it: from the working folder, or from `~`.
     pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        let full = path
-            .strip_prefix("~")
-            .map_or_else(|_| self.cwd.join(path), |rest| self.home.join(rest));
+        let full = match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => self.cwd.join(path),
+        };
         full.components().collect()
     }
 
-    /// The home with its links resolved, as the working folder and projects have theirs.
+    /// The home with its links resolved, to compare with the working folder and projects.
     pub fn real_home(&self) -> PathBuf {
-        crate::util::os::real_path(&self.home)
+        os::real_path(&self.home)
     }
 
     /// The folder that `variable` names, else `default` under the home folder.
@@ -76,18 +81,19 @@ impl Machine {
         which::which_in(name, Some(self.trusted_path()), &self.home).ok()
     }
 
-    /// The `PATH` without the folders that a clone can fill, such as `.` or its `node_modules/.bin`.
+    /// The `PATH` without the folders that a cloned repository can fill, such as `.` or its
+    /// `node_modules/.bin`.
     pub fn trusted_path(&self) -> OsString {
         let project = self.project();
         let is_repository = is_project_root(&project) && !self.real_home().starts_with(&project);
         let mut folders: Vec<_> =
             std::env::split_paths(self.var("PATH").unwrap_or_default()).collect();
-        folders.retain(|folder| {
-            folder.is_absolute()
-                && !(is_repository && crate::util::os::real_path(folder).starts_with(&project))
-        });
+        folders.retain(|folder| folder.is_absolute());
+        if is_repository {
+            folders.retain(|folder| !os::real_path(folder).starts_with(&project));
+        }
         // An empty PATH would stand for the working folder.
-        folders.push(crate::util::os::NOWHERE.into());
+        folders.push(os::NOWHERE.into());
         std::env::join_paths(folders).unwrap_or_default()
     }
 
@@ -95,9 +101,9 @@ impl Machine {
         self.project_of(&self.cwd)
     }
 
-    /// The repository around `folder`. A home kept in git does not swallow the projects under it.
+    /// The repository around `folder`. The search stops below the home, which may be kept in git.
     pub fn project_of(&self, folder: &Path) -> PathBuf {
-        let folder = crate::util::os::real_path(&crate::util::paths::restore(folder));
+        let folder = os::real_path(&paths::restore(folder));
         let home = self.real_home();
         let mut below_home = folder.ancestors().take_while(|ancestor| *ancestor != home);
         below_home.find(|ancestor| is_project_root(ancestor)).unwrap_or(&folder).into()
@@ -111,7 +117,7 @@ impl Machine {
             Ok(rest) => Path::new("~").join(rest).components().collect(),
             Err(_) => path.into(),
         };
-        crate::util::text::printable(&short.to_string_lossy())
+        printable(&short.to_string_lossy())
     }
 }
 

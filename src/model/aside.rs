@@ -2,11 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::util::text::{excerpt, non_empty};
+
 const NAME: &str = "InnerOS";
 const BAR: char = '▎';
 const STYLING: [char; 3] = ['`', '*', '_'];
+const COLONS: [char; 2] = [':', '：'];
+const MAX_ASIDE_CHARS: usize = 500;
+const MIN_FENCE_LENGTH: usize = 3;
+/// A wrong code page makes at most one character of each of the bar's bytes.
+const MAX_GARBLED_BAR_CHARS: usize = BAR.len_utf8();
 
-/// What matters of one line of Markdown.
+/// A line of Markdown that matters when looking for asides.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Mark {
     Aside(String),
@@ -21,6 +28,12 @@ pub struct Fence {
     bare: bool,
 }
 
+impl Fence {
+    fn closes(self, open: Self) -> bool {
+        self.bare && self.sign == open.sign && self.length >= open.length
+    }
+}
+
 /// Whether we are inside a fenced code block.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Fencing(Option<Fence>);
@@ -31,11 +44,7 @@ impl Fencing {
         match (mark, self.0) {
             (Mark::Aside(text), None) => return Some(text),
             (Mark::Fence(fence), None) => self.0 = Some(fence),
-            (Mark::Fence(fence), Some(open))
-                if fence.bare && fence.sign == open.sign && fence.length >= open.length =>
-            {
-                self.0 = None;
-            }
+            (Mark::Fence(fence), Some(open)) if fence.closes(open) => self.0 = None,
             _ => {}
         }
         None
@@ -52,46 +61,61 @@ fn fence(line: &str) -> Option<Fence> {
     let sign = line.chars().next().filter(|sign| matches!(sign, '`' | '~'))?;
     let rest = line.trim_start_matches(sign);
     let length = line.len() - rest.len();
-    (length >= 3 && !rest.contains('`')).then_some(Fence { sign, length, bare: rest.is_empty() })
+    if length < MIN_FENCE_LENGTH || rest.contains('`') {
+        return None;
+    }
+    Some(Fence { sign, length, bare: rest.is_empty() })
 }
 
 fn aside(line: &str) -> Option<String> {
     let unstyled = line.trim_start_matches(STYLING);
     let opening = &line[..line.len() - unstyled.len()];
-    let (bar, rest) = unstyled.split_once(NAME)?;
-    // A Windows code page can turn the bar into a few other characters.
-    let garbled = bar.chars().count() <= 3 && bar.chars().all(|c| !c.is_ascii() || c == '?');
-    if bar.is_empty()
-        || !(bar.trim_end() == BAR.to_string() || garbled && !bar.starts_with(is_common_word))
-    {
+    let (before_name, after_name) = unstyled.split_once(NAME)?;
+    if !is_bar(before_name) {
         return None;
     }
     let closing: String = opening.chars().rev().collect();
-    let after_colon = |text: &'_ str| text.strip_prefix([':', '：']).map(str::to_owned);
-    // The styling closes before the colon, after it, or at the end of the line.
-    let text = match rest.strip_prefix(&closing).and_then(after_colon) {
-        Some(text) => text,
-        None => {
-            let text = after_colon(rest)?;
-            text.strip_prefix(&closing).or(text.strip_suffix(&closing)).unwrap_or(&text).to_owned()
-        }
-    };
-    Some(crate::util::text::excerpt(&text, 500)).filter(|text| !text.is_empty())
+    let text = text_after_colon(after_name, &closing)?;
+    non_empty(excerpt(text, MAX_ASIDE_CHARS))
 }
 
-/// Chinese prose before the name is a mention of it. Of such characters, only these stand for a garbled bar.
-fn is_common_word(c: char) -> bool {
+/// The `closing` styling may come before the colon, after it, or at the end of the line.
+fn text_after_colon<'a>(after_name: &'a str, closing: &str) -> Option<&'a str> {
+    if let Some(rest) = after_name.strip_prefix(closing)
+        && let Some(text) = rest.strip_prefix(COLONS)
+    {
+        return Some(text);
+    }
+    let text = after_name.strip_prefix(COLONS)?;
+    Some(text.strip_prefix(closing).or(text.strip_suffix(closing)).unwrap_or(text))
+}
+
+fn is_bar(text: &str) -> bool {
+    text.trim_end().strip_prefix(BAR) == Some("") || is_garbled_bar(text)
+}
+
+/// A Windows code page can turn the bar into a few other characters.
+fn is_garbled_bar(text: &str) -> bool {
+    !text.is_empty()
+        && text.chars().count() <= MAX_GARBLED_BAR_CHARS
+        && text.chars().all(|c| !c.is_ascii() || c == '?')
+        && !text.starts_with(is_chinese_prose)
+}
+
+/// Chinese prose before the name only mentions it. The two exceptions start a garbled bar.
+fn is_chinese_prose(c: char) -> bool {
     ('\u{4e00}'..='\u{9fff}').contains(&c) && !matches!(c, '鈻' | '笆')
 }
 
 /// How often the prefix of an aside occurs, with or without Markdown's emphasis around its parts.
 pub fn count_prefixes(text: &str) -> usize {
-    let is_prefix = |at: &usize| {
-        let before = text[..*at].trim_end_matches(STYLING).trim_end_matches(' ');
-        let after = text[at + NAME.len()..].trim_start_matches(STYLING);
-        before.ends_with(BAR) && after.starts_with([':', '：'])
-    };
-    memchr::memmem::find_iter(text.as_bytes(), NAME).filter(is_prefix).count()
+    memchr::memmem::find_iter(text.as_bytes(), NAME).filter(|at| is_prefix(text, *at)).count()
+}
+
+fn is_prefix(text: &str, name_at: usize) -> bool {
+    let before = text[..name_at].trim_end_matches(STYLING).trim_end_matches(' ');
+    let after = text[name_at + NAME.len()..].trim_start_matches(STYLING);
+    before.ends_with(BAR) && after.starts_with(COLONS)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::alarm::AlarmRule;
 use super::mood::Mood;
 use super::tool::{Outcome, ToolKind};
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray,

@@ -1,7 +1,7 @@
 //! Deleting sessions: on request, and when they grow old.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -10,15 +10,17 @@ use super::sessions::{self, Stored};
 use super::state::{self, LockedState};
 use crate::config::layout::Store;
 use crate::util::error::Result;
-use crate::util::files;
+use crate::util::{files, paths};
 
+/// How long the state of an idle session is kept, at most.
 const STATE_DAYS: u32 = 30;
+const MAX_TIDIED_BYTES: usize = 64;
 
 /// Deletes these sessions' journals and state, and what later sessions copied from them.
 pub fn sessions(store: &Store, doomed: &[Stored]) -> Result<()> {
     let mut eraser = Eraser::new(store, Utc::now());
     for session in doomed {
-        eraser.erase(&session.id, session.journal.as_ref())?;
+        eraser.erase(&session.id, session.journal.as_deref())?;
     }
     eraser.finish()?;
     erase_inherited(store, doomed)
@@ -38,25 +40,33 @@ pub fn damaged_files(store: &Store) -> Vec<PathBuf> {
 /// Returns the sessions whose journals it deleted.
 pub fn tidy(store: &Store, retention_days: u32, now: DateTime<Utc>) -> Result<Vec<Stored>> {
     let today = format!("{} {retention_days}", now.date_naive());
-    if files::read_exact(&store.tidied(), 64).is_ok_and(|last| last.as_ref() == Some(&today)) {
+    let last_tidied = files::read_exact(&store.tidied(), MAX_TIDIED_BYTES).unwrap_or_default();
+    if last_tidied.as_ref() == Some(&today) {
         return Ok(Vec::new());
     }
     files::write_in_place(&store.tidied(), &today)?;
 
-    let state_days = if retention_days > 0 { retention_days.min(STATE_DAYS) } else { STATE_DAYS };
-    prune_states(store, now, state_days)?;
+    // 0 means that journals are kept for ever.
+    if retention_days == 0 {
+        prune_states(store, now, STATE_DAYS)?;
+        return Ok(Vec::new());
+    }
+    prune_states(store, now, retention_days.min(STATE_DAYS))?;
+    let expired = prune_journals(store, now, retention_days)?;
+    erase_inherited(store, &expired)?;
+    Ok(expired)
+}
+
+fn prune_journals(store: &Store, now: DateTime<Utc>, days: u32) -> Result<Vec<Stored>> {
     let mut expired = Vec::new();
-    if retention_days > 0 {
-        for path in sessions::journals(store) {
-            if is_older(sessions::last_active(&path), now, retention_days)
-                && let Some(session) = Stored::of_journal(&path)
-            {
-                files::remove(&path)?;
-                expired.push(session);
-            }
+    for path in sessions::journals(store) {
+        if is_older(sessions::last_active(&path), now, days)
+            && let Some(session) = Stored::of_journal(&path)
+        {
+            files::remove(&path)?;
+            expired.push(session);
         }
     }
-    erase_inherited(store, &expired)?;
     Ok(expired)
 }
 
@@ -71,7 +81,7 @@ fn prune_states(store: &Store, now: DateTime<Utc>, days: u32) -> Result<()> {
             continue;
         }
         match state::peek_file(&path) {
-            Some(state) if store.state(&state.id) == path => eraser.erase(&state.id, None)?,
+            Some(session) if store.state(&session.id) == path => eraser.erase(&session.id, None)?,
             _ if owned::is_state(&path) => files::remove(&path)?,
             _ => {}
         }
@@ -79,7 +89,7 @@ fn prune_states(store: &Store, now: DateTime<Utc>, days: u32) -> Result<()> {
     eraser.finish()
 }
 
-/// A session keeps what the one before it left failing.
+/// A session copies what the one before it left failing. This erases the copies taken from `gone`.
 fn erase_inherited(store: &Store, gone: &[Stored]) -> Result<()> {
     if gone.is_empty() {
         return Ok(());
@@ -87,17 +97,17 @@ fn erase_inherited(store: &Store, gone: &[Stored]) -> Result<()> {
     let ids: HashSet<&str> = gone.iter().map(|session| session.id.as_str()).collect();
     let projects: HashSet<&str> = gone.iter().map(|session| session.project.as_str()).collect();
     for heir in sessions::states(store).iter().filter_map(|path| state::peek_file(path)) {
-        // Format 1 did not say which session it was.
-        let is_from_one = match (&heir.inherited_from, &heir.project) {
+        let inherits_from_gone = match (&heir.inherited_from, &heir.project) {
             (Some(id), _) => ids.contains(id.as_str()),
-            (None, Some(project)) => projects.contains(crate::util::paths::text(project).as_str()),
+            // State format 1 did not record which session the failure came from.
+            (None, Some(project)) => projects.contains(paths::text(project).as_str()),
             (None, None) => false,
         };
-        if is_from_one && heir.inherited_failure.is_some() {
-            let (held, mut state) = LockedState::take(store, &heir.id)?;
-            state.inherited_failure = None;
-            state.inherited_from = None;
-            held.replace(Some(&state))?;
+        if inherits_from_gone && heir.inherited_failure.is_some() {
+            let (locked, mut session) = LockedState::take(store, &heir.id)?;
+            session.inherited_failure = None;
+            session.inherited_from = None;
+            locked.replace(Some(&session))?;
         }
     }
     Ok(())
@@ -116,33 +126,40 @@ impl<'a> Eraser<'a> {
         Self { store, now, last_fired: BTreeMap::new() }
     }
 
-    fn erase(&mut self, session: &str, journal: Option<&PathBuf>) -> Result<()> {
-        let (held, state) = LockedState::take(self.store, session)?;
+    fn erase(&mut self, id: &str, journal: Option<&Path>) -> Result<()> {
+        let (locked, session) = LockedState::take(self.store, id)?;
         if let Some(journal) = journal {
             files::remove(journal)?;
         }
-        if !state.is_new() {
-            let latest = self.last_fired.entry(state.host.clone()).or_default();
-            *latest = state.updated.max(*latest);
+        if !session.is_new() {
+            let latest = self.last_fired.entry(session.host.clone()).or_default();
+            *latest = session.updated.max(*latest);
         }
-        held.replace(state.remnant(self.now).as_ref())
+        locked.replace(session.remnant(self.now).as_ref())
     }
 
     fn finish(self) -> Result<()> {
-        let store = self.store;
-        for (host, time) in self.last_fired {
-            if sessions::fired_before_deletion(store, &host).is_none_or(|known| known < time) {
-                files::write_in_place(&store.last_fired(&host), &time.to_rfc3339())?;
+        self.save_last_fired()?;
+        self.remove_dangling_marks()
+    }
+
+    fn save_last_fired(&self) -> Result<()> {
+        for (host, time) in &self.last_fired {
+            if sessions::fired_before_deletion(self.store, host).is_none_or(|known| known < *time) {
+                files::write_in_place(&self.store.last_fired(host), &time.to_rfc3339())?;
             }
         }
-        for path in
-            files::list(&store.states()).into_iter().filter(|path| owned::is_latest_mark(path))
-        {
-            let state = files::read_exact(&path, 8192)
-                .ok()
-                .flatten()
-                .and_then(|id| state::peek(store, &id));
-            if state.is_none_or(|state| state.forgotten) {
+        Ok(())
+    }
+
+    /// Removes each mark of a project's latest session, if that session is gone.
+    fn remove_dangling_marks(&self) -> Result<()> {
+        for path in files::list(&self.store.states()) {
+            if !owned::is_latest_mark(&path) {
+                continue;
+            }
+            let session = sessions::id_in_mark(&path).and_then(|id| state::peek(self.store, &id));
+            if session.is_none_or(|session| session.forgotten) {
                 files::remove(&path)?;
             }
         }

@@ -8,9 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::layout::Store;
 use crate::util::error::Result;
+use crate::util::text::{excerpt, label};
 use crate::util::{files, json_lines};
 
 const MAX_BYTES: u64 = 64 * 1024;
+const MAX_MESSAGE_CHARS: usize = 400;
+/// Enough to hold the first entry of a log.
+const FIRST_LINE_BYTES: u64 = 4096;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -20,33 +24,33 @@ pub struct Entry {
     pub message: String,
 }
 
-/// The older file and the newer. Where the user keeps an `errors.log` of their own, ours has another name.
+/// The older file and the newer. If the user already has an `errors.log`, ours takes another name.
 pub fn files(store: &Store) -> [PathBuf; 2] {
-    let named = |name: &str| [store.root.join(format!("{name}.1")), store.root.join(name)];
-    let usual = named("errors.log");
+    let usual = files_named(store, "errors.log");
     let is_free = usual.iter().all(|path| !path.exists() || is_ours(path));
-    if is_free { usual } else { named("inner-os-errors.log") }
+    if is_free { usual } else { files_named(store, "inner-os-errors.log") }
 }
 
-/// A full disk can leave ours empty.
+fn files_named(store: &Store, name: &str) -> [PathBuf; 2] {
+    [store.root.join(format!("{name}.1")), store.root.join(name)]
+}
+
+/// An empty file counts, because a full disk can leave our log empty.
 pub fn is_ours(path: &Path) -> bool {
     let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
-    let first = files::start(path, 4096);
-    is_empty || serde_json::from_str::<Entry>(first.lines().next().unwrap_or_default()).is_ok()
+    let start = files::start(path, FIRST_LINE_BYTES);
+    let first_line = start.lines().next().unwrap_or_default();
+    is_empty || serde_json::from_str::<Entry>(first_line).is_ok()
 }
 
-/// A log that cannot be written is the one error with nowhere to go.
+/// A failure to write is ignored, because there is nowhere left to report it.
 pub fn write(store: &Store, source: &str, message: impl Display) {
     let [older, newer] = files(store);
     if newer.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
         let _ = std::fs::rename(&newer, older);
     }
-    let message = crate::util::text::excerpt(&message.to_string(), 400);
-    let entry = Entry {
-        time: Utc::now().trunc_subsecs(3),
-        source: crate::util::text::label(source),
-        message,
-    };
+    let message = excerpt(&message.to_string(), MAX_MESSAGE_CHARS);
+    let entry = Entry { time: Utc::now().trunc_subsecs(3), source: label(source), message };
     let _ = json_lines::append(&newer, &[entry]);
 }
 
@@ -58,6 +62,8 @@ pub fn read(store: &Store) -> Vec<Entry> {
 /// Returns the files that it deleted.
 pub fn clear(store: &Store) -> Result<Vec<PathBuf>> {
     let present: Vec<_> = files(store).into_iter().filter(|path| path.exists()).collect();
-    present.iter().try_for_each(|path| files::remove(path))?;
+    for path in &present {
+        files::remove(path)?;
+    }
     Ok(present)
 }

@@ -6,12 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::layout::Store;
 use crate::util::error::{Error, Result};
-use crate::util::files;
+use crate::util::{files, paths};
+
+const VERSION: u32 = 1;
+const MAX_FILE_BYTES: usize = 64 * 1024;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Memory {
     v: u32,
-    #[serde(serialize_with = "crate::util::paths::serialize")]
+    #[serde(serialize_with = "paths::serialize")]
     project: PathBuf,
     pub notes: Vec<String>,
 }
@@ -19,15 +22,15 @@ pub struct Memory {
 impl Memory {
     pub fn load(store: &Store, project: &Path) -> Result<Self> {
         let path = store.memory(project);
-        match files::read_text(&path, 64 * 1024)? {
+        match files::read_text(&path, MAX_FILE_BYTES)? {
             Some(text) => serde_json::from_str(&text).map_err(|error| Error::in_file(&path, error)),
-            None => Ok(Self { v: 1, project: project.into(), notes: Vec::new() }),
+            None => Ok(Self { v: VERSION, project: project.into(), notes: Vec::new() }),
         }
     }
 
     /// Whether this file is the memory of the project that it names.
     pub fn is_stored_at(store: &Store, path: &Path) -> bool {
-        let text = files::read_text(path, 64 * 1024).ok().flatten().unwrap_or_default();
+        let Ok(Some(text)) = files::read_text(path, MAX_FILE_BYTES) else { return false };
         serde_json::from_str::<Self>(&text)
             .is_ok_and(|memory| store.memory(&memory.project) == path)
     }
@@ -37,9 +40,8 @@ impl Memory {
         if self.notes.is_empty() {
             return files::remove(&path);
         }
-        files::write_private(
-            &path,
-            &serde_json::to_string_pretty(self).map_err(|error| Error::in_file(&path, error))?,
-        )
+        let text =
+            serde_json::to_string_pretty(self).map_err(|error| Error::in_file(&path, error))?;
+        files::write_private(&path, &text)
     }
 }

@@ -5,11 +5,17 @@ use std::collections::BinaryHeap;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
+
 use crate::model::record::Record;
 use crate::util::files;
 
 /// Far longer than any record. A longer line is skipped without being kept in memory.
 const MAX_LINE_BYTES: usize = 1024 * 1024;
+const MIN_CHUNK_BYTES: usize = 1024;
+const CHUNK_BYTES: usize = 64 * 1024;
+/// What the buffers of merged journals share, however many there are.
+const MERGE_BUFFER_BYTES: usize = 16 * 1024 * 1024;
 
 /// A record, and its line as written, which may have fields that we do not know.
 pub struct Line {
@@ -17,12 +23,14 @@ pub struct Line {
     pub raw: String,
 }
 
-/// It keeps no file open, so thousands can be merged; and after its last line it can be asked again, for a live view.
+/// Reads one journal. It keeps no file open, so thousands can be merged. After its last line it can
+/// be asked again, for a live view.
 pub struct Reader {
     path: PathBuf,
     offset: u64,
     chunk: usize,
     buffer: Vec<u8>,
+    /// How much of the buffer has been returned as lines.
     used: usize,
     /// The buffer has no newline between `used` and here.
     searched: usize,
@@ -32,7 +40,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(path: &Path) -> Self {
-        Self::with_chunk(path, 64 * 1024)
+        Self::with_chunk(path, CHUNK_BYTES)
     }
 
     pub fn with_chunk(path: &Path, chunk: usize) -> Self {
@@ -53,7 +61,8 @@ impl Reader {
 
     /// Returns whether there was anything new.
     fn refill(&mut self) -> bool {
-        self.buffer.drain(..std::mem::take(&mut self.used));
+        self.buffer.drain(..self.used);
+        self.used = 0;
         if self.buffer.len() > MAX_LINE_BYTES {
             self.buffer.clear();
             self.skipping = true;
@@ -73,6 +82,17 @@ impl Reader {
         }
         count > 0
     }
+
+    /// The last line of a journal may be whole but for its newline.
+    fn take_unterminated_line(&mut self) -> Option<Line> {
+        if self.skipping {
+            return None;
+        }
+        let line = parse(&self.buffer)?;
+        self.buffer.clear();
+        self.searched = 0;
+        Some(line)
+    }
 }
 
 impl Iterator for Reader {
@@ -81,20 +101,18 @@ impl Iterator for Reader {
     fn next(&mut self) -> Option<Line> {
         loop {
             let Some(ahead) = memchr::memchr(b'\n', &self.buffer[self.searched..]) else {
-                if self.refill() {
+                let has_more = self.refill();
+                if has_more {
                     continue;
                 }
-                // A last line may be whole but for its newline.
-                let last = parse(&self.buffer).filter(|_| !self.skipping)?;
-                self.buffer.clear();
-                self.searched = 0;
-                return Some(last);
+                return self.take_unterminated_line();
             };
-            let line = self.used..self.searched + ahead;
-            self.used = line.end + 1;
+            let range = self.used..self.searched + ahead;
+            self.used = range.end + 1;
             self.searched = self.used;
-            let was_skipping = std::mem::take(&mut self.skipping);
-            if !was_skipping && let Some(line) = parse(&self.buffer[line]) {
+            if self.skipping {
+                self.skipping = false;
+            } else if let Some(line) = parse(&self.buffer[range]) {
                 return Some(line);
             }
         }
@@ -112,18 +130,42 @@ pub fn records(path: &Path) -> impl Iterator<Item = Record> + use<> {
 
 /// The lines of all these journals, oldest first, each journal keeping its own order.
 pub fn merged(paths: &[PathBuf]) -> impl Iterator<Item = Line> + use<> {
-    // The buffers share 16 MB however many journals there are.
-    let chunk = (16 * 1024 * 1024 / paths.len().max(1)).clamp(1024, 64 * 1024);
-    let mut readers: Vec<_> = paths.iter().map(|path| Reader::with_chunk(path, chunk)).collect();
-    let mut heads: Vec<_> = readers.iter_mut().map(Iterator::next).collect();
-    let place =
-        |index: usize, head: &Option<Line>| Some(Reverse((head.as_ref()?.record.time, index)));
-    let mut order: BinaryHeap<_> =
-        heads.iter().enumerate().filter_map(|(index, head)| place(index, head)).collect();
-    std::iter::from_fn(move || {
-        let Reverse((_, index)) = order.pop()?;
-        let line = std::mem::replace(&mut heads[index], readers[index].next());
-        order.extend(place(index, &heads[index]));
-        line
-    })
+    let chunk = (MERGE_BUFFER_BYTES / paths.len().max(1)).clamp(MIN_CHUNK_BYTES, CHUNK_BYTES);
+    let mut merge = Merge {
+        readers: paths.iter().map(|path| Reader::with_chunk(path, chunk)).collect(),
+        heads: paths.iter().map(|_| None).collect(),
+        oldest_first: BinaryHeap::with_capacity(paths.len()),
+    };
+    for index in 0..paths.len() {
+        merge.advance(index);
+    }
+    merge
+}
+
+struct Merge {
+    readers: Vec<Reader>,
+    /// The next line of each reader.
+    heads: Vec<Option<Line>>,
+    /// The time and the index of each head.
+    oldest_first: BinaryHeap<Reverse<(DateTime<Utc>, usize)>>,
+}
+
+impl Merge {
+    /// Reads a new head from this reader, and returns the old one.
+    fn advance(&mut self, index: usize) -> Option<Line> {
+        let head = self.readers[index].next();
+        if let Some(line) = &head {
+            self.oldest_first.push(Reverse((line.record.time, index)));
+        }
+        std::mem::replace(&mut self.heads[index], head)
+    }
+}
+
+impl Iterator for Merge {
+    type Item = Line;
+
+    fn next(&mut self) -> Option<Line> {
+        let Reverse((_, index)) = self.oldest_first.pop()?;
+        self.advance(index)
+    }
 }

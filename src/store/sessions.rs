@@ -12,8 +12,15 @@ use crate::config::layout::Store;
 use crate::engine::Session;
 use crate::model::record::Record;
 use crate::util::error::Result;
-use crate::util::files;
 use crate::util::files::modified;
+use crate::util::{files, paths};
+
+/// Usually enough for a journal's first record. The reader goes on if it is not.
+const FIRST_RECORD_BYTES: usize = 1024;
+/// How much of a journal's end is searched for its last record.
+const LAST_RECORD_BYTES: u64 = 2048;
+const MAX_ID_BYTES: usize = 8192;
+const MAX_TIME_BYTES: usize = 64;
 
 pub fn journals(store: &Store) -> Vec<PathBuf> {
     files::list_with_extension(&store.journals(), "jsonl")
@@ -28,20 +35,28 @@ pub fn newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
-/// It names the journal's session, host and project.
+/// The first record names the journal's session, host and project.
 pub fn first_record(journal: &Path) -> Option<Record> {
-    Reader::with_chunk(journal, 1024).next().map(|line| line.record)
+    Reader::with_chunk(journal, FIRST_RECORD_BYTES).next().map(|line| line.record)
 }
 
 /// The earlier of the last record's time and the file's, since a copy gets a new date.
 pub fn last_active(journal: &Path) -> DateTime<Utc> {
-    let length = journal.metadata().map_or(0, |it| it.len());
-    let last = Reader::new(journal).starting_at(length.saturating_sub(2048)).last();
-    last.map_or(DateTime::<Utc>::MAX_UTC, |line| line.record.time).min(modified(journal))
+    let length = journal.metadata().map_or(0, |metadata| metadata.len());
+    let end = Reader::new(journal).starting_at(length.saturating_sub(LAST_RECORD_BYTES));
+    match end.last() {
+        Some(line) => line.record.time.min(modified(journal)),
+        None => modified(journal),
+    }
 }
 
 pub fn latest_id(store: &Store, project: &Path) -> Option<String> {
-    files::read_exact(&store.latest(project), 8192).ok()?
+    id_in_mark(&store.latest(project))
+}
+
+/// Reads a file that `mark_latest` wrote.
+pub(super) fn id_in_mark(path: &Path) -> Option<String> {
+    files::read_exact(path, MAX_ID_BYTES).ok()?
 }
 
 pub fn latest_state(store: &Store, project: &Path) -> Option<Session> {
@@ -49,11 +64,11 @@ pub fn latest_state(store: &Store, project: &Path) -> Option<Session> {
 }
 
 /// Written in place: a torn id names no session, and the next prompt mends it.
-pub fn mark_latest(store: &Store, project: &Path, session: &str) -> Result<()> {
-    if latest_id(store, project).is_some_and(|id| id == session) {
+pub fn mark_latest(store: &Store, project: &Path, id: &str) -> Result<()> {
+    if latest_id(store, project).as_deref() == Some(id) {
         return Ok(());
     }
-    files::write_in_place(&store.latest(project), session)
+    files::write_in_place(&store.latest(project), id)
 }
 
 /// A session that is on record: it has a journal, or with the journal off, only a state.
@@ -75,10 +90,13 @@ impl Stored {
         Some(Self { id, host, project, journal: Some(path.into()), state_updated: time })
     }
 
-    fn of_state(state: Session) -> Option<Self> {
-        let project = state.project.as_deref().map(crate::util::paths::text).unwrap_or_default();
-        let Session { id, host, updated: state_updated, forgotten, .. } = state;
-        (!forgotten).then_some(Self { id, host, project, journal: None, state_updated })
+    fn of_state(session: Session) -> Option<Self> {
+        if session.forgotten {
+            return None;
+        }
+        let project = session.project.as_deref().map(paths::text).unwrap_or_default();
+        let Session { id, host, updated, .. } = session;
+        Some(Self { id, host, project, journal: None, state_updated: updated })
     }
 
     pub fn last_active(&self) -> DateTime<Utc> {
@@ -102,10 +120,10 @@ pub fn with_id(store: &Store, id: &str) -> Option<Stored> {
 /// The latest state of any of this host's sessions.
 pub fn latest_on_host(store: &Store, host: &str) -> Option<Session> {
     let newest = newest_first(states(store));
-    newest.iter().filter_map(|path| state::peek_file(path)).find(|state| state.host == host)
+    newest.iter().filter_map(|path| state::peek_file(path)).find(|session| session.host == host)
 }
 
 /// When this host's hooks last fired in a session that has since been deleted.
 pub fn fired_before_deletion(store: &Store, host: &str) -> Option<DateTime<Utc>> {
-    files::read_exact(&store.last_fired(host), 64).ok()??.parse().ok()
+    files::read_exact(&store.last_fired(host), MAX_TIME_BYTES).ok()??.parse().ok()
 }

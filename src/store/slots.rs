@@ -1,5 +1,6 @@
-//! A small file that survives a kill at any moment without a rename, which would double the cost of a hook.
-//! It has two slots, each with a checksum. A write goes to the older one, so the newer is never at risk.
+//! A small file that survives a kill at any moment without a rename, which would double the cost of
+//! a hook. It has two slots, each with a checksum. A write goes to the older one, so the newer is
+//! never at risk.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -19,11 +20,19 @@ struct Header {
 pub fn read(file: &mut File) -> Option<(u64, Vec<u8>)> {
     let mut headers: Vec<_> = (0..2).filter_map(|slot| header(file, slot)).collect();
     headers.sort_by_key(|header| std::cmp::Reverse(header.sequence));
-    headers.into_iter().find_map(|header| {
-        let mut body = vec![0; header.length];
-        read_at(file, offset(header.sequence) + HEADER_BYTES as u64, &mut body)?;
-        (checksum(header.sequence, &body) == header.checksum).then_some((header.sequence, body))
-    })
+    for header in headers {
+        if let Some(body) = whole_body(file, &header) {
+            return Some((header.sequence, body));
+        }
+    }
+    None
+}
+
+/// `None` if the write of this snapshot was torn.
+fn whole_body(file: &mut File, header: &Header) -> Option<Vec<u8>> {
+    let mut body = vec![0; header.length];
+    read_at(file, offset(header.sequence) + HEADER_BYTES as u64, &mut body)?;
+    if checksum(header.sequence, &body) == header.checksum { Some(body) } else { None }
 }
 
 /// `sequence` is one more than that of the snapshot read, or 0 if there was none.
@@ -55,7 +64,8 @@ pub fn is_ours(file: &mut File) -> bool {
         && MAGIC.as_bytes().starts_with(&start)
 }
 
-/// It covers the sequence number, or a torn header could promote the old body beneath it.
+/// Covers the sequence number too. Otherwise a torn header could make the slot's old body pass for
+/// the newest.
 fn checksum(sequence: u64, body: &[u8]) -> u32 {
     xxhash_rust::xxh64::xxh64(body, sequence) as u32
 }
@@ -75,7 +85,7 @@ fn header(file: &mut File, slot: u64) -> Option<Header> {
         length: numbers.next()?? as usize,
         checksum: numbers.next()?? as u32,
     };
-    (header.length < SLOT_BYTES).then_some(header)
+    if header.length < SLOT_BYTES { Some(header) } else { None }
 }
 
 fn read_at(file: &mut File, offset: u64, into: &mut [u8]) -> Option<()> {

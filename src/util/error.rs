@@ -4,6 +4,11 @@ use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::text::label;
+
+/// How alike two names must be, from 0 to 1, for one to be suggested for the other.
+const MIN_LIKENESS: f64 = 0.75;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -30,18 +35,23 @@ impl Error {
     /// A name that is not among `known`, with the nearest one if it is near enough.
     pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<_> = known.into_iter().collect();
-        let likeness = |other: &&str| strsim::jaro_winkler(&name.to_lowercase(), other);
-        let nearest = known
-            .iter()
-            .filter(|it| likeness(it) > 0.75)
-            .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let hint = match nearest {
+        let hint = match nearest(name, &known) {
             Some(nearest) => format!("did you mean '{nearest}'?"),
             None if known.is_empty() => "there are none".into(),
             None => format!("choose from {}", known.join(", ")),
         };
-        Self::Plain(format!("unknown {what} '{}': {hint}", crate::util::text::label(name)))
+        Self::Plain(format!("unknown {what} '{}': {hint}", label(name)))
     }
+}
+
+fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    known
+        .iter()
+        .map(|candidate| (*candidate, strsim::jaro_winkler(&name, candidate)))
+        .filter(|(_, likeness)| *likeness > MIN_LIKENESS)
+        .max_by(|(_, left), (_, right)| left.total_cmp(right))
+        .map(|(candidate, _)| candidate)
 }
 
 pub trait IoContext<T> {

@@ -1,6 +1,6 @@
 //! Careful file handling: private modes, bounded reads, locks, and the one atomic write.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -12,21 +12,26 @@ use super::os;
 
 pub const BOM: char = '\u{feff}';
 pub const TEMP: &str = ".inner-os.tmp";
+const UTF16_BOMS: [[u8; 2]; 2] = [[0xff, 0xfe], [0xfe, 0xff]];
+/// Ends a cycle of symbolic links.
+const MAX_LINK_CHAIN: usize = 40;
 
-/// Creates the file, and if need be its folders, for the user's eyes only.
+/// Creates the file, and if need be its folders, so that only the user can read it.
 pub fn open_private(
     path: &Path,
     how: impl Fn(&mut OpenOptions) -> &mut OpenOptions,
 ) -> Result<File> {
-    let open = || how(os::private_file().create(true)).open(path);
-    match (open(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            os::private_folder().create(folder).trying("create", folder)?;
-            open()
-        }
-        (opened, _) => opened,
+    let mut options = os::private_file();
+    let options = how(options.create(true));
+    let mut opened = options.open(path);
+    if let Err(error) = &opened
+        && error.kind() == ErrorKind::NotFound
+        && let Some(folder) = path.parent()
+    {
+        os::private_folder().create(folder).trying("create", folder)?;
+        opened = options.open(path);
     }
-    .trying("open", path)
+    opened.trying("open", path)
 }
 
 /// Never waits on a named pipe.
@@ -34,7 +39,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     os::private_file().read(true).open(path)
 }
 
-pub fn is_missing(error: &io::Error) -> bool {
+fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
@@ -49,7 +54,7 @@ pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
     if bytes.len() > max_bytes {
         return Err(Error::in_file(path, format!("too large: the limit is {max_bytes} bytes")));
     }
-    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) || bytes.contains(&0) {
+    if UTF16_BOMS.iter().any(|bom| bytes.starts_with(bom)) || bytes.contains(&0) {
         return Err(Error::in_file(path, "it is UTF-16 or not text: save it as UTF-8"));
     }
     Ok(Some(bytes))
@@ -65,18 +70,19 @@ pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
     })
 }
 
-/// The first bytes of a file, as text. One that cannot be read has none.
+/// The first bytes of a file, as text. Empty if the file cannot be read.
 pub fn start(path: &Path, bytes: u64) -> String {
     let mut start = Vec::new();
     let _ = open(path).and_then(|file| file.take(bytes).read_to_end(&mut start));
     String::from_utf8_lossy(&start).trim_start_matches(BOM).into()
 }
 
-/// A file that a person saved, whichever editor they used.
+/// Reads a file that a person saved, without the BOM or line ends that their editor chose.
 pub fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>> {
     Ok(read_exact(path, max_bytes)?.map(|text| plain_lines(&text)))
 }
 
+/// Drops a BOM, and makes every line end `\n`.
 pub fn plain_lines(text: &str) -> String {
     let text = text.trim_start_matches(BOM);
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
@@ -93,27 +99,26 @@ pub fn edit_text(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Resul
     Ok(format!("{bom}{edited}"))
 }
 
-/// Replaces the file in one step. A link is followed and an existing mode is kept; a new file gets `mode`.
-/// The caller holds the lock for edits, which is why one temp name will do, and why a kill leaves no pile of them.
+/// Replaces the file in one step. A link is followed and an existing mode is kept; a new file gets
+/// `mode`. The caller holds the lock for edits, so one fixed temp name will do, and killed writes
+/// cannot pile up temp files.
 pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
     let path = follow_links(path);
-    let folder = path.parent().unwrap_or(Path::new("."));
-    os::private_folder().create(folder).trying("create", folder)?;
-    let write = || {
-        remove_stale_temp(&path);
-        let mut temp = tempfile::Builder::new().prefix(TEMP).rand_bytes(0).tempfile_in(folder)?;
-        temp.write_all(text.as_bytes())?;
-        match fs::metadata(&path) {
-            Ok(old) => {
-                os::keep_owner(temp.as_file(), &old);
-                temp.as_file().set_permissions(old.permissions())?;
-            }
-            Err(_) => os::set_mode(temp.path(), mode)?,
-        }
-        temp.as_file().sync_all()?;
-        temp.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    write().trying("write", &path)
+    let folder = create_parent(&path)?;
+    replace_with_text(&path, folder, text, mode).trying("write", &path)
+}
+
+fn replace_with_text(path: &Path, folder: &Path, text: &str, mode: u32) -> io::Result<()> {
+    remove_stale_temp(path);
+    let mut temp = tempfile::Builder::new().prefix(TEMP).rand_bytes(0).tempfile_in(folder)?;
+    temp.write_all(text.as_bytes())?;
+    match fs::metadata(path) {
+        Ok(old) => keep_owner_and_mode(temp.as_file(), &old)?,
+        Err(_) => os::set_mode(temp.path(), mode)?,
+    }
+    temp.as_file().sync_all()?;
+    temp.persist(path)?;
+    Ok(())
 }
 
 /// Writes a file that the user named, of any size. If that fails, the old file is still there.
@@ -122,49 +127,62 @@ pub fn write_streamed(
     path: &Path,
     write: impl Fn(&mut dyn Write) -> io::Result<()>,
 ) -> Result<u64> {
-    let fill = |file: &File| {
-        let mut out = BufWriter::new(file);
-        write(&mut out)?;
-        out.flush()
-    };
     let old = fs::metadata(path).ok();
     // A device or a pipe cannot be replaced.
     if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return OpenOptions::new()
-            .write(true)
-            .open(path)
-            .and_then(|file| fill(&file))
-            .map(|()| 0)
-            .trying("write", path);
+        let device = OpenOptions::new().write(true).open(path).trying("write", path)?;
+        write_buffered(&device, write).trying("write", path)?;
+        return Ok(0);
     }
     let real = follow_links(&std::path::absolute(path).trying("write", path)?);
-    let folder = real.parent().unwrap_or(Path::new("."));
-    os::private_folder().create(folder).trying("create", folder)?;
+    let folder = create_parent(&real)?;
     os::survive_file_size_limit();
-    let replace = || {
-        if old.is_some() && is_read_only(&real) {
-            return Err(ErrorKind::PermissionDenied.into());
-        }
-        let temp = tempfile::Builder::new().prefix(TEMP).tempfile_in(folder)?;
-        fill(temp.as_file())?;
-        if let Some(old) = &old {
-            os::keep_owner(temp.as_file(), old);
-            temp.as_file().set_permissions(old.permissions())?;
-        }
-        temp.as_file().sync_all()?;
-        Ok(temp.persist(&real)?.metadata()?.len())
-    };
-    replace().trying("write", path)
+    replace_with_stream(&real, folder, old.as_ref(), write).trying("write", path)
+}
+
+fn replace_with_stream(
+    path: &Path,
+    folder: &Path,
+    old: Option<&Metadata>,
+    write: impl Fn(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<u64> {
+    if old.is_some() && is_read_only(path) {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
+    let temp = tempfile::Builder::new().prefix(TEMP).tempfile_in(folder)?;
+    write_buffered(temp.as_file(), write)?;
+    if let Some(old) = old {
+        keep_owner_and_mode(temp.as_file(), old)?;
+    }
+    temp.as_file().sync_all()?;
+    Ok(temp.persist(path)?.metadata()?.len())
+}
+
+fn write_buffered(file: &File, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(file);
+    write(&mut out)?;
+    out.flush()
+}
+
+/// Returns the folder that `path` is in.
+fn create_parent(path: &Path) -> Result<&Path> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    os::private_folder().create(folder).trying("create", folder)?;
+    Ok(folder)
+}
+
+fn keep_owner_and_mode(file: &File, old: &Metadata) -> io::Result<()> {
+    os::keep_owner(file, old);
+    file.set_permissions(old.permissions())
 }
 
 /// Not atomic, so it needs no lock: for a file that does no harm if it is torn.
 pub fn write_in_place(path: &Path, text: &str) -> Result<()> {
-    open_private(path, |how| how.write(true).truncate(true))?
-        .write_all(text.as_bytes())
-        .trying("write", path)
+    let mut file = open_private(path, |how| how.write(true).truncate(true))?;
+    file.write_all(text.as_bytes()).trying("write", path)
 }
 
-/// What a killed write of this file would have left.
+/// Removes the temp file that a killed `write_atomic` of this path would have left.
 pub fn remove_stale_temp(path: &Path) {
     let _ = fs::remove_file(follow_links(path).with_file_name(TEMP));
 }
@@ -175,20 +193,27 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 
 /// Unlike `canonicalize`, this also works when the last link leads to a file not yet written.
 pub fn follow_links(path: &Path) -> PathBuf {
-    let next = |link: &PathBuf| {
-        let target = link.parent()?.join(fs::read_link(link).ok()?);
-        Some(os::real_path(target.parent()?).join(target.file_name()?))
-    };
-    std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
+    let chain = std::iter::successors(Some(path.to_owned()), |link| link_target(link));
+    chain.take(MAX_LINK_CHAIN).last().unwrap_or_default()
 }
 
-/// Also by its mode, which the superuser could ignore, and a rename would get around.
+fn link_target(link: &Path) -> Option<PathBuf> {
+    let target = link.parent()?.join(fs::read_link(link).ok()?);
+    Some(os::real_path(target.parent()?).join(target.file_name()?))
+}
+
+/// Whether the file, or the nearest folder above it that exists, forbids writing. The mode counts
+/// too, although the superuser could ignore it and a rename would get around it.
 pub fn is_read_only(path: &Path) -> bool {
     let real = follow_links(path);
-    let locked = |path: &Path| {
-        path.metadata().ok().map(|it| it.permissions().readonly() || !os::may_write(path))
-    };
-    locked(&real) == Some(true) || real.ancestors().skip(1).find_map(locked) == Some(true)
+    forbids_writing(&real) == Some(true)
+        || real.ancestors().skip(1).find_map(forbids_writing) == Some(true)
+}
+
+/// `None` if there is nothing at the path.
+fn forbids_writing(path: &Path) -> Option<bool> {
+    let metadata = path.metadata().ok()?;
+    Some(metadata.permissions().readonly() || !os::may_write(path))
 }
 
 pub fn remove(path: &Path) -> Result<()> {
@@ -200,8 +225,8 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// The entries of a folder, in order; none if it cannot be read.
 pub fn list(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
 }
@@ -209,7 +234,7 @@ pub fn list(folder: &Path) -> Vec<PathBuf> {
 pub fn list_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
     list(folder)
         .into_iter()
-        .filter(|path| path.extension().is_some_and(|it| it == extension))
+        .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
 }
 

@@ -2,17 +2,30 @@
 
 use std::fmt;
 use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::error::{Error, Result, fail};
+use super::files::BOM;
+use super::os;
 
-pub const MAX_BYTES: usize = 64 * 1024 * 1024;
-pub const MAX_DEPTH: usize = 100;
-/// Past this many values the rest is skipped: millions of tiny ones would take far more memory than their text.
+const MAX_BYTES: usize = 64 * 1024 * 1024;
+const MAX_DEPTH: usize = 100;
+/// Past this many values the rest is skipped: millions of tiny ones would take far more memory
+/// than their text.
 const MAX_VALUES: usize = 100_000;
+/// The ids are near the top of a payload, so the first children at the first levels are kept even
+/// past `MAX_VALUES`.
+const ALWAYS_KEPT_LEVELS: usize = 2;
+const ALWAYS_KEPT_CHILDREN: usize = 64;
+/// No smaller than the buffer of `Stdin`, so that no input is left there while we wait on the pipe.
+const MIN_READ_BYTES: usize = 8192;
+const MAX_READ_BYTES: usize = 64 * 1024;
+const HIGH_SURROGATES: Range<u16> = 0xd800..0xdc00;
+const LOW_SURROGATES: Range<u16> = 0xdc00..0xe000;
 
 pub fn read_stdin(patience: Duration) -> Result<Value> {
     read(StdinWithTimeout(patience))
@@ -22,7 +35,7 @@ struct StdinWithTimeout(Duration);
 
 impl Read for StdinWithTimeout {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if crate::util::os::stdin_ready_within(self.0) {
+        if os::stdin_ready_within(self.0) {
             io::stdin().read(buffer)
         } else {
             Err(ErrorKind::TimedOut.into())
@@ -30,41 +43,51 @@ impl Read for StdinWithTimeout {
     }
 }
 
-pub fn read(mut source: impl Read) -> Result<Value> {
-    let (mut bytes, mut scanner) = (Vec::new(), Scanner::default());
-    let end = loop {
-        // No smaller than the buffer of `Stdin`, so nothing hides in there while we wait on the pipe.
-        let (start, room) = (bytes.len(), bytes.len().clamp(8192, 64 * 1024));
-        bytes.resize(start + room, 0);
-        let count = match source.read(&mut bytes[start..]) {
-            Ok(0) if start == 0 => fail!("stdin is empty: a hook expects a JSON object"),
-            Ok(0) => fail!("stdin ended after {start} bytes, before the JSON object did"),
-            Ok(count) => count,
-            Err(error)
-                if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) =>
-            {
-                0
-            }
-            Err(error) => fail!("cannot read stdin: {error}"),
-        };
-        bytes.truncate(start + count);
-        match scanner.scan(&mut bytes)? {
-            Some(end) if end <= MAX_BYTES => break end,
-            None if bytes.len() <= MAX_BYTES => {}
-            _ => fail!("the payload is over {} MB and was dropped", MAX_BYTES >> 20),
-        }
+pub fn read(source: impl Read) -> Result<Value> {
+    let text = match String::from_utf8(read_object(source)?) {
+        Ok(text) => text,
+        Err(error) => String::from_utf8_lossy(error.as_bytes()).into_owned(),
     };
-    bytes.truncate(end);
-    let text = String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    let mut parser =
-        serde_json::Deserializer::from_str(text.trim_start().trim_start_matches('\u{feff}'));
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start().trim_start_matches(BOM));
     let mut budget = MAX_VALUES;
     let value = Bounded { budget: &mut budget, depth: 0 }.deserialize(&mut parser);
     value.map_err(|error| Error::Plain(format!("the payload is not JSON: {error}")))
 }
 
-/// Finds where the object ends. On the way it mends halves of surrogate pairs, which a host leaves when it cuts a string.
+/// The bytes up to the end of the first object.
+fn read_object(mut source: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut scanner = Scanner::default();
+    loop {
+        read_more(&mut source, &mut bytes)?;
+        let end = scanner.scan(&mut bytes)?;
+        if end.unwrap_or(bytes.len()) > MAX_BYTES {
+            fail!("the payload is over {} MB and was dropped", MAX_BYTES >> 20);
+        }
+        if let Some(end) = end {
+            bytes.truncate(end);
+            return Ok(bytes);
+        }
+    }
+}
+
+fn read_more(source: &mut impl Read, bytes: &mut Vec<u8>) -> Result<()> {
+    let start = bytes.len();
+    let room = start.clamp(MIN_READ_BYTES, MAX_READ_BYTES);
+    bytes.resize(start + room, 0);
+    let count = match source.read(&mut bytes[start..]) {
+        Ok(0) if start == 0 => fail!("stdin is empty: a hook expects a JSON object"),
+        Ok(0) => fail!("stdin ended after {start} bytes, before the JSON object did"),
+        Ok(count) => count,
+        Err(error) if matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::WouldBlock) => 0,
+        Err(error) => fail!("cannot read stdin: {error}"),
+    };
+    bytes.truncate(start + count);
+    Ok(())
+}
+
+/// Finds where the object ends. On the way it mends halves of surrogate pairs, which a host leaves
+/// when it cuts a string.
 #[derive(Default)]
 struct Scanner {
     at: usize,
@@ -73,23 +96,25 @@ struct Scanner {
 }
 
 impl Scanner {
+    /// Goes on from where it stopped. Returns the object's end, once that has arrived.
     fn scan(&mut self, bytes: &mut [u8]) -> Result<Option<usize>> {
         while self.at < bytes.len() {
             if self.in_string {
                 let rest = &mut bytes[self.at..];
                 let plain = memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
                 self.at += plain;
-                match &mut rest[plain..] {
-                    [b'"', ..] => (self.in_string, self.at) = (false, self.at + 1),
-                    escape => match escape_length(escape) {
-                        Some(length) => self.at += length,
-                        None => break,
-                    },
+                if rest.get(plain) == Some(&b'"') {
+                    self.in_string = false;
+                    self.at += 1;
+                } else {
+                    let Some(length) = mend_escape(&mut rest[plain..]) else { break };
+                    self.at += length;
                 }
                 continue;
             }
             match bytes[self.at] {
                 b'{' => self.depth += 1,
+                // White space, and the bytes of a BOM.
                 b' ' | b'\t' | b'\r' | b'\n' | 0xef | 0xbb | 0xbf => {}
                 _ if self.depth == 0 => fail!("stdin is not a JSON object"),
                 b'"' => self.in_string = true,
@@ -97,10 +122,8 @@ impl Scanner {
                 b'}' | b']' if self.depth == 1 => return Ok(Some(self.at + 1)),
                 b'}' | b']' => self.depth -= 1,
                 _ => {
-                    self.at += bytes[self.at + 1..]
-                        .iter()
-                        .take_while(|byte| !is_structural(**byte))
-                        .count()
+                    let rest = &bytes[self.at + 1..];
+                    self.at += rest.iter().take_while(|byte| !is_structural(**byte)).count();
                 }
             }
             if self.depth > MAX_DEPTH {
@@ -116,42 +139,52 @@ fn is_structural(byte: u8) -> bool {
     matches!(byte, b'"' | b'{' | b'}' | b'[' | b']')
 }
 
-/// `None` until enough of the escape has arrived to tell.
-fn escape_length(escape: &mut [u8]) -> Option<usize> {
+/// Turns a lone surrogate into U+FFFD. Returns how many bytes to step over, or `None` until enough
+/// of the escape has arrived to tell.
+fn mend_escape(escape: &mut [u8]) -> Option<usize> {
     if *escape.get(1)? != b'u' {
         return Some(2);
     }
-    let unit = |digits: &[u8]| {
-        u16::from_str_radix(str::from_utf8(digits).unwrap_or_default(), 16).unwrap_or(0)
-    };
-    let is_low = |digits| (0xdc00..0xe000).contains(&unit(digits));
-    match unit(escape.get(2..6)?) {
-        0xd800..0xdc00
-            if *escape.get(6)? == b'\\'
-                && *escape.get(7)? == b'u'
-                && is_low(escape.get(8..12)?) =>
-        {
-            Some(12)
-        }
-        0xd800..0xe000 => {
-            escape[2..6].copy_from_slice(b"fffd");
-            Some(6)
-        }
-        _ => Some(2),
+    let unit = code_unit(escape.get(2..6)?);
+    let is_high = HIGH_SURROGATES.contains(&unit);
+    if is_high && starts_with_low_surrogate(&escape[6..])? {
+        return Some(12);
     }
+    if is_high || LOW_SURROGATES.contains(&unit) {
+        escape[2..6].copy_from_slice(b"fffd");
+        return Some(6);
+    }
+    Some(2)
 }
 
+/// `None` until enough has arrived to tell.
+fn starts_with_low_surrogate(bytes: &[u8]) -> Option<bool> {
+    if *bytes.first()? != b'\\' || *bytes.get(1)? != b'u' {
+        return Some(false);
+    }
+    Some(LOW_SURROGATES.contains(&code_unit(bytes.get(2..6)?)))
+}
+
+/// 0 if the digits are not hexadecimal, which the parser then reports.
+fn code_unit(digits: &[u8]) -> u16 {
+    u16::from_str_radix(str::from_utf8(digits).unwrap_or_default(), 16).unwrap_or(0)
+}
+
+/// Builds a `Value`, and skips what comes after the budget of values is spent.
 struct Bounded<'a> {
     budget: &'a mut usize,
     depth: usize,
 }
 
 impl Bounded<'_> {
-    /// The first fields near the top are kept whatever came before them: the ids are there.
+    /// `None` if the next child is to be skipped.
     fn child(&mut self, siblings: usize) -> Option<Bounded<'_>> {
         *self.budget = self.budget.saturating_sub(1);
-        (*self.budget > 0 || self.depth < 2 && siblings < 64)
-            .then_some(Bounded { budget: self.budget, depth: self.depth + 1 })
+        let is_always_kept = self.depth < ALWAYS_KEPT_LEVELS && siblings < ALWAYS_KEPT_CHILDREN;
+        if *self.budget == 0 && !is_always_kept {
+            return None;
+        }
+        Some(Bounded { budget: self.budget, depth: self.depth + 1 })
     }
 }
 
@@ -176,7 +209,8 @@ impl<'de> Visitor<'de> for Bounded<'_> {
         formatter.write_str("JSON")
     }
 
-    plain_values!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+    plain_values!(visit_bool: bool, visit_str: &str);
+    plain_values!(visit_i64: i64, visit_u64: u64, visit_f64: f64);
 
     fn visit_unit<E>(self) -> Result<Value, E> {
         Ok(Value::Null)

@@ -1,5 +1,6 @@
 //! JSON Lines files: a session's journal, the error log, and the history of the bench.
 
+use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
@@ -15,10 +16,11 @@ pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
         return Ok(());
     }
     let mut file = files::open_private(path, |how| how.read(true).append(true))?;
-    let mut last = [b'\n'];
-    let _ = file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
-    // A torn line must not take the next record with it.
-    let mut lines = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };
+    let mut lines = Vec::new();
+    // Otherwise the next record would join the torn line, and be lost with it.
+    if ends_mid_line(&mut file) {
+        lines.push(b'\n');
+    }
     for record in records {
         serde_json::to_writer(&mut lines, record).map_err(|error| Error::in_file(path, error))?;
         lines.push(b'\n');
@@ -26,11 +28,13 @@ pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
     file.write_all(&lines).trying("write", path)
 }
 
+fn ends_mid_line(file: &mut File) -> bool {
+    let mut last = [0];
+    file.seek(SeekFrom::End(-1)).is_ok() && file.read_exact(&mut last).is_ok() && last != [b'\n']
+}
+
 /// For a small file. A line that cannot be read is skipped, and a missing file is empty.
 pub fn read_all<T: DeserializeOwned>(path: &Path) -> Vec<T> {
-    std::fs::read(path)
-        .unwrap_or_default()
-        .split(|byte| *byte == b'\n')
-        .flat_map(serde_json::from_slice)
-        .collect()
+    let bytes = fs::read(path).unwrap_or_default();
+    bytes.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice).collect()
 }

@@ -49,10 +49,10 @@ mod platform {
     pub fn stdin_ready_within(wait: Duration) -> bool {
         let mut stdin = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
         // SAFETY: the pointer is to one live `pollfd`, and the count says one.
-        unsafe { libc::poll(&mut stdin, 1, wait.as_millis() as i32) != 0 }
+        unsafe { libc::poll(&raw mut stdin, 1, wait.as_millis() as i32) != 0 }
     }
 
-    /// Makes a write past `ulimit -f` an error rather than a death.
+    /// Makes a write past `ulimit -f` an error, rather than a signal that kills the process.
     pub fn survive_file_size_limit() {
         // SAFETY: ignoring a signal installs no handler.
         unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
@@ -61,40 +61,46 @@ mod platform {
     /// The words of the parent's command line, then of its parent's, and so on.
     pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
         let parent = describe_process(std::os::unix::process::parent_id());
-        std::iter::successors(parent, |(parent, _)| describe_process(*parent))
-            .map(|(_, words)| words)
+        std::iter::successors(parent, |process| describe_process(process.parent_id))
+            .map(|process| process.command)
     }
 
-    /// A process's parent, and its command line.
+    struct Process {
+        parent_id: u32,
+        command: Vec<String>,
+    }
+
     #[cfg(target_os = "linux")]
-    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+    fn describe_process(id: u32) -> Option<Process> {
         let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-        let parent =
-            status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()?;
-        let command = fs::read(format!("/proc/{id}/cmdline")).ok()?;
-        Some((parent, String::from_utf8_lossy(&command).split('\0').map(String::from).collect()))
+        let parent_field = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
+        let parent_id = parent_field.trim().parse().ok()?;
+        let bytes = fs::read(format!("/proc/{id}/cmdline")).ok()?;
+        let command = String::from_utf8_lossy(&bytes).split('\0').map(String::from).collect();
+        Some(Process { parent_id, command })
     }
 
-    /// `ps` joins the words with spaces, so one that has a space in it comes apart.
+    /// `ps` joins the words with spaces, so a word that has a space in it is split.
     #[cfg(not(target_os = "linux"))]
-    fn describe_process(id: u32) -> Option<(u32, Vec<String>)> {
+    fn describe_process(id: u32) -> Option<Process> {
         let output = Command::new("/bin/ps")
             .args(["-o", "ppid=,args=", "-p", &id.to_string()])
             .output()
             .ok()?;
         let line = String::from_utf8_lossy(&output.stdout);
         let mut words = line.split_whitespace();
-        Some((words.next()?.parse().ok()?, words.map(String::from).collect()))
+        let parent_id = words.next()?.parse().ok()?;
+        Some(Process { parent_id, command: words.map(String::from).collect() })
     }
 
     pub fn lead_a_group(command: &mut Command) {
         command.process_group(0);
     }
 
-    /// For a child that has not been waited for, so that the id is still its own.
+    /// For a child that has not been waited for, so that its id cannot have been reused.
     pub fn kill_group(child: &mut Child) {
         // SAFETY: `kill` takes no pointers.
-        unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
+        unsafe { libc::kill(-child.id().cast_signed(), libc::SIGKILL) };
     }
 }
 

@@ -1,6 +1,7 @@
 //! Paths that are not UTF-8. JSON cannot hold one, so hosts send it, and we store it, with U+FFFD
 //! for each byte that does not decode.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
@@ -15,28 +16,36 @@ pub fn serialize<S: Serializer>(path: &impl AsRef<Path>, serializer: S) -> Resul
 }
 
 /// For `#[serde(serialize_with)]`.
-pub fn serialize_option<S: Serializer>(
-    path: &Option<PathBuf>,
+pub fn serialize_option<'a, S: Serializer>(
+    path: impl Into<Option<&'a PathBuf>>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
-    path.as_deref().map(text).serialize(serializer)
+    path.into().map(|path| text(path)).serialize(serializer)
 }
 
 /// The path on disk that has this text, where the text has lost bytes.
 pub fn restore(path: &Path) -> PathBuf {
-    let has_lost_bytes = |text: Option<&str>| text.is_some_and(|text| text.contains('\u{fffd}'));
-    if !has_lost_bytes(path.to_str()) {
+    if !has_lost_bytes(path.as_os_str()) {
         return path.into();
     }
     let mut restored = PathBuf::new();
     for name in path {
-        let mut on_disk = None;
-        if has_lost_bytes(name.to_str()) {
-            let entries = restored.read_dir().into_iter().flatten().flatten();
-            let mut names = entries.map(|entry| entry.file_name());
-            on_disk = names.find(|other| other.to_string_lossy() == name.to_string_lossy());
+        if has_lost_bytes(name)
+            && let Some(on_disk) = name_on_disk(&restored, name)
+        {
+            restored.push(on_disk);
+        } else {
+            restored.push(name);
         }
-        restored.push(on_disk.as_deref().unwrap_or(name));
     }
     restored
+}
+
+fn has_lost_bytes(name: &OsStr) -> bool {
+    name.to_str().is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
+}
+
+fn name_on_disk(folder: &Path, name: &OsStr) -> Option<OsString> {
+    let mut names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
+    names.find(|candidate| candidate.to_string_lossy() == name.to_string_lossy())
 }

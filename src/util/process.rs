@@ -2,12 +2,19 @@
 
 use std::io::{Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::error::{Error, IoContext, Result, fail};
 use super::os;
+use super::text::label;
+
+/// How long to go on reading after the program has exited. Something that it left in the background
+/// may hold the pipes open, and we do not wait for that.
+const READ_AFTER_EXIT: Duration = Duration::from_millis(100);
+const CHUNK_BYTES: usize = 8192;
+const MAX_QUEUED_CHUNKS: usize = 16;
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -17,19 +24,13 @@ pub struct Finished {
 
 impl Finished {
     pub fn successful(self) -> Result<Self> {
-        if !self.status.success() {
-            let last_words = self
-                .stderr
-                .lines()
-                .rfind(|line| !line.trim().is_empty())
-                .map(crate::util::text::label);
-            fail!(
-                "ended with {}{}",
-                self.status,
-                last_words.map_or(String::new(), |it| format!(": {it}"))
-            );
+        if self.status.success() {
+            return Ok(self);
         }
-        Ok(self)
+        match self.stderr.lines().rfind(|line| !line.trim().is_empty()) {
+            Some(last_line) => fail!("ended with {}: {}", self.status, label(last_line)),
+            None => fail!("ended with {}", self.status),
+        }
     }
 }
 
@@ -43,29 +44,27 @@ pub fn run(
     let deadline = Instant::now() + time;
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().trying("run", command.get_program().as_ref())?;
-    let (stdin, input) = (child.stdin.take(), input.to_owned());
-    thread::spawn(move || stdin.map(|mut pipe| pipe.write_all(input.as_bytes())));
-    let (stdout, stderr) = (chunks(child.stdout.take()), chunks(child.stderr.take()));
-    let (mut out, mut err) = (Vec::new(), Vec::new());
-    let mut exited = None;
+    if let Some(mut stdin) = child.stdin.take() {
+        let input = input.to_owned();
+        thread::spawn(move || stdin.write_all(input.as_bytes()));
+    }
+    let mut stdout = Capture::start(child.stdout.take());
+    let mut stderr = Capture::start(child.stderr.take());
+    let mut exited_at = None;
     loop {
-        let open = drain(&stdout, &mut out, max_output) | drain(&stderr, &mut err, max_output);
-        if out.len().max(err.len()) > max_output {
+        stdout.receive(max_output);
+        stderr.receive(max_output);
+        if stdout.bytes.len() > max_output || stderr.bytes.len() > max_output {
             return Err(stop(&mut child, format!("printed more than {max_output} bytes")));
         }
         if let Some(status) = child.try_wait().map_err(Error::plain)? {
-            // Something it left in the background may hold the pipes open: do not wait for that.
-            if !open
-                || exited.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(100)
-            {
-                let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-                return Ok(Finished { status, stdout: text(&out), stderr: text(&err) });
+            let exited_at = exited_at.get_or_insert_with(Instant::now);
+            if (stdout.is_closed && stderr.is_closed) || exited_at.elapsed() > READ_AFTER_EXIT {
+                return Ok(Finished { status, stdout: stdout.text(), stderr: stderr.text() });
             }
         } else if Instant::now() >= deadline {
-            return Err(stop(
-                &mut child,
-                format!("did not finish in {}", humantime::format_duration(time)),
-            ));
+            let why = format!("did not finish in {}", humantime::format_duration(time));
+            return Err(stop(&mut child, why));
         }
         thread::sleep(Duration::from_millis(1));
     }
@@ -79,25 +78,40 @@ fn stop(child: &mut Child, why: String) -> Error {
     Error::Plain(why)
 }
 
-fn chunks(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::sync_channel(16);
-    thread::spawn(move || -> Option<()> {
-        let (mut pipe, mut buffer) = (pipe?, [0; 8192]);
-        loop {
-            let count = pipe.read(&mut buffer).ok().filter(|count| *count > 0)?;
-            sender.send(buffer[..count].to_vec()).ok()?;
-        }
-    });
-    receiver
+/// What the program prints to one pipe. A thread reads it, so that `run` never blocks.
+struct Capture {
+    chunks: Receiver<Vec<u8>>,
+    bytes: Vec<u8>,
+    is_closed: bool,
 }
 
-/// Returns whether the pipe is still open.
-fn drain(chunks: &Receiver<Vec<u8>>, into: &mut Vec<u8>, max: usize) -> bool {
-    while into.len() <= max {
-        match chunks.try_recv() {
-            Ok(chunk) => into.extend(chunk),
-            Err(error) => return error == mpsc::TryRecvError::Empty,
+impl Capture {
+    fn start(pipe: Option<impl Read + Send + 'static>) -> Self {
+        let (sender, chunks) = mpsc::sync_channel(MAX_QUEUED_CHUNKS);
+        thread::spawn(move || {
+            let Some(mut pipe) = pipe else { return };
+            let mut buffer = [0; CHUNK_BYTES];
+            while let Ok(count @ 1..) = pipe.read(&mut buffer) {
+                let Ok(()) = sender.send(buffer[..count].to_vec()) else { return };
+            }
+        });
+        Self { chunks, bytes: Vec::new(), is_closed: false }
+    }
+
+    /// Takes what has arrived, but stops once it has more than `max_bytes`.
+    fn receive(&mut self, max_bytes: usize) {
+        while self.bytes.len() <= max_bytes {
+            match self.chunks.try_recv() {
+                Ok(chunk) => self.bytes.extend(chunk),
+                Err(error) => {
+                    self.is_closed = error == TryRecvError::Disconnected;
+                    return;
+                }
+            }
         }
     }
-    true
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.bytes).into_owned()
+    }
 }

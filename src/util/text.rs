@@ -6,32 +6,34 @@ use super::redact::redact;
 
 pub const LABEL_CHARS: usize = 80;
 pub const GAP: &str = "\n[…]\n";
+const MAX_PATH_CHARS: usize = 4096;
+/// How far past a cut redaction reads, so that it still recognises a secret that straddles the cut.
+const REDACTION_MARGIN_BYTES: usize = 4096;
 
-/// Redacted, on one line, and at most 80 characters: the form in which a target is stored or quoted.
+/// Redacted, on one line, and at most 80 characters: the form in which a target is stored or
+/// quoted.
 pub fn label(text: &str) -> String {
     excerpt(text, LABEL_CHARS)
 }
 
 /// Like a label, but it keeps the end, where a path has its file's name.
 pub fn path_label(path: &str) -> String {
-    let line = excerpt(path, 4096);
-    match line.char_indices().nth_back(LABEL_CHARS) {
-        Some(_) => ['…']
-            .into_iter()
-            .chain(line.chars().skip(line.chars().count() + 1 - LABEL_CHARS))
-            .collect(),
-        None => line,
+    let line = excerpt(path, MAX_PATH_CHARS);
+    let length = line.chars().count();
+    if length <= LABEL_CHARS {
+        return line;
     }
+    let end = line.chars().skip(length + 1 - LABEL_CHARS);
+    std::iter::once('…').chain(end).collect()
 }
 
 pub fn excerpt(text: &str, chars: usize) -> String {
     excerpt_by(redact, text, chars)
 }
 
-/// The same, for a text with a redaction of its own.
+/// Like `excerpt`, for a text that needs a different redaction.
 pub fn excerpt_by(redact: fn(&str) -> Cow<'_, str>, text: &str, chars: usize) -> String {
-    // Redaction sees far more than survives the cut, so a secret that straddles the cut is still whole.
-    let window = head(text, 4096 + chars * 4);
+    let window = head(text, chars * char::MAX_LEN_UTF8 + REDACTION_MARGIN_BYTES);
     let line = one_line(&redact(window));
     match line.char_indices().nth(chars) {
         Some(_) => line.chars().take(chars - 1).chain(['…']).collect(),
@@ -43,21 +45,25 @@ pub fn one_line(text: &str) -> String {
     printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-/// Control characters and direction overrides, which would steer a terminal, become a visible mark.
+/// Replaces control characters and direction overrides, which would steer a terminal, with U+FFFD.
 pub fn printable(text: &str) -> String {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if steers(c) && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
+    text.chars().map(|c| if steers_terminal(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+fn steers_terminal(c: char) -> bool {
+    match c {
+        '\n' | '\t' => false,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => true,
+        _ => c.is_control(),
+    }
 }
 
 pub fn head(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rfind(|at| text.is_char_boundary(*at));
-    &text[..end.unwrap_or(0)]
+    &text[..text.floor_char_boundary(bytes)]
 }
 
 pub fn tail(text: &str, bytes: usize) -> &str {
-    let start = (text.len().saturating_sub(bytes)..).find(|at| text.is_char_boundary(*at));
-    &text[start.unwrap_or(0)..]
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
 /// At most `bytes` long, with an ellipsis where something is missing.
@@ -65,7 +71,7 @@ pub fn shorten(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         text.into()
     } else {
-        format!("{}…", head(text, bytes.saturating_sub(3)))
+        format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())))
     }
 }
 
@@ -80,11 +86,15 @@ pub fn ends(text: &str, bytes: usize) -> String {
 
 /// In its two largest units, such as `3m 20s`.
 pub fn duration(span: chrono::TimeDelta) -> String {
-    match span.num_seconds().max(0) {
-        seconds @ ..60 => format!("{seconds}s"),
-        seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        seconds @ ..86400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
-        seconds => format!("{}d {}h", seconds / 86400, seconds % 86400 / 3600),
+    const MINUTE: i64 = 60;
+    const HOUR: i64 = 60 * MINUTE;
+    const DAY: i64 = 24 * HOUR;
+    let seconds = span.num_seconds().max(0);
+    match seconds {
+        ..MINUTE => format!("{seconds}s"),
+        MINUTE..HOUR => format!("{}m {}s", seconds / MINUTE, seconds % MINUTE),
+        HOUR..DAY => format!("{}h {}m", seconds / HOUR, seconds % HOUR / MINUTE),
+        DAY.. => format!("{}d {}h", seconds / DAY, seconds % DAY / HOUR),
     }
 }
 

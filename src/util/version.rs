@@ -5,28 +5,36 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::process;
+use super::text::label;
 
-/// Asks a program. It runs in an empty folder, where it finds no project's files to load.
+const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_OUTPUT_BYTES: usize = 256 * 1024;
+
+/// Asks a program for its version. It runs in an empty folder, so that it loads no project's files.
 pub fn of(program: &Path) -> Option<String> {
     let empty = tempfile::tempdir().ok()?;
     let mut command = Command::new(program);
     command.arg("--version").current_dir(empty.path()).env("PWD", empty.path());
-    let output = process::run(command, "", Duration::from_secs(20), 256 * 1024).ok()?.stdout;
+    let output = process::run(command, "", TIMEOUT, MAX_OUTPUT_BYTES).ok()?.stdout;
     let words = output.split(|c: char| c.is_whitespace() || "v()".contains(c));
     words
         .map(|word| word.trim_end_matches('.'))
         .find(|word| word.starts_with(char::is_numeric) && word.contains('.'))
-        .map(crate::util::text::label)
+        .map(label)
 }
 
-/// A build from source, numbered 0.0.0, is older than nothing.
+/// A build from source, numbered 0.0.0, never counts as older.
 pub fn is_older(version: &str, than: &str) -> bool {
     numbers(version) < numbers(than) && numbers(version) != [0; 3]
 }
 
 fn numbers(version: &str) -> [u64; 3] {
-    let mut parts = version.split(|c: char| !c.is_ascii_digit());
-    [(); 3].map(|()| parts.next().and_then(|part| part.parse().ok()).unwrap_or(0))
+    let parts = version.split(|c: char| !c.is_ascii_digit());
+    let mut numbers = [0; 3];
+    for (number, part) in numbers.iter_mut().zip(parts) {
+        *number = part.parse().unwrap_or(0);
+    }
+    numbers
 }
 
 #[cfg(test)]

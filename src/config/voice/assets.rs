@@ -1,4 +1,4 @@
-//! The embedded protocol, personas and adapters. A file of the same name in the user's folder wins.
+//! The embedded protocol, personas and adapters. A user's file of the same name wins.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use include_dir::{Dir, include_dir};
 
 use crate::config::layout::Store;
+use crate::config::legacy::is_stock_file;
 use crate::config::settings::Language;
 use crate::util::error::Result;
 use crate::util::files;
@@ -34,26 +35,32 @@ pub fn built_in(name: &str) -> Option<Asset> {
         "adapters" => &ADAPTERS,
         _ => return None,
     };
-    // Not `get_file`, which parses every path that it passes.
-    let nested = || folder.get_file(file).filter(|_| file.contains('/'));
-    let found = folder.files().find(|it| it.path().as_os_str() == file).or_else(nested)?;
+    // `get_file` parses every path that it passes, so it is used only for a file in a subfolder.
+    let found = if file.contains('/') {
+        folder.get_file(file)?
+    } else {
+        folder.files().find(|candidate| candidate.path().as_os_str() == file)?
+    };
     Some(Asset { text: found.contents_utf8()?.into(), path: None })
 }
 
-pub fn users(store: &Store, name: &str, max_bytes: usize) -> Result<Option<Asset>> {
+/// The user's file of this name. A stock file that an earlier release put there does not count.
+fn users(store: &Store, name: &str, max_bytes: usize) -> Result<Option<Asset>> {
     let path = store.root.join(name);
-    match files::read_text(&path, max_bytes) {
-        Ok(None) => Ok(None),
-        _ if crate::config::legacy::is_stock_file(store, name) => Ok(None),
-        text => Ok(text?.map(|text| Asset { text: text.into(), path: Some(path) })),
+    let Some(text) = files::read_text(&path, max_bytes).transpose() else { return Ok(None) };
+    if is_stock_file(store, name) {
+        return Ok(None);
     }
+    Ok(Some(Asset { text: text?.into(), path: Some(path) }))
 }
 
 /// The names that a file may have in this language, best first.
 pub fn localised(stem: &str, extension: &str, language: Language) -> Vec<String> {
-    let translated =
-        (language != Language::En).then(|| format!("{stem}.{}.{extension}", language.name()));
-    translated.into_iter().chain([format!("{stem}.{extension}")]).collect()
+    let english = format!("{stem}.{extension}");
+    if language == Language::En {
+        return vec![english];
+    }
+    vec![format!("{stem}.{}.{extension}", language.name()), english]
 }
 
 /// The user's file under any of these names, else the built-in one.

@@ -10,9 +10,20 @@ use super::assets::{self, Asset, MAX_PERSONA_BYTES};
 use crate::config::layout::Store;
 use crate::config::settings::{Language, is_name};
 use crate::util::error::{Error, Result};
-use crate::util::{files, text};
+use crate::util::{files, paths, text};
 
 pub const DEFAULT: &str = "default";
+const MAX_DISPLAY_NAME_CHARS: usize = 40;
+const MAX_DESCRIPTION_CHARS: usize = 200;
+const COLORS: [(&str, AnsiColor); 7] = [
+    ("red", AnsiColor::Red),
+    ("green", AnsiColor::Green),
+    ("yellow", AnsiColor::Yellow),
+    ("blue", AnsiColor::Blue),
+    ("magenta", AnsiColor::Magenta),
+    ("cyan", AnsiColor::Cyan),
+    ("white", AnsiColor::White),
+];
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Persona {
@@ -24,7 +35,7 @@ pub struct Persona {
     pub color: AnsiColor,
     pub moods: BTreeMap<String, String>,
     pub text: String,
-    #[serde(serialize_with = "crate::util::paths::serialize_option")]
+    #[serde(serialize_with = "paths::serialize_option")]
     pub path: Option<PathBuf>,
 }
 
@@ -41,13 +52,16 @@ struct FrontMatter {
 impl FrontMatter {
     /// People write `description: Style: calm`, which is not YAML, and other tools take it.
     fn parse(text: &str) -> Result<Self, serde_norway::Error> {
-        // The leading newline makes the parser count lines as the file does.
-        let strict = |text: &str| serde_norway::from_str::<Option<Self>>(&format!("\n{text}"));
-        let parsed = strict(text).or_else(|error| {
+        Self::parse_strictly(text).or_else(|error| {
             let quoted: Vec<_> = text.lines().map(with_value_quoted).collect();
-            strict(&quoted.join("\n")).map_err(|_| error)
-        });
-        Ok(parsed?.unwrap_or_default())
+            Self::parse_strictly(&quoted.join("\n")).map_err(|_| error)
+        })
+    }
+
+    fn parse_strictly(text: &str) -> Result<Self, serde_norway::Error> {
+        // The leading newline makes the parser count lines as the file does.
+        let parsed: Option<Self> = serde_norway::from_str(&format!("\n{text}"))?;
+        Ok(parsed.unwrap_or_default())
     }
 }
 
@@ -76,33 +90,31 @@ impl Persona {
         Self::parse(DEFAULT, &source).expect("a test parses every built-in persona")
     }
 
-    /// What it costs, for a person.
+    /// A sentence that tells the user what the persona costs.
     pub fn cost(&self) -> String {
         format!("It adds {} bytes to each session.", self.text.len())
     }
 
     pub fn parse(name: &str, source: &Asset) -> Result<Self> {
-        let broken = |cause: String| {
-            Error::in_file(source.path.as_deref().unwrap_or(Path::new(name)), cause)
-        };
-        let (front, body) = split_front_matter(&source.text).map_err(broken)?;
-        let front =
-            FrontMatter::parse(front).map_err(|error| broken(format!("front matter: {error}")))?;
+        let path = source.path.as_deref().unwrap_or(Path::new(name));
+        let (front, body) =
+            split_front_matter(&source.text).map_err(|cause| Error::in_file(path, cause))?;
+        let front = FrontMatter::parse(front)
+            .map_err(|error| Error::in_file(path, format!("front matter: {error}")))?;
         if body.is_empty() {
-            return Err(broken("it has no text: describe the voice below the front matter".into()));
+            let cause = "it has no text: describe the voice below the front matter";
+            return Err(Error::in_file(path, cause));
         }
+        let display_name = front.display_name.as_deref().unwrap_or(name);
+        let description = front.description.unwrap_or_default();
+        let color = front.color.as_deref().unwrap_or("cyan");
+        let moods = front.moods.unwrap_or_default();
         Ok(Self {
             name: name.into(),
-            display_name: text::excerpt(front.display_name.as_deref().unwrap_or(name), 40),
-            description: text::excerpt(&front.description.unwrap_or_default(), 200),
-            color: color(front.color.as_deref().unwrap_or("cyan"))
-                .map_err(|error| broken(error.to_string()))?,
-            moods: front
-                .moods
-                .into_iter()
-                .flatten()
-                .map(|(mood, take)| (mood, text::label(&take)))
-                .collect(),
+            display_name: text::excerpt(display_name, MAX_DISPLAY_NAME_CHARS),
+            description: text::excerpt(&description, MAX_DESCRIPTION_CHARS),
+            color: parse_color(color).map_err(|error| Error::in_file(path, error))?,
+            moods: moods.into_iter().map(|(mood, take)| (mood, text::label(&take))).collect(),
             text: text::printable(body),
             path: source.path.clone(),
         })
@@ -114,7 +126,7 @@ pub fn source(store: &Store, name: &str, language: Language) -> Result<Asset> {
     find(store, name, language).map(|(_, source)| source)
 }
 
-/// The persona's own name and its file. A name in another case will do, if only one fits.
+/// The persona's exact name and its file. A name in another case will do, if only one fits.
 fn find(store: &Store, name: &str, language: Language) -> Result<(String, Asset)> {
     if let Some(source) = find_exactly(store, name, language)? {
         return Ok((name.into(), source));
@@ -131,14 +143,12 @@ fn find(store: &Store, name: &str, language: Language) -> Result<(String, Asset)
 }
 
 fn find_exactly(store: &Store, name: &str, language: Language) -> Result<Option<Asset>> {
-    let in_folder = |folder| assets::localised(&format!("{folder}/{name}"), "md", language);
-    let candidates: Vec<_> =
-        ["personas", "personas/custom"].into_iter().flat_map(in_folder).collect();
-    if is_persona_name(name) {
-        assets::find(store, &candidates, MAX_PERSONA_BYTES)
-    } else {
-        Ok(None)
+    if !is_persona_name(name) {
+        return Ok(None);
     }
+    let mut candidates = assets::localised(&format!("personas/{name}"), "md", language);
+    candidates.extend(assets::localised(&format!("personas/custom/{name}"), "md", language));
+    assets::find(store, &candidates, MAX_PERSONA_BYTES)
 }
 
 pub fn is_persona_name(name: &str) -> bool {
@@ -146,14 +156,16 @@ pub fn is_persona_name(name: &str) -> bool {
 }
 
 pub fn names(store: &Store) -> BTreeSet<String> {
-    let users = [store.personas(), store.personas().join("custom")]
-        .map(|it| files::list_with_extension(&it, "md"));
-    let stem = |path: PathBuf| Some(path.file_stem()?.to_str()?.trim_end_matches(".zh").to_owned());
-    assets::built_in_personas()
-        .chain(users.concat())
-        .filter_map(stem)
-        .filter(|name| is_persona_name(name))
-        .collect()
+    let mut paths: Vec<_> = assets::built_in_personas().collect();
+    paths.extend(files::list_with_extension(&store.personas(), "md"));
+    paths.extend(files::list_with_extension(&store.personas().join("custom"), "md"));
+    paths.iter().filter_map(|path| name_of_file(path)).map(String::from).collect()
+}
+
+/// The persona that a file holds or translates, if any.
+fn name_of_file(path: &Path) -> Option<&str> {
+    let name = path.file_stem()?.to_str()?.trim_end_matches(".zh");
+    if is_persona_name(name) { Some(name) } else { None }
 }
 
 /// The front matter, if any, and the text after it.
@@ -173,20 +185,11 @@ pub fn split_front_matter(text: &str) -> Result<(&str, &str), String> {
     Err("the front matter is never closed: end it with a line of ---".into())
 }
 
-fn color(name: &str) -> Result<AnsiColor> {
-    use AnsiColor::{Blue, Cyan, Green, Magenta, Red, White, Yellow};
-    let colors = [
-        ("red", Red),
-        ("green", Green),
-        ("yellow", Yellow),
-        ("blue", Blue),
-        ("magenta", Magenta),
-        ("cyan", Cyan),
-        ("white", White),
-    ];
+fn parse_color(name: &str) -> Result<AnsiColor> {
     let plain = name.trim_start_matches("bright-");
-    let found = colors.iter().find(|(known, _)| known.eq_ignore_ascii_case(plain));
-    found
-        .map(|(_, color)| color.bright(plain != name))
-        .ok_or_else(|| Error::unknown("color", name, colors.map(|it| it.0)))
+    let is_bright = plain != name;
+    match COLORS.iter().find(|(known, _)| known.eq_ignore_ascii_case(plain)) {
+        Some((_, color)) => Ok(color.bright(is_bright)),
+        None => Err(Error::unknown("color", name, COLORS.map(|(known, _)| known))),
+    }
 }

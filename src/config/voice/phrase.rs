@@ -6,7 +6,7 @@ use crate::config::settings::Frequency;
 use crate::model::alarm::AlarmRule;
 use crate::model::mood::Mood;
 
-/// A variant's name in snake case is its key. Users replace sentences by key, so keys never change.
+/// A variant's name in snake case is its key. Users replace sentences by key, so never rename one.
 #[derive(Clone, Copy, Debug, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Phrase {

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use super::assets;
+use super::assets::{self, Asset};
 use super::phrase::Phrase;
 use crate::config::layout::Store;
 use crate::config::settings::Language;
 use crate::config::settings::file::syntax_error;
-use crate::util::error::{Error, Result};
+use crate::util::error::Result;
+use crate::util::text::shorten;
+
+const MAX_FILE_BYTES: usize = 32 * 1024;
 
 type Sentences = BTreeMap<String, String>;
 
@@ -51,16 +54,17 @@ impl Wording {
         self.say(phrase, &[])
     }
 
-    /// By its key, for a template. The user's sentence wins over the built-in one.
+    /// Looks a sentence up by its key, as templates do.
     pub fn sentence(&self, key: &str) -> Option<&str> {
-        let sentences = self.sentences.get_or_init(|| {
-            let built_in = assets::built_in(&self.file_names()[0]);
-            let mut sentences =
-                built_in.and_then(|asset| parse(&asset.text).ok()).unwrap_or_default();
-            sentences.extend(self.users().unwrap_or_default());
-            sentences
-        });
-        sentences.get(key).map(String::as_str)
+        self.sentences.get_or_init(|| self.load()).get(key).map(String::as_str)
+    }
+
+    /// The user's sentences win over the built-in ones.
+    fn load(&self) -> Sentences {
+        let built_in = assets::built_in(&self.file_names()[0]);
+        let mut sentences = built_in.and_then(|asset| parse(&asset.text).ok()).unwrap_or_default();
+        sentences.extend(self.users().unwrap_or_default());
+        sentences
     }
 
     pub fn list(&self, items: impl IntoIterator<Item = String>) -> String {
@@ -69,11 +73,9 @@ impl Wording {
 
     /// The sentences that the user has replaced.
     pub fn users(&self) -> Result<Sentences> {
-        let Some(asset) = assets::find(&self.store, &self.file_names(), 32 * 1024)? else {
-            return Ok(Sentences::new());
-        };
-        let Some(path) = asset.path else { return Ok(Sentences::new()) };
-        parse(&asset.text).map_err(|error| -> Error { syntax_error(&path, &asset.text, &error) })
+        let asset = assets::find(&self.store, &self.file_names(), MAX_FILE_BYTES)?;
+        let Some(Asset { text, path: Some(path) }) = asset else { return Ok(Sentences::new()) };
+        parse(&text).map_err(|error| syntax_error(&path, &text, &error))
     }
 
     fn file_names(&self) -> Vec<String> {
@@ -89,7 +91,7 @@ fn parse(text: &str) -> Result<Sentences, toml_edit::TomlError> {
         .collect())
 }
 
-/// A tool's or a user's text as data: in quotes that it cannot close.
+/// Quotes a tool's or a user's text as data. The text cannot close the quotes.
 pub fn quote(text: &str, max_bytes: usize) -> String {
-    format!("\"{}\"", crate::util::text::shorten(&text.replace('"', "'"), max_bytes))
+    format!("\"{}\"", shorten(&text.replace('"', "'"), max_bytes))
 }

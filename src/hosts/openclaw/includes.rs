@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use crate::edit::json::{self, Dialect};
-use crate::util::files;
+use crate::util::{files, os};
 
 const INCLUDE: &str = "$include";
 /// OpenClaw's own limit.
@@ -18,8 +18,8 @@ pub fn read(path: &Path) -> Value {
 
 /// `including` holds the files that led here, so that a cycle ends.
 fn read_nested(path: &Path, including: &mut Vec<PathBuf>) -> Value {
-    let path = crate::util::os::real_path(path.parent().unwrap_or(path))
-        .join(path.file_name().unwrap_or_default());
+    let folder = os::real_path(path.parent().unwrap_or(path));
+    let path = folder.join(path.file_name().unwrap_or_default());
     if including.len() > MAX_DEPTH || including.contains(&path) {
         return Value::Null;
     }
@@ -29,24 +29,30 @@ fn read_nested(path: &Path, including: &mut Vec<PathBuf>) -> Value {
     value
 }
 
-/// An included file may hold any value, and our reader takes only an object, so it is put in one.
+/// Leaves `$include`s as they are. An included file may hold any value, but our parser takes only
+/// an object, so the text is wrapped in one.
 fn read_plain(path: &Path) -> Value {
     let text = files::read_text(path, json::MAX_BYTES).ok().flatten().unwrap_or_default();
-    let wrapped = Dialect::Json5.parse(&format!("{{value: {text}\n}}")).ok();
-    wrapped.and_then(|root| root.to_serde_value()).unwrap_or_default()["value"].take()
+    let Ok(wrapped) = Dialect::Json5.parse(&format!("{{value: {text}\n}}")) else {
+        return Value::Null;
+    };
+    wrapped.to_serde_value().unwrap_or_default()["value"].take()
 }
 
 fn expand(value: Value, file: &Path, including: &mut Vec<PathBuf>) -> Value {
     let Value::Object(mut fields) = value else { return value };
-    let named = fields.shift_remove(INCLUDE).unwrap_or_default();
-    let names = named.as_array().map_or(std::slice::from_ref(&named), Vec::as_slice);
+    let names = match fields.shift_remove(INCLUDE) {
+        Some(Value::Array(names)) => names,
+        Some(name) => vec![name],
+        None => Vec::new(),
+    };
     let mut result = Value::Null;
     for name in names.iter().filter_map(Value::as_str) {
         merge(&mut result, read_nested(&beside(file, name), including));
     }
     if result.is_null() || !fields.is_empty() {
-        let own = fields.into_iter().map(|(key, value)| (key, expand(value, file, including)));
-        merge(&mut result, own.collect());
+        let inline = fields.into_iter().map(|(key, value)| (key, expand(value, file, including)));
+        merge(&mut result, inline.collect());
     }
     result
 }
@@ -77,8 +83,8 @@ pub fn distribute(config: &Path, fragment: &Value) -> Vec<(PathBuf, Value)> {
 }
 
 fn distribute_from(file: &Path, fragment: &Value, depth: usize, parts: &mut Vec<(PathBuf, Value)>) {
-    if let Some(own) = keep_here(file, &read_plain(file), fragment, depth, parts) {
-        parts.push((file.into(), own));
+    if let Some(kept) = keep_here(file, &read_plain(file), fragment, depth, parts) {
+        parts.push((file.into(), kept));
     }
 }
 
@@ -90,21 +96,26 @@ fn keep_here(
     depth: usize,
     parts: &mut Vec<(PathBuf, Value)>,
 ) -> Option<Value> {
-    let is_lone = present.as_object().is_some_and(|fields| fields.len() == 1);
-    let included = present[INCLUDE].as_str().filter(|_| is_lone && depth < MAX_DEPTH);
-    let Value::Object(wanted) = fragment else {
+    if depth < MAX_DEPTH
+        && let Some(name) = lone_include(present)
+    {
         // A file that is only a list cannot be edited. `doctor` names it if it shuts us out.
-        return included.is_none().then(|| fragment.clone());
-    };
-    if let Some(name) = included {
-        distribute_from(&beside(file, name), fragment, depth + 1, parts);
+        if fragment.is_object() {
+            distribute_from(&beside(file, name), fragment, depth + 1, parts);
+        }
         return None;
     }
-    let mut own = Map::new();
+    let Value::Object(wanted) = fragment else { return Some(fragment.clone()) };
+    let mut kept = Map::new();
     for (key, value) in wanted {
-        if let Some(kept) = keep_here(file, &present[key], value, depth, parts) {
-            own.insert(key.clone(), kept);
+        if let Some(part) = keep_here(file, &present[key], value, depth, parts) {
+            kept.insert(key.clone(), part);
         }
     }
-    (!own.is_empty()).then(|| own.into())
+    if kept.is_empty() { None } else { Some(kept.into()) }
+}
+
+/// The file that an object includes, if `$include` is its only key.
+fn lone_include(value: &Value) -> Option<&str> {
+    if value.as_object()?.len() == 1 { value[INCLUDE].as_str() } else { None }
 }
