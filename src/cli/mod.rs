@@ -186,7 +186,7 @@ impl<'a> App<'a> {
             Command::Stats(filter) => stats::run(self, filter),
             Command::Export(command) => command.run(self),
             Command::Statusline { session, tmux } => {
-                statusline::run(self.machine, session.id(self)?, tmux)
+                Ok(statusline::run(self.machine, session.id(self)?, tmux))
             }
             Command::Memory(command) => command.run(self),
             Command::Forget(command) => command.run(self),
@@ -222,7 +222,7 @@ pub fn main(args: Vec<OsString>) -> ExitCode {
 
 /// `statusline` alone, without the cost of building the parser.
 pub fn status_line() -> ExitCode {
-    finish(statusline::run(&Machine::here(), None, false), false)
+    finish(Ok(statusline::run(&Machine::here(), None, false)), false)
 }
 
 fn finish(output: Result<Output>, json: bool) -> ExitCode {

@@ -12,14 +12,13 @@ use crate::config::settings::{Layers, Settings};
 use crate::engine::Session;
 use crate::hosts;
 use crate::store::{sessions, state};
-use crate::util::error::Result;
 use crate::util::json_input;
 
 const STDIN_TIMEOUT: Duration = Duration::from_millis(200);
 const MAX_WIDTH: usize = 78;
 
 /// A host names its session on stdin. tmux and starship send nothing, and get the project's latest.
-pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Result<Output> {
+pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Output {
     let id_from_host = if id.is_none() { id_on_stdin() } else { None };
     let for_host = id_from_host.is_some();
     let session = match id.or(id_from_host) {
@@ -46,7 +45,7 @@ pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Result<Outp
         "failure_streak": session.handlers.activity.failure_streak,
         "thought": session.handlers.activity.last_aside,
     });
-    Ok(Output::new(line, report))
+    Output::new(line, report)
 }
 
 fn id_on_stdin() -> Option<String> {
