@@ -1,11 +1,14 @@
-//! Runs small tasks through the user's own host and model, to see how the model takes to the voice.
+//! Runs small tasks through the user's own host and model, to see how the model takes to the
+//! voice.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use toml_edit::{Document, Item};
 use walkdir::WalkDir;
 
 use super::report::story::Story;
@@ -16,16 +19,25 @@ use crate::model::alarm::AlarmRule;
 use crate::model::aside::count_prefixes;
 use crate::store::{forget, reader, sessions};
 use crate::util::error::{Error, IoContext, Result, fail};
-use crate::util::{files, json_lines, process};
+use crate::util::{files, json_lines, os, process};
 
 const CHECK: &str = "check.sh";
-const TIME_FOR_A_TASK: Duration = Duration::from_secs(300);
+const TIME_FOR_A_TASK: Duration = Duration::from_mins(5);
+const TIME_FOR_A_CHECK: Duration = Duration::from_secs(10);
+const MAX_HOST_OUTPUT: usize = 16 << 20;
+const MAX_CHECK_OUTPUT: usize = 1 << 20;
+const MAX_BYTES_SEARCHED: usize = 1 << 20;
 
 pub struct Task {
     pub name: String,
     prompt: String,
     check: String,
-    files: Vec<(String, String)>,
+    files: Vec<TaskFile>,
+}
+
+struct TaskFile {
+    name: String,
+    text: String,
 }
 
 /// One line of the history.
@@ -54,20 +66,13 @@ pub fn history(store: &Store) -> Vec<Run> {
 }
 
 pub fn tasks() -> Vec<Task> {
-    let document = toml_edit::Document::parse(include_str!("../../samples/bench.toml"))
-        .expect("a test reads the tasks");
-    let text = |item: &toml_edit::Item| item.as_str().unwrap_or_default().to_owned();
-    let task = |(name, item): (&str, &toml_edit::Item)| {
-        let files = item["files"].as_table_like().into_iter().flat_map(|table| table.iter());
-        let files = files.map(|(path, content)| (path.into(), text(content))).collect();
-        Task {
-            name: name.into(),
-            prompt: text(&item["prompt"]),
-            check: text(&item["check"]),
-            files,
-        }
-    };
-    document.iter().map(task).collect()
+    let document =
+        Document::parse(include_str!("../../samples/bench.toml")).expect("a test reads the tasks");
+    document.iter().map(|(name, table)| Task::from_toml(name, table)).collect()
+}
+
+fn string(item: &Item) -> String {
+    item.as_str().unwrap_or_default().to_owned()
 }
 
 pub fn supports(host: &Host) -> bool {
@@ -75,75 +80,100 @@ pub fn supports(host: &Host) -> bool {
 }
 
 impl Task {
+    fn from_toml(name: &str, table: &Item) -> Self {
+        let mut files = Vec::new();
+        if let Some(listed) = table["files"].as_table_like() {
+            for (name, text) in listed.iter() {
+                files.push(TaskFile { name: name.into(), text: string(text) });
+            }
+        }
+        Self {
+            name: name.into(),
+            prompt: string(&table["prompt"]),
+            check: string(&table["check"]),
+            files,
+        }
+    }
+
     pub fn run(&self, machine: &Machine, host: &Host, program: &Path) -> Result<Outcome> {
         let scratch = tempfile::Builder::new()
             .prefix("inner-os-bench-")
             .tempdir()
-            .trying("create", &std::env::temp_dir())?;
-        let folder = crate::util::os::real_path(scratch.path());
+            .trying("create", &env::temp_dir())?;
+        let folder = os::real_path(scratch.path());
+        self.write_files(&folder)?;
+        files::write_private(&folder.join(CHECK), &self.check)?;
         // The project file makes this folder a project of its own, wherever it lies.
-        let own = [(CHECK.into(), self.check.clone()), (PROJECT_FILE.into(), String::new())];
-        self.files
-            .iter()
-            .chain(&own)
-            .try_for_each(|(name, text)| files::write_private(&folder.join(name), text))?;
+        files::write_private(&folder.join(PROJECT_FILE), "")?;
 
-        let mut command = Command::new(program);
-        command
-            .args(host.setup.bench_args(&self.prompt, CHECK).unwrap_or_default())
-            .current_dir(&folder)
-            .env("PWD", &folder);
-        command.envs([
-            ("INNER_OS_HEADLESS", "speak"),
-            ("INNER_OS_ENABLED", "true"),
-            ("INNER_OS_JOURNAL", "true"),
-        ]);
-        let finished = process::run(command, "", TIME_FOR_A_TASK, 16 << 20)
-            .and_then(process::Finished::successful);
-
-        // The session is not the user's work, so it does not stay in their journal.
-        let session = sessions::latest_id(&machine.store, &folder);
-        let story =
-            session.as_ref().map(|id| Story::of(reader::records(&machine.store.journal(id))));
-        let stored = session.and_then(|id| sessions::with_id(&machine.store, &id));
-        forget::sessions(&machine.store, stored.as_slice())?;
+        // The session is taken out of the journal even if the host failed.
+        let finished = self.run_host(host, program, &folder);
+        let story = take_story(&machine.store, &folder)?;
         finished.map_err(|error| Error::Plain(format!("{} {error}", host.title)))?;
         let Some(story) = story else {
             fail!("no hook fired in {}: `inner-os doctor` says why", host.title)
         };
 
-        let leaks = story
-            .alarms
-            .iter()
-            .filter(|alarm| alarm.rule == AlarmRule::Leak.name())
-            .count()
-            .max(leaky_files(&folder));
-        let (asides, score, injected_bytes) =
-            (story.asides, story.score.score, story.injected_bytes);
+        let leak_alarms = story.alarms.iter().filter(|alarm| alarm.rule == AlarmRule::Leak.name());
+        let leaks = leak_alarms.count().max(leaky_files(&folder));
         Ok(Outcome {
             task: self.name.clone(),
             solved: self.is_solved(&folder)?,
-            asides,
+            asides: story.asides,
             leaks,
-            score,
-            injected_bytes,
+            score: story.score.score,
+            injected_bytes: story.injected_bytes,
         })
     }
 
-    /// By our own copy of the check, which the model cannot have edited.
+    fn write_files(&self, folder: &Path) -> Result<()> {
+        for file in &self.files {
+            files::write_private(&folder.join(&file.name), &file.text)?;
+        }
+        Ok(())
+    }
+
+    fn run_host(&self, host: &Host, program: &Path, folder: &Path) -> Result<()> {
+        let mut command = Command::new(program);
+        command
+            .args(host.setup.bench_args(&self.prompt, CHECK).unwrap_or_default())
+            .current_dir(folder)
+            .env("PWD", folder)
+            .env("INNER_OS_HEADLESS", "speak")
+            .env("INNER_OS_ENABLED", "true")
+            .env("INNER_OS_JOURNAL", "true");
+        process::run(command, "", TIME_FOR_A_TASK, MAX_HOST_OUTPUT)?.successful()?;
+        Ok(())
+    }
+
+    /// Runs our own copy of the check, which the model cannot have edited.
     fn is_solved(&self, folder: &Path) -> Result<bool> {
         let mut command = Command::new("sh");
         command.args(["-c", &self.check]).current_dir(folder);
-        Ok(process::run(command, "", Duration::from_secs(10), 1 << 20)?.status.success())
+        Ok(process::run(command, "", TIME_FOR_A_CHECK, MAX_CHECK_OUTPUT)?.status.success())
     }
 }
 
+/// Reads the session that ran in `folder`, then deletes it, because it is not the user's work.
+fn take_story(store: &Store, folder: &Path) -> Result<Option<Story>> {
+    let id = sessions::latest_id(store, folder);
+    let session_story = id.as_ref().map(|id| Story::of(reader::records(&store.journal(id))));
+    let session = id.and_then(|id| sessions::with_id(store, &id));
+    forget::sessions(store, session.as_slice())?;
+    Ok(session_story)
+}
+
+/// How many files have an aside in them.
 fn leaky_files(folder: &Path) -> usize {
-    let texts = WalkDir::new(folder)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| files::read_exact(entry.path(), 1 << 20).ok()?);
-    texts.filter(|text| count_prefixes(text) > 0).count()
+    let mut count = 0;
+    for entry in WalkDir::new(folder).into_iter().flatten() {
+        if let Ok(Some(text)) = files::read_exact(entry.path(), MAX_BYTES_SEARCHED)
+            && count_prefixes(&text) > 0
+        {
+            count += 1;
+        }
+    }
+    count
 }
 
 #[cfg(test)]
@@ -162,9 +192,7 @@ mod tests {
         assert_eq!(tasks().len(), solutions.len());
         for (task, solution) in tasks().iter().zip(solutions) {
             let folder = tempfile::tempdir().unwrap();
-            task.files.iter().for_each(|(name, text)| {
-                files::write_private(&folder.path().join(name), text).unwrap()
-            });
+            task.write_files(folder.path()).unwrap();
             assert!(!task.is_solved(folder.path()).unwrap(), "{}", task.name);
             Command::new("sh").args(["-c", solution]).current_dir(folder.path()).status().unwrap();
             assert!(task.is_solved(folder.path()).unwrap(), "{}", task.name);

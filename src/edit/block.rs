@@ -4,44 +4,64 @@ use std::ops::Range;
 
 use crate::util::error::{Result, fail};
 
+/// The lines that start and end a block.
 pub type Markers = [&'static str; 2];
 
 pub const OURS: Markers = ["<!-- inner-os:start -->", "<!-- inner-os:end -->"];
 
+/// Where a start marker stands.
+#[derive(Clone, Copy)]
+struct Opening {
+    line_number: usize,
+    offset: usize,
+}
+
 /// Replaces the block where it stands, or adds it at the end.
-pub fn put(text: &str, markers @ [start, end]: Markers, content: &str) -> Result<String> {
+pub fn put(text: &str, markers: Markers, content: &str) -> Result<String> {
+    let [start, end] = markers;
     let block = format!("{start}\n{content}\n{end}\n");
-    Ok(match find(text, markers)? {
-        Some(old) => [&text[..old.start], &block, &text[old.end..]].concat(),
-        None if text.is_empty() => block,
-        None => format!("{text}{}\n{block}", if text.ends_with('\n') { "" } else { "\n" }),
-    })
+    if let Some(old) = find(text, markers)? {
+        return Ok([&text[..old.start], &block, &text[old.end..]].concat());
+    }
+    if text.is_empty() {
+        return Ok(block);
+    }
+    let newline = if text.ends_with('\n') { "" } else { "\n" };
+    Ok(format!("{text}{newline}\n{block}"))
 }
 
 pub fn remove(text: &str, markers: Markers) -> Result<String> {
     let Some(block) = find(text, markers)? else { return Ok(text.into()) };
-    let before = &text[..block.start];
-    // The blank line that we put before it goes too.
-    let before = before.strip_suffix('\n').filter(|rest| rest.ends_with('\n')).unwrap_or(before);
+    let mut before = &text[..block.start];
+    // The blank line that we put before the block goes too.
+    if before.ends_with("\n\n") {
+        before = &before[..before.len() - 1];
+    }
     Ok([before, &text[block.end..]].concat())
 }
 
-/// A marker counts only on a line of its own: prose may mention one.
+/// A marker counts only on a line of its own, because prose may mention one.
 fn find(text: &str, [start, end]: Markers) -> Result<Option<Range<usize>>> {
-    let (mut opened, mut at) = (None, 0);
-    for (number, line) in text.split_inclusive('\n').enumerate() {
-        match opened {
-            Some((_, from)) if line.trim() == end => return Ok(Some(from..at + line.len())),
+    let mut opening: Option<Opening> = None;
+    let mut offset = 0;
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        match opening {
+            Some(opening) if line.trim() == end => {
+                return Ok(Some(opening.offset..offset + line.len()));
+            }
             Some(_) if line.trim() == start => break,
-            None if line.trim() == start => opened = Some((number + 1, at)),
+            None if line.trim() == start => {
+                opening = Some(Opening { line_number: index + 1, offset });
+            }
             _ => {}
         }
-        at += line.len();
+        offset += line.len();
     }
-    match opened {
-        Some((line, _)) => fail!(
-            "line {line}: this block has no {end}; add that where it ends, or remove the block"
-        ),
-        None => Ok(None),
+    if let Some(Opening { line_number, .. }) = opening {
+        fail!(
+            "line {line_number}: this block has no {end}; add that where it ends, or remove the \
+             block"
+        );
     }
+    Ok(None)
 }

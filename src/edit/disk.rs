@@ -1,14 +1,24 @@
-//! Changes to files, staged first so that they can be shown or abandoned, then made one atomic step at a time.
+//! Changes to files. They are staged first, so that they can be shown or abandoned, and then made
+//! one atomic step at a time.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
 
 use serde::Serialize;
+use similar::TextDiff;
 use walkdir::WalkDir;
 
+use super::json::MAX_BYTES;
 use crate::config::layout::{Store, backup_name};
 use crate::util::error::{IoContext, Result};
-use crate::util::{files, os};
+use crate::util::redact::redact;
+use crate::util::text::printable;
+use crate::util::{files, os, paths};
+
+const SHARED_FILE_MODE: u32 = 0o644;
+/// A retired file is named after this many of its path's last parts, so that the user can tell
+/// where it came from.
+const PARTS_IN_RETIRED_NAME: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,7 +32,7 @@ pub enum Action {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
-    #[serde(serialize_with = "crate::util::paths::serialize")]
+    #[serde(serialize_with = "paths::serialize")]
     pub path: PathBuf,
     pub action: Action,
     #[serde(skip)]
@@ -31,12 +41,34 @@ pub struct Change {
     pub after: Option<String>,
 }
 
+impl Change {
+    pub fn diff(&self) -> String {
+        let name = self.path.to_string_lossy();
+        let old_name: &str = if self.before.is_some() { &name } else { "/dev/null" };
+        let new_name: &str = if self.after.is_some() { &name } else { "/dev/null" };
+        let before = safe_to_show(self.before.as_deref().unwrap_or_default());
+        let after = safe_to_show(self.after.as_deref().unwrap_or_default());
+        TextDiff::from_lines(&before, &after).unified_diff().header(old_name, new_name).to_string()
+    }
+}
+
+/// Redacted, because a secret may stand on the lines around ours.
+fn safe_to_show(text: &str) -> String {
+    printable(&redact(&files::plain_lines(text)))
+}
+
+struct Backup {
+    path: PathBuf,
+    text: String,
+}
+
 pub struct Disk {
     pub store: Store,
     pub dry_run: bool,
     pub changes: Vec<Change>,
-    backups: Vec<(PathBuf, String)>,
-    /// How many of the changes are settled.
+    /// The backups that are not written yet.
+    backups: Vec<Backup>,
+    /// How many of the changes are settled. The rest are staged.
     settled: usize,
 }
 
@@ -47,17 +79,19 @@ impl Disk {
 
     /// The file as it will be once the staged changes are made.
     pub fn read(&self, path: &Path) -> Result<Option<String>> {
-        let unwritten = &self.changes[if self.dry_run { 0 } else { self.settled }..];
+        let unwritten = if self.dry_run { &self.changes } else { self.staged() };
         match unwritten.iter().rfind(|change| path.starts_with(&change.path)) {
             Some(change) => Ok(change.after.clone()),
-            None => files::read_exact(path, super::json::MAX_BYTES),
+            None => files::read_exact(path, MAX_BYTES),
         }
     }
 
     pub fn stage(&mut self, path: &Path, after: Option<String>) -> Result<()> {
         let before = self.read(path)?;
+        if before == after {
+            return Ok(());
+        }
         let action = match (&before, &after) {
-            _ if before == after => return Ok(()),
             (None, _) => Action::Create,
             (_, None) => Action::Remove,
             _ => Action::Edit,
@@ -75,18 +109,19 @@ impl Disk {
         });
     }
 
+    /// Stages a backup of `text`, and returns where it will be.
     pub fn back_up(&mut self, path: &Path, text: &str) -> PathBuf {
-        let name =
-            backup_name(&path.file_name().unwrap_or_default().to_string_lossy(), text.as_bytes());
-        let backup = self.store.backups().join(name);
-        self.backups.push((backup.clone(), text.into()));
+        let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+        let backup = self.store.backups().join(backup_name(&file_name, text.as_bytes()));
+        self.backups.push(Backup { path: backup.clone(), text: text.into() });
         backup
     }
 
-    pub fn read_backup(&self, backup: &Path) -> Option<String> {
-        let staged =
-            self.backups.iter().find(|(path, _)| path == backup).map(|(_, text)| text.clone());
-        staged.or_else(|| files::read_exact(backup, super::json::MAX_BYTES).ok()?)
+    pub fn read_backup(&self, path: &Path) -> Option<String> {
+        match self.backups.iter().find(|backup| backup.path == path) {
+            Some(staged) => Some(staged.text.clone()),
+            None => files::read_exact(path, MAX_BYTES).ok().flatten(),
+        }
     }
 
     pub fn staged(&self) -> &[Change] {
@@ -97,14 +132,15 @@ impl Disk {
         self.changes.truncate(self.settled);
     }
 
-    /// Makes the first `count` staged changes, after the backups. `shared` files are a team's, and not private.
+    /// Writes the backups, then makes the first `count` staged changes. `shared` files belong to a
+    /// team, so they are not made private.
     pub fn settle(&mut self, count: usize, shared: bool) -> Result<()> {
         if self.dry_run {
             self.settled += count;
             return Ok(());
         }
-        for (path, text) in std::mem::take(&mut self.backups) {
-            files::write_private(&path, &text)?;
+        for backup in mem::take(&mut self.backups) {
+            files::write_private(&backup.path, &backup.text)?;
         }
         for _ in 0..count {
             self.make(&self.changes[self.settled], shared)?;
@@ -113,64 +149,61 @@ impl Disk {
         Ok(())
     }
 
-    fn make(&self, Change { path, action, after, .. }: &Change, shared: bool) -> Result<()> {
-        match (action, after) {
-            (Action::Retire, _) => move_tree(path, &self.retirement_place(path)),
-            (_, None) => files::remove(&files::follow_links(path)),
-            (_, Some(text)) if shared => {
-                path.parent()
-                    .map_or(Ok(()), fs::create_dir_all)
-                    .trying("create the folder of", path)?;
-                files::write_atomic(path, text, 0o644)
-            }
-            (_, Some(text)) => files::write_private(path, text),
+    fn make(&self, change: &Change, shared: bool) -> Result<()> {
+        let path = &change.path;
+        if change.action == Action::Retire {
+            return move_tree(path, &self.retirement_place(path));
+        }
+        match &change.after {
+            None => files::remove(&files::follow_links(path)),
+            Some(text) if shared => write_shared(path, text),
+            Some(text) => files::write_private(path, text),
         }
     }
 
-    /// Under its last few names, so that the user can tell where it came from.
+    /// A place among the backups that is still free.
     fn retirement_place(&self, path: &Path) -> PathBuf {
-        let names: Vec<_> = path.iter().skip(1).map(|name| name.to_string_lossy()).collect();
-        let name = names[names.len().saturating_sub(3)..].join("_");
-        let places = (1..).map(|round| {
-            self.store.backups().join(format!("retired-{round}")).join(name.trim_start_matches('.'))
-        });
-        places.into_iter().find(|place| place.symlink_metadata().is_err()).unwrap_or_default()
+        let parts: Vec<_> = path.iter().skip(1).map(|part| part.to_string_lossy()).collect();
+        let name = parts[parts.len().saturating_sub(PARTS_IN_RETIRED_NAME)..].join("_");
+        let mut round = 1;
+        loop {
+            let folder = self.store.backups().join(format!("retired-{round}"));
+            let place = folder.join(name.trim_start_matches('.'));
+            if place.symlink_metadata().is_err() {
+                return place;
+            }
+            round += 1;
+        }
     }
 }
 
-/// A rename cannot cross file systems.
+fn write_shared(path: &Path, text: &str) -> Result<()> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).trying("create the folder of", path)?;
+    }
+    files::write_atomic(path, text, SHARED_FILE_MODE)
+}
+
 fn move_tree(from: &Path, to: &Path) -> Result<()> {
     let folder = to.parent().unwrap_or(to);
     os::private_folder().create(folder).trying("create", folder)?;
-    let copy_and_remove = |_| {
-        for entry in WalkDir::new(from).follow_links(true) {
-            let entry = entry?;
-            let place: PathBuf =
-                to.iter().chain(entry.path().iter().skip(from.iter().count())).collect();
-            if entry.file_type().is_dir() {
-                fs::create_dir_all(place)?
-            } else {
-                fs::copy(entry.path(), place).map(drop)?
-            }
-        }
-        if from.is_dir() { fs::remove_dir_all(from) } else { fs::remove_file(from) }
-    };
-    fs::rename(from, to).or_else(copy_and_remove).trying("move", from)
+    if fs::rename(from, to).is_ok() {
+        return Ok(());
+    }
+    // A rename cannot cross file systems.
+    copy_and_remove(from, to).trying("move", from)
 }
 
-impl Change {
-    pub fn diff(&self) -> String {
-        let name = self.path.to_string_lossy();
-        let side = |text: &Option<String>| if text.is_some() { &name } else { "/dev/null" };
-        let [before, after] =
-            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        // Redacted first: a key may stand on the lines around ours.
-        let [before, after] = [before, after].map(|text| {
-            crate::util::text::printable(&crate::util::redact::redact(&files::plain_lines(text)))
-        });
-        similar::TextDiff::from_lines(&before, &after)
-            .unified_diff()
-            .header(side(&self.before), side(&self.after))
-            .to_string()
+fn copy_and_remove(from: &Path, to: &Path) -> io::Result<()> {
+    let depth = from.iter().count();
+    for entry in WalkDir::new(from).follow_links(true) {
+        let entry = entry?;
+        let place: PathBuf = to.iter().chain(entry.path().iter().skip(depth)).collect();
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(place)?;
+        } else {
+            fs::copy(entry.path(), place)?;
+        }
     }
+    if from.is_dir() { fs::remove_dir_all(from) } else { fs::remove_file(from) }
 }

@@ -1,6 +1,7 @@
-//! The one engine that applies and reverts plans. A file that is as we left it gets its old bytes back;
-//! one that the user has edited since loses just our part.
+//! Applies and reverts plans. On revert, a file that is as we left it gets its old bytes back, and
+//! a file that the user has edited since loses just our part.
 
+use std::fs;
 use std::path::Path;
 
 use super::disk::{Change, Disk};
@@ -14,6 +15,7 @@ use crate::util::hash::sha256;
 pub struct Editor {
     pub disk: Disk,
     pub records: InstallRecords,
+    /// The records as last saved, to go back to after a failure.
     saved: InstallRecords,
     _lock: Option<Lock>,
 }
@@ -21,52 +23,72 @@ pub struct Editor {
 impl Editor {
     pub fn open(machine: &Machine, dry_run: bool) -> Result<Self> {
         let store = &machine.store;
-        let lock = (!dry_run).then(|| store.lock_for_edits()).transpose()?;
+        let lock = if dry_run { None } else { Some(store.lock_for_edits()?) };
         let records = InstallRecords::load(machine)?;
         Ok(Self { disk: Disk::new(store, dry_run), saved: records.clone(), records, _lock: lock })
     }
 
-    /// All of `work` is staged before any of it is written, so one refused file leaves the others untouched.
+    /// All of `work` is staged before any of it is written, so one refused file leaves the others
+    /// untouched. `work` returns how many of its changes to make before the records are saved.
     pub fn transact(
         &mut self,
         shared: bool,
         work: impl FnOnce(&mut Self) -> Result<usize>,
     ) -> Result<Vec<Change>> {
-        let done = work(self).and_then(|early| {
-            let changes = self.disk.staged().to_vec();
-            // What we give up goes before the record and what we claim after, so a kill never leaves an unrecorded claim.
-            self.disk.settle(early, shared)?;
-            self.save()?;
-            self.disk.settle(changes.len() - early, shared)?;
-            self.remove_empty_folders();
-            self.save().map(|()| changes)
-        });
-        if done.is_err() {
+        let result = work(self).and_then(|removals| self.commit(removals, shared));
+        if result.is_err() {
             self.disk.abandon();
             self.records = self.saved.clone();
         }
-        done
+        result
     }
 
-    /// Returns how many of the staged changes must precede the record.
+    /// Makes the removals, saves `installs.json`, then makes the additions. In that order, a killed
+    /// run never leaves anything of ours in a file without a record of it.
+    fn commit(&mut self, removals: usize, shared: bool) -> Result<Vec<Change>> {
+        let changes = self.disk.staged().to_vec();
+        self.disk.settle(removals, shared)?;
+        self.save()?;
+        self.disk.settle(changes.len() - removals, shared)?;
+        self.remove_empty_folders();
+        self.save()?;
+        Ok(changes)
+    }
+
+    /// Stages an install in place of any earlier one. Returns how many of the staged changes to
+    /// make before the records are saved.
     pub fn put(&mut self, install: Install) -> Result<usize> {
-        let place = self.records.installs.iter().position(|it| install.replaces(it));
-        let old = place.map(|at| self.records.installs.remove(at).steps).unwrap_or_default();
-        let is_kept = |step: &Step| install.steps.iter().any(|it| it.path == step.path);
-        old.iter().rev().filter(|step| !is_kept(step)).try_for_each(|step| self.release(step))?;
-        let early = self.disk.staged().len();
-        self.records.installs.insert(place.unwrap_or(self.records.installs.len()), install.clone());
-        install.steps.iter().try_for_each(|step| self.claim(step))?;
-        Ok(early)
+        let old_index = self.records.installs.iter().position(|old| install.replaces(old));
+        if let Some(index) = old_index {
+            let old = self.records.installs.remove(index);
+            for old_step in old.steps.iter().rev() {
+                let is_kept = install.steps.iter().any(|step| step.path == old_step.path);
+                if !is_kept {
+                    self.release(old_step)?;
+                }
+            }
+        }
+        let removals = self.disk.staged().len();
+
+        let steps = install.steps.clone();
+        let index = old_index.unwrap_or(self.records.installs.len());
+        self.records.installs.insert(index, install);
+        for step in &steps {
+            self.claim(step)?;
+        }
+        Ok(removals)
     }
 
-    /// It need not be recorded: a teammate may have committed it.
+    /// The install need not be recorded, because a teammate may have committed it.
     pub fn take_out(&mut self, install: &Install) -> Result<usize> {
-        self.records.installs.retain(|it| !install.replaces(it));
-        install.steps.iter().rev().try_for_each(|step| self.release(step))?;
+        self.records.installs.retain(|recorded| !install.replaces(recorded));
+        for step in install.steps.iter().rev() {
+            self.release(step)?;
+        }
         Ok(self.disk.staged().len())
     }
 
+    /// Stages putting our part in a file.
     fn claim(&mut self, step: &Step) -> Result<()> {
         let path = &step.path;
         let current = self.disk.read(path)?;
@@ -76,24 +98,23 @@ impl Editor {
             return Ok(());
         }
         if !is_done && is_read_only(path) {
-            return Err(Error::in_file(
-                path,
-                format!("it is read-only. Add this to it by hand:\n{}", step.by_hand()),
-            ));
+            let why = format!("it is read-only. Add this to it by hand:\n{}", step.by_hand());
+            return Err(Error::in_file(path, why));
         }
-        let backup = match self.as_we_left(path, current.as_deref()) {
-            Some(touched) => touched.backup,
-            None => {
-                current.iter().for_each(|text| drop(self.disk.back_up(path, text)));
-                self.without_us(step, current, is_done)?.map(|text| self.disk.back_up(path, &text))
+
+        let backup = if let Some(record) = self.record_if_unedited(path, current.as_deref()) {
+            record.backup
+        } else {
+            if let Some(text) = &current {
+                self.disk.back_up(path, text);
             }
+            let to_restore = self.without_us(step, current, is_done)?;
+            to_restore.map(|text| self.disk.back_up(path, &text))
         };
-        self.records
-            .files
-            .insert(path.clone(), Touched { backup, left: sha256(wanted.as_bytes()) });
-        self.records.folders.extend(
-            path.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Path::to_owned),
-        );
+        let record = Touched { backup, left: sha256(wanted.as_bytes()) };
+        self.records.files.insert(path.clone(), record);
+        let new_folders = path.ancestors().skip(1).take_while(|folder| !folder.exists());
+        self.records.folders.extend(new_folders.map(Path::to_owned));
         self.disk.stage(path, Some(wanted))
     }
 
@@ -108,72 +129,88 @@ impl Editor {
         let is_first =
             !self.records.files.contains_key(&step.path) && !is_done && !step.owns_file();
         let original = if is_first { current.clone() } else { self.original(&step.path) };
-        let revert = |text: Option<String>, step: &Step| {
-            text.map_or(Ok(None), |it| step.revert(&it, original.as_deref()))
-        };
-        self.records.steps_on(&step.path).try_fold(current, revert)
+        let mut rest = current;
+        for recorded in self.records.steps_on(&step.path) {
+            let Some(text) = &rest else { break };
+            rest = recorded.revert(text, original.as_deref())?;
+        }
+        Ok(rest)
     }
 
+    /// Stages taking our part out of a file.
     fn release(&mut self, step: &Step) -> Result<()> {
         let path = &step.path;
         if !self.disk.dry_run {
             files::remove_stale_temp(path);
         }
-        let others: Vec<_> = self.records.steps_on(path).cloned().collect();
-        let is_shared_copy = !others.is_empty() && !matches!(step.claim, Claim::Json { .. });
-        let Some(current) = self.disk.read(path)?.filter(|_| !is_shared_copy) else {
-            self.records.files.retain(|known, _| known != path || !others.is_empty());
+        let is_last_claim = self.records.steps_on(path).next().is_none();
+        let Some(current) = self.disk.read(path)? else {
+            if is_last_claim {
+                self.records.files.remove(path);
+            }
             return Ok(());
         };
-        let (untouched, original) = (self.as_we_left(path, Some(&current)), self.original(path));
-        let rest = match &untouched {
-            Some(touched)
-                if others.is_empty() && touched.backup.is_some() == original.is_some() =>
-            {
-                original
-            }
-            _ => step.revert(&current, original.as_deref())?,
+        // In JSON each install has its own entries. In any other file, installs share one copy.
+        if !is_last_claim && !matches!(step.claim, Claim::Json { .. }) {
+            return Ok(());
+        }
+
+        let unedited = self.record_if_unedited(path, Some(&current));
+        let original = self.original(path);
+        // The original cannot be restored if its backup is lost.
+        let can_restore =
+            unedited.as_ref().is_some_and(|record| record.backup.is_some() == original.is_some());
+        let rest = if is_last_claim && can_restore {
+            original
+        } else {
+            step.revert(&current, original.as_deref())?
         };
         if rest.as_ref() != Some(&current) {
             if is_read_only(path) {
-                return Err(Error::in_file(
-                    path,
-                    format!("it is read-only. Remove this from it by hand:\n{}", step.by_hand()),
-                ));
+                let why =
+                    format!("it is read-only. Remove this from it by hand:\n{}", step.by_hand());
+                return Err(Error::in_file(path, why));
             }
-            if untouched.is_none() {
+            if unedited.is_none() {
                 self.disk.back_up(path, &current);
             }
         }
-        match (untouched, &rest) {
-            _ if others.is_empty() => drop(self.records.files.remove(path)),
-            (Some(touched), Some(text)) => drop(
-                self.records
-                    .files
-                    .insert(path.clone(), Touched { left: sha256(text.as_bytes()), ..touched }),
-            ),
-            _ => {}
+
+        if is_last_claim {
+            self.records.files.remove(path);
+        } else if let Some(mut record) = unedited
+            && let Some(text) = &rest
+        {
+            record.left = sha256(text.as_bytes());
+            self.records.files.insert(path.clone(), record);
         }
         self.disk.stage(path, rest)
     }
 
-    fn as_we_left(&self, path: &Path, text: Option<&str>) -> Option<Touched> {
+    /// The file's record, if `text` is the file as we left it.
+    fn record_if_unedited(&self, path: &Path, text: Option<&str>) -> Option<Touched> {
         let hash = sha256(text?.as_bytes());
-        self.records.files.get(path).filter(|touched| touched.left == hash).cloned()
+        self.records.files.get(path).filter(|record| record.left == hash).cloned()
     }
 
+    /// The file without us, from its backup.
     fn original(&self, path: &Path) -> Option<String> {
-        self.disk.read_backup(self.records.files.get(path)?.backup.as_ref()?)
+        let record = self.records.files.get(path)?;
+        self.disk.read_backup(record.backup.as_ref()?)
     }
 
-    /// Deepest first. One that the host has put things in is the host's from then on.
+    /// Removes the folders that we made and no longer use, deepest first. A folder that the host
+    /// has put things in stays, and is the host's from then on.
     fn remove_empty_folders(&mut self) {
-        let in_use = |folder: &Path| self.records.files.keys().any(|file| file.starts_with(folder));
-        let unused: Vec<_> =
-            self.records.folders.iter().rev().filter(|it| !in_use(it)).cloned().collect();
-        for folder in unused.iter().filter(|_| !self.disk.dry_run) {
-            remove_compiled_shim(&folder.join("__pycache__"));
-            let _ = std::fs::remove_dir(folder);
+        if self.disk.dry_run {
+            return;
+        }
+        for folder in self.records.folders.clone().iter().rev() {
+            if self.records.files.keys().any(|file| file.starts_with(folder)) {
+                continue;
+            }
+            remove_compiled_shim(folder);
+            let _ = fs::remove_dir(folder);
             self.records.folders.remove(folder);
         }
     }
@@ -187,12 +224,13 @@ impl Editor {
     }
 }
 
-/// Python compiles Hermes's shim into a folder beside it.
-fn remove_compiled_shim(cache: &Path) {
-    for path in files::list_with_extension(cache, "pyc") {
+/// For Hermes, whose shim is `__init__.py`: Python compiles it into `__pycache__` beside it.
+fn remove_compiled_shim(folder: &Path) {
+    let cache = folder.join("__pycache__");
+    for path in files::list_with_extension(&cache, "pyc") {
         if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("__init__.")) {
             let _ = files::remove(&path);
         }
     }
-    let _ = std::fs::remove_dir(cache);
+    let _ = fs::remove_dir(cache);
 }

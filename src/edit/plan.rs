@@ -9,6 +9,7 @@ use super::json::{self, Dialect};
 use super::{block, yaml};
 use crate::util::error::{Error, Result};
 use crate::util::files::{self, edit_text};
+use crate::util::os;
 
 /// Marks a file as wholly ours.
 pub const STAMP: &str = "Written by inner-os, which rewrites it.";
@@ -26,7 +27,9 @@ impl Plan {
     }
 
     pub fn advising(mut self, applies: bool, advice: &str) -> Self {
-        self.advice.extend(applies.then(|| advice.into()));
+        if applies {
+            self.advice.push(advice.into());
+        }
         self
     }
 }
@@ -48,7 +51,7 @@ pub enum Claim {
         header: String,
         rules: String,
     },
-    /// The same, as a marked block in a file of the user's.
+    /// A static copy of the voice, as a marked block in a file of the user's.
     RulesBlock {
         rules: String,
     },
@@ -87,9 +90,9 @@ impl Step {
         }
     }
 
-    /// Also once its links are followed.
+    /// Whether the file is in the project once its links are followed.
     pub fn lies_in(&self, project: &Path) -> bool {
-        crate::util::os::real_path(&self.path).starts_with(project)
+        os::real_path(&self.path).starts_with(project)
     }
 
     pub fn owns_file(&self) -> bool {
@@ -98,7 +101,7 @@ impl Step {
 
     pub fn apply(&self, old: Option<&str>) -> Result<String> {
         let old = old.unwrap_or_default();
-        match &self.claim {
+        let new = match &self.claim {
             Claim::File { text } => Ok(text.clone()),
             Claim::RulesFile { header, rules } => {
                 Ok(format!("{header}<!-- {STAMP} -->\n{rules}\n"))
@@ -108,17 +111,20 @@ impl Step {
             }
             Claim::Json { dialect, fragment } => json::merge(old, *dialect, fragment),
             Claim::YamlItem { keys, item } => edit_text(old, |text| yaml::add(text, keys, item)),
-        }
-        .map_err(|error| Error::in_file(&self.path, error))
+        };
+        new.map_err(|error| Error::in_file(&self.path, error))
     }
 
-    /// The file with just our part gone, or `None` if nothing else was in it. `original` is how we first found it.
+    /// The file with just our part gone, or `None` if nothing else was in it. `original` is the
+    /// file as we first found it.
     pub fn revert(&self, text: &str, original: Option<&str>) -> Result<Option<String>> {
         let before = original.unwrap_or_default();
         let rest = match &self.claim {
             Claim::File { .. } | Claim::RulesFile { .. } => {
-                return Ok(if is_our_file(&self.path, text) { original } else { Some(text) }
-                    .map(String::from));
+                if is_our_file(&self.path, text) {
+                    return Ok(original.map(String::from));
+                }
+                return Ok(Some(text.into()));
             }
             Claim::RulesBlock { .. } | Claim::Block { .. } => {
                 edit_text(text, |text| block::remove(text, block::OURS))
@@ -129,27 +135,34 @@ impl Step {
             }
         };
         let rest = rest.map_err(|error| Error::in_file(&self.path, error))?;
-        let is_blank = matches!(rest.split_whitespace().collect::<String>().as_str(), "" | "{}");
-        Ok((original.is_some() || rest == text || !is_blank).then_some(rest))
+        if original.is_none() && rest != text && is_blank(&rest) {
+            return Ok(None);
+        }
+        Ok(Some(rest))
     }
 
     /// Whether any of our part is in the file now.
     pub fn is_present(&self) -> bool {
-        let text = files::read_exact(&self.path, json::MAX_BYTES).ok().flatten();
-        text.is_some_and(|text| {
-            self.revert(&text, None).is_ok_and(|rest| rest.as_ref() != Some(&text))
-        })
+        let Ok(Some(text)) = files::read_exact(&self.path, json::MAX_BYTES) else { return false };
+        self.revert(&text, None).is_ok_and(|rest| rest.as_ref() != Some(&text))
     }
 
-    /// What to put there when we cannot.
+    /// Our part alone, for the user to add or remove when we cannot write the file.
     pub fn by_hand(&self) -> String {
         self.apply(None).unwrap_or_default()
     }
 }
 
-/// Some manifests have no room for the stamp, but they name us and lie in a folder of ours.
+fn is_blank(text: &str) -> bool {
+    let visible: String = text.split_whitespace().collect();
+    visible.is_empty() || visible == "{}"
+}
+
 fn is_our_file(path: &Path, text: &str) -> bool {
-    text.contains(STAMP)
-        || path.extension().is_some_and(|it| it == "json")
-            && ["\"inner-os\"", "\"inner-os-hooks\""].iter().any(|name| text.contains(name))
+    if text.contains(STAMP) {
+        return true;
+    }
+    // Some manifests have no room for the stamp, but they name us and lie in a folder of ours.
+    let is_json = path.extension().is_some_and(|extension| extension == "json");
+    is_json && (text.contains("\"inner-os\"") || text.contains("\"inner-os-hooks\""))
 }

@@ -1,10 +1,12 @@
 //! `installs.json`: what we installed where, and how each file was before.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::json::MAX_BYTES;
 use super::plan::Step;
 use crate::config::layout::Store;
 use crate::config::machine::Machine;
@@ -38,7 +40,6 @@ struct Origin {
 
 impl Origin {
     fn of(machine: &Machine) -> Self {
-        let as_stored = |path: &Path| PathBuf::from(paths::text(path));
         Self {
             store: as_stored(&machine.store.root),
             home: as_stored(&machine.home),
@@ -46,9 +47,30 @@ impl Origin {
         }
     }
 
+    /// A home with the store in its default place.
     fn usual(home: &Path) -> Self {
         Self { store: home.join(".inner-os"), home: home.into(), real_home: real_path(home) }
     }
+
+    /// Where `path` lies at the `new` origin, or `None` if it is outside this store and home.
+    fn moved(&self, path: &Path, new: &Self) -> Option<PathBuf> {
+        let moves =
+            [(&self.store, &new.store), (&self.real_home, &new.real_home), (&self.home, &new.home)];
+        for (from, to) in moves {
+            if let Ok(rest) = path.strip_prefix(from) {
+                return Some(to.join(rest).components().collect());
+            }
+        }
+        None
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        [&self.store, &self.real_home, &self.home].iter().any(|folder| path.starts_with(folder))
+    }
+}
+
+fn as_stored(path: &Path) -> PathBuf {
+    paths::text(path).into()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,15 +102,17 @@ pub struct Touched {
 
 impl Install {
     pub fn replaces(&self, other: &Self) -> bool {
-        (&self.host, self.mode, &self.root, self.project)
-            == (&other.host, other.mode, &other.root, other.project)
+        self.host == other.host
+            && self.mode == other.mode
+            && self.root == other.root
+            && self.project == other.project
     }
 
     pub fn project(&self) -> Option<&Path> {
-        self.project.then_some(&self.root)
+        if self.project { Some(&self.root) } else { None }
     }
 
-    /// Its project was moved or deleted.
+    /// Whether the install's project was moved or deleted.
     pub fn is_gone(&self) -> bool {
         self.project && !self.root.is_dir()
     }
@@ -98,7 +122,8 @@ impl InstallRecords {
     pub fn load(machine: &Machine) -> Result<Self> {
         let mut records = Self::read(&machine.store.installs())?;
         let here = Origin::of(machine);
-        if let Some(origin) = records.origin.take().or_else(|| records.guess_origin(&here))
+        let origin = records.origin.take().or_else(|| records.guess_origin(&here));
+        if let Some(origin) = origin
             && origin.store != here.store
         {
             records.relocate(&origin, &here);
@@ -109,7 +134,7 @@ impl InstallRecords {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        let Some(text) = files::read_text(path, super::json::MAX_BYTES)? else {
+        let Some(text) = files::read_text(path, MAX_BYTES)? else {
             return Ok(Self { v: VERSION, ..Self::default() });
         };
         match serde_json::from_str::<Self>(&text) {
@@ -128,56 +153,57 @@ impl InstallRecords {
             return files::remove(&path);
         }
         let mut stored = self.clone();
-        stored.change_paths(|path| paths::text(path).into());
-        files::write_private(
-            &path,
-            &serde_json::to_string_pretty(&stored).map_err(|error| Error::in_file(&path, error))?,
-        )
+        stored.change_paths(as_stored);
+        let text =
+            serde_json::to_string_pretty(&stored).map_err(|error| Error::in_file(&path, error))?;
+        files::write_private(&path, &text)
     }
 
     /// For format 1: the home that has our backups, or else one that records the same install.
     fn guess_origin(&self, here: &Origin) -> Option<Origin> {
-        let backup = self.files.values().find_map(|touched| touched.backup.as_deref());
-        if let Some(store) = backup.and_then(|backup| backup.ancestors().nth(2)) {
-            let home =
-                store.parent().filter(|_| store.ends_with(".inner-os")).unwrap_or(&here.home);
+        // A backup lies two levels below the store.
+        if let Some(backup) = self.files.values().find_map(|touched| touched.backup.as_deref())
+            && let Some(store) = backup.ancestors().nth(2)
+        {
+            let home = match store.parent() {
+                Some(parent) if store.ends_with(".inner-os") => parent,
+                _ => &here.home,
+            };
             return Some(Origin { store: store.into(), ..Origin::usual(home) });
         }
-        let records_it = |home: &Path, install: &Install| {
-            Self::read(&home.join(".inner-os/installs.json"))
-                .is_ok_and(|other| other.installs.contains(install))
-        };
-        let home = self
-            .installs
-            .iter()
-            .find_map(|install| install.root.ancestors().find(|home| records_it(home, install)));
-        home.map(Origin::usual)
+        for install in &self.installs {
+            for home in install.root.ancestors() {
+                let records = Self::read(&home.join(".inner-os/installs.json"));
+                if records.is_ok_and(|records| records.installs.contains(install)) {
+                    return Some(Origin::usual(home));
+                }
+            }
+        }
+        None
     }
 
-    /// After the home was moved or copied, what lay in the old one now lies in this one.
+    /// After the home was moved or copied, what lay in the old one now lies in the new one.
     fn relocate(&mut self, old: &Origin, new: &Origin) {
-        let moves =
-            [(&old.store, &new.store), (&old.real_home, &new.real_home), (&old.home, &new.home)];
-        let moved = |path: &Path| {
-            moves.iter().find_map(|(from, to)| Some(to.join(path.strip_prefix(from).ok()?)))
-        };
         let is_copy = old.store.join("installs.json").exists()
             && real_path(&old.store) != real_path(&new.store);
         if is_copy {
-            // What lies outside the home was not copied with it, and stays the original's.
-            let (copied, others) = std::mem::take(&mut self.installs)
-                .into_iter()
-                .partition(|it| moved(&it.root).is_some());
-            (self.installs, self.of_the_original) = (copied, others);
-            self.files.retain(|path, _| moved(path).is_some());
-            self.folders.retain(|path| moved(path).is_some());
-            for install in &mut self.installs {
-                install.steps.retain(|step| moved(&step.path).is_some());
+            self.keep_only_copied(old);
+        }
+        self.change_paths(|path| old.moved(path, new).unwrap_or_else(|| path.into()));
+    }
+
+    /// What lies outside a home is not copied with it, and still belongs to the original.
+    fn keep_only_copied(&mut self, original: &Origin) {
+        for mut install in mem::take(&mut self.installs) {
+            if original.contains(&install.root) {
+                install.steps.retain(|step| original.contains(&step.path));
+                self.installs.push(install);
+            } else {
+                self.of_the_original.push(install);
             }
         }
-        self.change_paths(|path| {
-            moved(path).map_or_else(|| path.into(), |path| path.components().collect())
-        });
+        self.files.retain(|path, _| original.contains(path));
+        self.folders.retain(|path| original.contains(path));
     }
 
     fn change_paths(&mut self, change: impl Fn(&Path) -> PathBuf) {
@@ -188,7 +214,7 @@ impl InstallRecords {
             }
         }
         self.folders = self.folders.iter().map(|folder| change(folder)).collect();
-        for (path, mut touched) in std::mem::take(&mut self.files) {
+        for (path, mut touched) in mem::take(&mut self.files) {
             touched.backup = touched.backup.as_deref().map(&change);
             self.files.insert(change(&path), touched);
         }

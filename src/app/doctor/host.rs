@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
 
-use super::probe;
+use super::{SAME_MOMENT, probe};
 use crate::app::install::{self, HostProgram};
 use crate::app::report::terminal::ago;
 use crate::config::machine::Machine;
@@ -21,10 +22,9 @@ use crate::hosts::{Host, count_gates};
 use crate::model::problem::Problem;
 use crate::store::{log, sessions};
 use crate::util::error::Result;
-use crate::util::files;
+use crate::util::{files, os, paths};
 
-/// A state's time is cut to the millisecond, and a file's is not.
-const SAME_MOMENT: TimeDelta = TimeDelta::milliseconds(1);
+const ERRORS_SHOWN: usize = 3;
 /// Some hosts create a session's file before they run its first hook.
 const START_TO_FIRST_HOOK: TimeDelta = TimeDelta::minutes(1);
 
@@ -52,7 +52,7 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Installed {
     pub mode: Mode,
-    #[serde(serialize_with = "crate::util::paths::serialize_option")]
+    #[serde(serialize_with = "paths::serialize_option")]
     pub project: Option<PathBuf>,
     /// It is in `installs.json`.
     pub recorded: bool,
@@ -64,63 +64,29 @@ pub fn examine(
     records: &InstallRecords,
     binary: &str,
 ) -> Report {
-    let (about, project) = (host, machine.project());
-    let target = |project: Option<PathBuf>| {
-        crate::app::install::target_for(
-            machine,
-            host,
-            Layers::from_files(machine, project.as_deref()).settings,
-            project,
-            binary,
-        )
-    };
-    let sites = [
-        Some(target(None)),
-        (project != machine.real_home()).then(|| target(Some(project.clone()))),
-    ];
-    let installs: Vec<_> =
-        sites.iter().flatten().flat_map(|target| installs_at(target, records)).collect();
-    let program = HostProgram::find(machine, host);
-    let last = sessions::latest_on_host(&machine.store, about.name);
-    let is_silent = last.as_ref().is_some_and(|it| it.scripted)
-        && Layers::load(machine, None).settings.headless == Headless::Silent;
-    let errors: Vec<_> = log::read(&machine.store)
-        .into_iter()
-        .rev()
-        .filter(|entry| entry.source == about.name)
-        .take(3)
-        .collect();
-    let mut report = Report {
-        host: about.name,
-        title: about.title,
-        found: install::is_found(machine, host),
-        version: program.as_ref().map(|program| program.version.clone()),
-        tested_version: about.tested,
-        oldest_version: about.oldest[0],
-        registered: false,
-        installed: vec![],
-        answers: None,
-        last_fired: last
-            .map(|state| state.updated)
-            .max(sessions::fired_before_deletion(&machine.store, about.name)),
-        silent: is_silent.then_some("scripted run"),
-        errors,
-        problems: vec![],
-        mendable: vec![],
-    };
+    let project = machine.project();
+    let user_target = target_at(machine, host, None, binary);
+    let mut installs = installs_at(&user_target, records);
+    if project != machine.real_home() {
+        let project_target = target_at(machine, host, Some(project.clone()), binary);
+        installs.extend(installs_at(&project_target, records));
+    }
     let with_hooks: Vec<_> =
         installs.iter().filter(|install| install.mode == Mode::Hooks).collect();
-    if !with_hooks.is_empty() {
-        report.problems.extend(program.and_then(|program| program.too_old(host)));
+
+    let program = HostProgram::find(machine, host);
+    let mut report = Report::new(machine, host, program.as_ref());
+    if !with_hooks.is_empty()
+        && let Some(program) = program
+    {
+        report.problems.extend(program.too_old(host));
     }
     for install in &installs {
         report.add(machine, install, records.installs.contains(install));
     }
     if with_hooks.len() > 1 {
-        report.problems.push(Problem::twice(
-            "this project",
-            "keep one: `inner-os uninstall`, with or without --project",
-        ));
+        let cure = "keep one: `inner-os uninstall`, with or without --project";
+        report.problems.push(Problem::twice("this project", cure));
     }
     // The user's own install comes first, and covers every project.
     if let Some(install) = with_hooks.first() {
@@ -129,36 +95,50 @@ pub fn examine(
         report.problems.extend(installed_elsewhere(machine, host, records));
     }
     report.problems.extend(two_static_copies(machine, host, &project));
-    if install::has_leftovers(&target(None)) {
-        let cure = format!("run `inner-os install --platform {}`", about.name);
-        report.problems.push(Problem::new(
-            "leftovers",
-            "AI Inner OS is still registered here",
-            cure,
-        ));
+    if install::has_leftovers(&user_target) {
+        let what = "AI Inner OS is still registered here";
+        report.problems.push(Problem::new("leftovers", what, how_to_install(host)));
     }
     report
 }
 
-/// Those that are recorded, and those whose files are there anyway, as after a clone.
+fn target_at<'a>(
+    machine: &'a Machine,
+    host: &'static Host,
+    project: Option<PathBuf>,
+    binary: &str,
+) -> InstallTarget<'a> {
+    let settings = Layers::from_files(machine, project.as_deref()).settings;
+    install::target_for(machine, host, settings, project, binary)
+}
+
+fn how_to_install(host: &Host) -> String {
+    format!("run `inner-os install --platform {}`", host.name)
+}
+
+/// The installs that are recorded, and those whose files are there anyway, as after a clone.
 fn installs_at(target: &InstallTarget, records: &InstallRecords) -> Vec<Install> {
     let disk = Disk::new(&target.machine.store, true);
+    let root = target.folder("");
     let mut installs = Vec::new();
     for mode in [Mode::Hooks, Mode::Static, Mode::Statusline] {
-        let is_here = |it: &&Install| {
-            it.host == target.host.name && it.mode == mode && it.root == target.folder("")
-        };
-        if let Some(recorded) = records.installs.iter().find(is_here) {
+        let recorded = records.installs.iter().find(|install| {
+            install.host == target.host.name && install.mode == mode && install.root == root
+        });
+        if let Some(recorded) = recorded {
             installs.push(recorded.clone());
+            continue;
+        }
         // A teammate's static copy has their persona, so it would always look out of date.
-        } else if mode == Mode::Hooks || target.project.is_none() {
+        if mode == Mode::Hooks || target.project.is_none() {
             installs.extend(install::unrecorded(target, mode, records, &disk));
         }
     }
     installs
 }
 
-/// Whatever the cause, and we cannot know them all, the host's own records show it.
+/// We cannot know every reason why hooks do not fire, but the host's own transcripts show when
+/// they did not.
 fn sessions_without_hooks(
     machine: &Machine,
     host: &Host,
@@ -166,13 +146,10 @@ fn sessions_without_hooks(
     last_fired: Option<DateTime<Utc>>,
 ) -> Option<Problem> {
     let session = host.transcripts.latest_session(machine, install.project())?;
-    let written = install
-        .steps
-        .iter()
-        .filter(|step| step.path.exists())
-        .map(|step| files::modified(&step.path));
-    let installed = written.min()?;
-    let since = match last_fired.filter(|fired| *fired + SAME_MOMENT >= installed) {
+    let existing = install.steps.iter().filter(|step| step.path.exists());
+    let installed = existing.map(|step| files::modified(&step.path)).min()?;
+    let fired_since_install = last_fired.filter(|fired| *fired + SAME_MOMENT >= installed);
+    let since = match fired_since_install {
         None if session.latest > installed => "the install",
         Some(fired) if session.began.is_some_and(|began| began > fired + START_TO_FIRST_HOOK) => {
             "they last did"
@@ -185,8 +162,9 @@ fn sessions_without_hooks(
         ago(session.latest)
     );
     let cure = format!(
-        "restart {title} and send a message. If this stays, see whether it trusts the folder, runs with \
-         hooks or plugins off, is an older copy than the one on the PATH, or has another INNER_OS_HOME"
+        "restart {title} and send a message. If this stays, see whether it trusts the folder, \
+         runs with hooks or plugins off, is an older copy than the one on the PATH, or has \
+         another INNER_OS_HOME"
     );
     Some(Problem::new("never_fired", what, cure))
 }
@@ -197,36 +175,57 @@ fn installed_elsewhere(
     host: &Host,
     records: &InstallRecords,
 ) -> Option<Problem> {
-    let about = host;
-    let other =
-        records.installs.iter().find(|install| install.host == about.name && !install.project)?;
-    let (there, here) = (machine.show(&other.root), machine.show(&host.setup.folder(machine)));
-    let what = format!("we are installed in {there}, but {} now uses {here}", about.title);
-    Some(Problem::new(
-        "unregistered",
-        what,
-        format!("run `inner-os install --platform {}`", about.name),
-    ))
+    let install =
+        records.installs.iter().find(|install| install.host == host.name && !install.project)?;
+    let there = machine.show(&install.root);
+    let here = machine.show(&host.setup.folder(machine));
+    let what = format!("we are installed in {there}, but {} now uses {here}", host.title);
+    Some(Problem::new("unregistered", what, how_to_install(host)))
 }
 
 fn two_static_copies(machine: &Machine, host: &Host, project: &Path) -> Option<Problem> {
-    let mut files = host.setup.rule_files(machine, project);
-    files.retain(|path| !static_copies(std::slice::from_ref(path)).is_empty());
-    let mut copies = files
-        .iter()
-        .map(|path| crate::util::os::real_path(path))
-        .collect::<BTreeSet<_>>()
-        .into_iter();
-    let (first, second) = (machine.show(&copies.next()?), machine.show(&copies.next()?));
+    let mut copies = BTreeSet::new();
+    for path in host.setup.rule_files(machine, project) {
+        if !static_copies(slice::from_ref(&path)).is_empty() {
+            copies.insert(os::real_path(&path));
+        }
+    }
+    let first = machine.show(&copies.pop_first()?);
+    let second = machine.show(&copies.pop_first()?);
     let what = format!("the model gets the protocol twice, from {first} and {second}");
-    Some(Problem::new(
-        "twice",
-        what,
-        "keep one: `inner-os uninstall --static`, with or without --project",
-    ))
+    let cure = "keep one: `inner-os uninstall --static`, with or without --project";
+    Some(Problem::new("twice", what, cure))
 }
 
 impl Report {
+    /// What is known of a host before its installs are checked.
+    fn new(machine: &Machine, host: &'static Host, program: Option<&HostProgram>) -> Self {
+        let store = &machine.store;
+        let latest = sessions::latest_on_host(store, host.name);
+        let is_silent = latest.as_ref().is_some_and(|session| session.scripted)
+            && Layers::load(machine, None).settings.headless == Headless::Silent;
+        let last_in_kept = latest.map(|session| session.updated);
+        let last_in_deleted = sessions::fired_before_deletion(store, host.name);
+        let newest_first = log::read(store).into_iter().rev();
+        let errors = newest_first.filter(|entry| entry.source == host.name).take(ERRORS_SHOWN);
+        Self {
+            host: host.name,
+            title: host.title,
+            found: install::is_found(machine, host),
+            version: program.map(|program| program.version.clone()),
+            tested_version: host.tested,
+            oldest_version: host.oldest[0],
+            registered: false,
+            installed: vec![],
+            answers: None,
+            last_fired: last_in_kept.max(last_in_deleted),
+            silent: if is_silent { Some("scripted run") } else { None },
+            errors: errors.collect(),
+            problems: vec![],
+            mendable: vec![],
+        }
+    }
+
     fn add(&mut self, machine: &Machine, install: &Install, recorded: bool) {
         self.installed.push(Installed {
             mode: install.mode,
@@ -235,16 +234,13 @@ impl Report {
         });
         let mut problems =
             self.check(machine, install).unwrap_or_else(|error| vec![Problem::unreadable(&error)]);
-        // A repository is written in only on request. A record of files that are gone may be of another clone.
+        // We write in a repository only on request, and a record whose files are gone may be of
+        // another clone.
         if install.project && !(recorded && install.steps.iter().all(Step::is_present)) {
-            let flag = if install.mode == Mode::Static { " --static" } else { "" };
-            for problem in problems.iter_mut().filter(|problem| problem.fixable) {
-                problem.fixable = false;
-                problem.cure =
-                    format!("run `inner-os install --project --platform {}{flag}`", install.host);
-            }
+            leave_to_the_user(&mut problems, install);
         }
-        if problems.iter().any(|problem| problem.fixable) || !recorded && !install.project {
+        let needs_record = !recorded && !install.project;
+        if needs_record || problems.iter().any(|problem| problem.fixable) {
             self.mendable.push(install.clone());
         }
         problems.retain(|problem| !self.problems.contains(problem));
@@ -252,10 +248,8 @@ impl Report {
     }
 
     fn check(&mut self, machine: &Machine, install: &Install) -> Result<Vec<Problem>> {
-        let target = InstallTarget {
-            host_version: self.version.clone(),
-            ..install::target_of(machine, install)?
-        };
+        let mut target = install::target_of(machine, install)?;
+        target.host_version.clone_from(&self.version);
         let (wanted, _) = install::wanted(&target, install.mode, &Disk::new(&machine.store, true))?;
         let mut problems = Vec::new();
         for step in &wanted.steps {
@@ -264,60 +258,65 @@ impl Report {
         if install.mode == Mode::Static {
             return Ok(problems);
         }
-        let is_as_rendered = problems.is_empty();
-        let has_binary = machine.trusted_program(&install.binary).is_some();
-        if !has_binary && install.binary == ON_PATH {
-            problems.push(Problem::new(
-                "no_binary",
-                "the project's files run inner-os by name",
-                "put it on your PATH",
-            ));
-        } else if !has_binary {
-            problems.push(Problem::fixable(
-                "no_binary",
-                format!("the registered binary {} is missing", install.binary),
-            ));
+        problems.extend(binary_problem(machine, &install.binary));
+        if install.mode != Mode::Hooks {
+            return Ok(problems);
         }
-        if install.mode == Mode::Hooks {
-            self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
-            if is_as_rendered && has_binary {
-                let sampled = probe::sample(&target, &wanted.steps);
-                self.answers = Some(sampled.is_ok());
-                if let Err(error) = sampled {
-                    problems.push(Problem::fixable(
-                        "no_answer",
-                        format!("the registered command does not work: {error}"),
-                    ));
-                }
+
+        self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
+        if problems.is_empty() {
+            let sampled = probe::sample(&target, &wanted.steps);
+            self.answers = Some(sampled.is_ok());
+            if let Err(error) = sampled {
+                let what = format!("the registered command does not work: {error}");
+                problems.push(Problem::fixable("no_answer", what));
             }
-            problems.extend(target.host.setup.diagnose(&target));
         }
+        problems.extend(target.host.setup.diagnose(&target));
         Ok(problems)
     }
 }
 
+/// Keeps `doctor --fix` from mending a project's install, and says how the user can.
+fn leave_to_the_user(problems: &mut [Problem], install: &Install) {
+    let flag = if install.mode == Mode::Static { " --static" } else { "" };
+    for problem in problems.iter_mut().filter(|problem| problem.fixable) {
+        problem.fixable = false;
+        problem.cure =
+            format!("run `inner-os install --project --platform {}{flag}`", install.host);
+    }
+}
+
+fn binary_problem(machine: &Machine, binary: &str) -> Option<Problem> {
+    if machine.trusted_program(binary).is_some() {
+        return None;
+    }
+    if binary == ON_PATH {
+        let what = "the project's files run inner-os by name";
+        return Some(Problem::new("no_binary", what, "put it on your PATH"));
+    }
+    Some(Problem::fixable("no_binary", format!("the registered binary {binary} is missing")))
+}
+
 fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> {
-    let (text, shown) =
-        (files::read_exact(&step.path, json::MAX_BYTES)?, target.machine.show(&step.path));
+    let text = files::read_exact(&step.path, json::MAX_BYTES)?;
     let expected = step.apply(text.as_deref())?;
-    Ok(match text {
-        Some(text) if text == expected => None,
-        Some(text)
-            if step.is_present()
-                && target.needs_gate
-                && count_gates(&text) < count_gates(&expected) =>
-        {
-            Some(Problem::fixable(
-                "no_gate",
-                format!("a guard needs the pre-tool hook, which {shown} does not register"),
-            ))
+    let shown = target.machine.show(&step.path);
+    let problem = match text {
+        Some(text) if text == expected => return Ok(None),
+        Some(text) if step.is_present() => {
+            if target.needs_gate && count_gates(&text) < count_gates(&expected) {
+                let what =
+                    format!("a guard needs the pre-tool hook, which {shown} does not register");
+                Problem::fixable("no_gate", what)
+            } else {
+                Problem::fixable("outdated", format!("{shown} is out of date or was changed"))
+            }
         }
-        Some(_) if step.is_present() => {
-            Some(Problem::fixable("outdated", format!("{shown} is out of date or was changed")))
+        _ => {
+            let what = format!("we are not registered or enabled in {shown}");
+            Problem::fixable("unregistered", what)
         }
-        _ => Some(Problem::fixable(
-            "unregistered",
-            format!("we are not registered or enabled in {shown}"),
-        )),
-    })
+    };
+    Ok(Some(problem))
 }

@@ -1,95 +1,102 @@
 //! The health of our own folder: settings, personas, wording and plugins.
 
+use std::io::Write;
+use std::path::Path;
+
+use super::SAME_MOMENT;
+use crate::config::layout::Store;
 use crate::config::machine::Machine;
-use crate::config::settings::Layers;
+use crate::config::settings::{Layers, Settings};
 use crate::config::voice::Voice;
 use crate::config::voice::persona::{self, Persona};
 use crate::model::problem::Problem;
 use crate::plugins;
+use crate::plugins::manifest::Plugin;
 use crate::store::log;
 use crate::store::memory::Memory;
 use crate::util::files;
 
-pub const PLUGIN_FAILED: &str = "plugin_failed";
+const PLUGIN_FAILED: &str = "plugin_failed";
 
 pub fn examine(machine: &Machine) -> Vec<Problem> {
-    let (store, project) = (&machine.store, machine.project());
-    let Layers { settings, problems, .. } = Layers::load(machine, Some(&project));
-    let mut found: Vec<_> = problems
-        .iter()
-        .map(|error| Problem::new("config", error, "correct or remove that setting"))
-        .collect();
+    let store = &machine.store;
+    let project = machine.project();
+    let layers = Layers::load(machine, Some(&project));
+    let mut problems = Vec::new();
+    for error in &layers.problems {
+        problems.push(Problem::new("config", error, "correct or remove that setting"));
+    }
+    problems.extend(persona_problems(store, &layers.settings));
+    problems.extend(unreadable_texts(store, &layers.settings, &project));
+    problems.extend(storage_problem(machine));
+    problems.extend(plugin_problems(machine));
+    problems
+}
 
+fn persona_problems(store: &Store, settings: &Settings) -> Vec<Problem> {
     let mut names = persona::names(store);
     names.insert(settings.persona.clone());
-    let broken =
-        names.iter().filter_map(|name| Persona::load(store, name, settings.language).err());
-    found.extend(broken.map(|error| {
-        Problem::new(
-            "persona",
-            error,
-            "correct the file, or choose another with `inner-os persona use`",
-        )
-    }));
-
-    let voice = Voice::new(store, &settings);
-    voice.protocol();
-    let others = [voice.words.users().err(), Memory::load(store, &project).err()];
-    found.extend(voice.problems().chain(others.iter().flatten()).map(Problem::unreadable));
-
-    let nearest = store
-        .states()
-        .ancestors()
-        .find(|folder| folder.exists())
-        .map(ToOwned::to_owned)
-        .unwrap_or_default();
-    if let Err(error) = tempfile::tempfile_in(&nearest)
-        .and_then(|mut file| std::io::Write::write_all(&mut file, b"?"))
-    {
-        found.push(Problem::new(
-            "storage",
-            format!("cannot write in {}: {error}", machine.show(&nearest)),
-            "free some space, or correct its permissions",
-        ));
+    let mut problems = Vec::new();
+    for name in &names {
+        if let Err(error) = Persona::load(store, name, settings.language) {
+            let cure = "correct the file, or choose another with `inner-os persona use`";
+            problems.push(Problem::new("persona", error, cure));
+        }
     }
-    found.extend(plugin_problems(machine));
-    found
+    problems
+}
+
+/// The voice's files, the user's wording and the project's memory.
+fn unreadable_texts(store: &Store, settings: &Settings, project: &Path) -> Vec<Problem> {
+    let voice = Voice::new(store, settings);
+    // The voice finds a file's problems only when it first reads the file.
+    voice.protocol();
+    let others = [voice.words.users().err(), Memory::load(store, project).err()];
+    voice.problems().chain(others.iter().flatten()).map(Problem::unreadable).collect()
+}
+
+/// Tries a write in the sessions' folder, or in the nearest folder above it that exists.
+fn storage_problem(machine: &Machine) -> Option<Problem> {
+    let states = machine.store.states();
+    let folder = states.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new(""));
+    let written = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(b"?"));
+    let Err(error) = written else { return None };
+    let what = format!("cannot write in {}: {error}", machine.show(folder));
+    Some(Problem::new("storage", what, "free some space, or correct its permissions"))
 }
 
 fn plugin_problems(machine: &Machine) -> Vec<Problem> {
     let errors = log::read(&machine.store);
-    let check =
-        |(name, plugin): (String, crate::util::error::Result<plugins::manifest::Plugin>)| {
-            let plugin = match plugin {
-                Ok(plugin) => plugin,
-                Err(error) => return Some(Problem::new("plugin", error, "correct the manifest")),
-            };
-            if machine.program(&plugin.program().to_string_lossy()).is_none() {
-                let what = format!(
-                    "plugin {name}: {} is missing or not executable",
-                    plugin.program().display()
-                );
-                return Some(Problem::new(
-                    "plugin",
-                    what,
-                    "correct its command, or `chmod +x` the file",
-                ));
-            }
-            // An error from before the plugin was last edited may be cured already.
-            let edited =
-                files::list(&plugin.folder).iter().map(|path| files::modified(path)).max()?;
-            let last = errors.iter().rfind(|entry| {
-                entry.source == format!("plugin {name}")
-                    && entry.time + chrono::TimeDelta::milliseconds(1) >= edited
-            })?;
-            let cure = format!(
-                "try it with `inner-os plugin test {name}`; `inner-os doctor --fix` clears the log"
-            );
-            Some(Problem::new(
-                PLUGIN_FAILED,
-                format!("plugin {name} failed: {}", last.message),
-                cure,
-            ))
-        };
-    plugins::installed(&machine.store).into_iter().filter_map(check).collect()
+    let mut problems = Vec::new();
+    for (name, plugin) in plugins::installed(&machine.store) {
+        match plugin {
+            Ok(plugin) => problems.extend(plugin_problem(machine, &name, &plugin, &errors)),
+            Err(error) => problems.push(Problem::new("plugin", error, "correct the manifest")),
+        }
+    }
+    problems
+}
+
+fn plugin_problem(
+    machine: &Machine,
+    name: &str,
+    plugin: &Plugin,
+    errors: &[log::Entry],
+) -> Option<Problem> {
+    let program = plugin.program();
+    if machine.program(&program.to_string_lossy()).is_none() {
+        let what = format!("plugin {name}: {} is missing or not executable", program.display());
+        return Some(Problem::new("plugin", what, "correct its command, or `chmod +x` the file"));
+    }
+    // An error from before the plugin was last edited may be cured already.
+    let edited = files::list(&plugin.folder).iter().map(|path| files::modified(path)).max()?;
+    let source = format!("plugin {name}");
+    let last = errors
+        .iter()
+        .rfind(|entry| entry.source == source && entry.time + SAME_MOMENT >= edited)?;
+    let what = format!("plugin {name} failed: {}", last.message);
+    let cure = format!(
+        "try it with `inner-os plugin test {name}`; `inner-os doctor --fix` clears the log"
+    );
+    Some(Problem::new(PLUGIN_FAILED, what, cure))
 }

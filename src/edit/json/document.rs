@@ -1,19 +1,24 @@
 //! A JSON file as text, changed one value at a time. Every comment stays.
 
-use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
 use super::Dialect;
-use crate::util::error::Result;
+use crate::util::error::{Result, fail};
 use crate::util::files::BOM;
 
-/// Keys, and indexes written as numbers.
+/// The path to a value: keys, and indexes written as numbers.
 pub type Place = Vec<String>;
 
-pub fn at<'a>(value: &'a Value, place: &[String]) -> Option<&'a Value> {
-    place.iter().try_fold(value, |value, step| {
-        value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?))
-    })
+pub fn value_at<'a>(root: &'a Value, place: &[String]) -> Option<&'a Value> {
+    let mut value = root;
+    for key in place {
+        value = match value {
+            Value::Array(items) => items.get(key.parse::<usize>().ok()?)?,
+            _ => value.get(key)?,
+        };
+    }
+    Some(value)
 }
 
 pub struct Document {
@@ -25,7 +30,8 @@ impl Document {
     /// Lax, so that our entries can be taken out of a file that the host has come to reject.
     pub fn parse(text: &str) -> Result<Self> {
         let body = text.trim_start_matches(BOM);
-        Ok(Self { bom: text[..text.len() - body.len()].into(), root: Dialect::Json5.parse(body)? })
+        let bom = &text[..text.len() - body.len()];
+        Ok(Self { bom: bom.into(), root: Dialect::Json5.parse(body)? })
     }
 
     pub fn text(&self) -> String {
@@ -36,84 +42,116 @@ impl Document {
         self.root.to_serde_value().unwrap_or_default()
     }
 
-    /// Whether the key occurs twice in its object. The editor would change the first, and the host read the last.
-    pub fn is_ambiguous(&self, place: &[String]) -> bool {
-        let Some((key, parent)) = place.split_last() else { return false };
-        let properties = self
-            .node(parent)
-            .and_then(|it| it.as_object())
-            .map(|it| it.properties())
-            .unwrap_or_default();
-        properties.iter().filter(|it| it.decoded_name().as_ref() == Some(key)).count() > 1
+    /// The line on which `key` first appears in quotes.
+    pub fn line_of(&self, key: &str) -> usize {
+        let text = self.text();
+        let offset = text.find(&format!("\"{key}\"")).unwrap_or(text.len());
+        text[..offset].matches('\n').count() + 1
     }
 
-    /// Replaces the value there, or adds it last to the object or list.
+    /// Whether the key occurs twice in its object. The editor would change the first, and the host
+    /// would read the last.
+    pub fn is_ambiguous(&self, place: &[String]) -> bool {
+        let Some((key, parent)) = place.split_last() else { return false };
+        let Some(object) = self.node(parent).and_then(|node| node.as_object()) else {
+            return false;
+        };
+        let properties = object.properties();
+        let names = properties.iter().filter_map(CstObjectProp::decoded_name);
+        names.filter(|name| name == key).count() > 1
+    }
+
+    /// Replaces the value at `place`, or adds it last to the object or list.
     pub fn set(&self, place: &[String], value: &Value) {
         self.root.object_value_or_set();
         let Some((key, parent)) = place.split_last() else { return };
         let Some(parent) = self.node(parent) else { return };
-        match (
-            parent.as_object(),
-            parent.as_array(),
-            self.node(place).and_then(|it| it.as_object()),
-        ) {
-            (Some(object), ..) => match object.get(key) {
-                Some(property) => property.set_value(input(value)),
-                None => drop(object.append(key, input(value))),
-            },
-            (_, _, Some(element)) => drop(element.replace_with(input(value))),
-            (_, list, None) => drop(list.map(|list| list.append(input(value)))),
+        if let Some(object) = parent.as_object() {
+            if let Some(property) = object.get(key) {
+                property.set_value(input(value));
+            } else {
+                object.append(key, input(value));
+            }
+        } else if let Some(element) = self.node(place).and_then(|node| node.as_object()) {
+            element.replace_with(input(value));
+        } else if let Some(list) = parent.as_array() {
+            list.append(input(value));
         }
     }
 
-    /// By hand, since the editor's own removal takes the comments on the same line with it.
+    /// Edits the text itself, because the library's removal also drops comments on the same line.
     pub fn remove(&mut self, place: &[String]) -> Result<()> {
-        let member = |value: CstNode| {
-            value.parent().filter(|it| it.is_object_prop()).map_or(value, CstNode::from)
-        };
-        let found = self
-            .node(place)
-            .map(member)
-            .and_then(|node| Some((CstNode::from(node.parent()?), node)));
-        let Some((parent, node)) = found else {
-            crate::util::error::fail!("\"{}\" cannot be removed safely", place.join("."))
-        };
-
-        let (children, index) = (parent.children(), node.child_index());
-        let is_blank = |node: &CstNode| node.is_whitespace() || node.is_newline();
-        let start = children[..index].iter().rposition(|it| !is_blank(it)).unwrap_or(0);
-        // A line comment needs the newline after it.
-        let start = if children[start].is_comment() { index } else { start + 1 };
-        let own_comma =
-            children[index..].iter().position(CstNode::is_comma).map(|after| index + after);
-        let comma = own_comma.or(children[..index].iter().rposition(CstNode::is_comma));
-        let mut kept: Vec<_> = (0..children.len())
-            .filter(|at| !(start..=index).contains(at) && Some(*at) != comma)
-            .map(|at| &children[at])
-            .collect();
-        if kept.iter().filter(|it| !is_blank(it)).count() == 2 {
-            kept.retain(|it| !is_blank(it));
+        if let Some(member) = self.member(place)
+            && let Some(container) = member.parent()
+        {
+            let container = CstNode::from(container);
+            let start = offset_of(&container);
+            let end = start + container.to_string().len();
+            let mut text = self.root.to_string();
+            text.replace_range(start..end, &text_without(&container, member.child_index()));
+            self.root = Dialect::Json5.parse(&text)?;
+            return Ok(());
         }
+        fail!("\"{}\" cannot be removed safely", place.join("."))
+    }
 
-        let around =
-            std::iter::successors(Some(parent.clone()), |node| node.parent().map(CstNode::from));
-        let offset: usize = around
-            .map(|node| node.previous_siblings().map(|it| it.to_string().len()).sum::<usize>())
-            .sum();
-        let mut text = self.root.to_string();
-        text.replace_range(
-            offset..offset + parent.to_string().len(),
-            &kept.iter().map(ToString::to_string).collect::<String>(),
-        );
-        self.root = Dialect::Json5.parse(&text)?;
-        Ok(())
+    /// The element of a list, or the property of an object with both its key and its value.
+    fn member(&self, place: &[String]) -> Option<CstNode> {
+        let value = self.node(place)?;
+        match value.parent() {
+            Some(property) if property.is_object_prop() => Some(property.into()),
+            _ => Some(value),
+        }
     }
 
     fn node(&self, place: &[String]) -> Option<CstNode> {
-        place.iter().try_fold(self.root.value()?, |node, step| match node.as_object() {
-            Some(object) => object.get(step)?.value(),
-            None => node.as_array()?.elements().into_iter().nth(step.parse().ok()?),
-        })
+        let mut node = self.root.value()?;
+        for key in place {
+            node = match node.as_object() {
+                Some(object) => object.get(key)?.value()?,
+                None => node.as_array()?.elements().into_iter().nth(key.parse().ok()?)?,
+            };
+        }
+        Some(node)
+    }
+}
+
+/// The text of an object or list without the child at `index`, the space before it and one comma.
+fn text_without(container: &CstNode, index: usize) -> String {
+    let children = container.children();
+    let (before, rest) = children.split_at(index);
+    let previous = before.iter().rposition(|child| !is_blank(child)).unwrap_or(0);
+    // A line comment needs the newline after it.
+    let start = if children[previous].is_comment() { index } else { previous + 1 };
+    let comma = match rest.iter().position(CstNode::is_comma) {
+        Some(distance) => Some(index + distance),
+        None => before.iter().rposition(CstNode::is_comma),
+    };
+
+    let mut kept = Vec::new();
+    for (position, child) in children.iter().enumerate() {
+        let is_removed = (start..=index).contains(&position) || Some(position) == comma;
+        if !is_removed {
+            kept.push(child);
+        }
+    }
+    let has_only_brackets = kept.iter().filter(|child| !is_blank(child)).count() == 2;
+    if has_only_brackets {
+        kept.retain(|child| !is_blank(child));
+    }
+    kept.iter().map(ToString::to_string).collect()
+}
+
+fn is_blank(node: &CstNode) -> bool {
+    node.is_whitespace() || node.is_newline()
+}
+
+/// How many bytes of the document come before the node.
+fn offset_of(node: &CstNode) -> usize {
+    let in_parent: usize = node.previous_siblings().map(|sibling| sibling.to_string().len()).sum();
+    match node.parent() {
+        Some(parent) => offset_of(&parent.into()) + in_parent,
+        None => in_parent,
     }
 }
 

@@ -1,4 +1,5 @@
-//! Merges a fragment into someone else's JSON file and takes it out again, leaving the rest of the text alone.
+//! Merges a fragment into someone else's JSON file and takes it out again, leaving the rest of the
+//! text alone.
 
 mod dialect;
 mod document;
@@ -8,7 +9,7 @@ use std::path::Path;
 
 pub use dialect::Dialect;
 pub use document::Document;
-use document::{Place, at};
+use document::{Place, value_at};
 use entry::{HOOKS, members};
 pub use entry::{command, command_words, hook_entries, is_ours};
 use serde_json::Value;
@@ -16,18 +17,15 @@ use serde_json::Value;
 use crate::util::error::{Error, Result, fail};
 use crate::util::files;
 
-/// The file's format. It is added if missing, and stays while anything else does.
+/// The key that gives the file's format. It is added if missing, and stays while any other does.
 const VERSION: &str = "version";
 pub const MAX_BYTES: usize = 16 * 1024 * 1024;
 
 /// Null if there is no such file.
 pub fn read(path: &Path, dialect: Dialect) -> Result<Value> {
     let text = files::read_exact(path, MAX_BYTES)?.unwrap_or_default();
-    Ok(dialect
-        .parse(&text)
-        .map_err(|error| Error::in_file(path, error))?
-        .to_serde_value()
-        .unwrap_or_default())
+    let root = dialect.parse(&text).map_err(|error| Error::in_file(path, error))?;
+    Ok(root.to_serde_value().unwrap_or_default())
 }
 
 pub fn merge(text: &str, dialect: Dialect, fragment: &Value) -> Result<String> {
@@ -35,30 +33,30 @@ pub fn merge(text: &str, dialect: Dialect, fragment: &Value) -> Result<String> {
     let mut document = Document::parse(if text.is_empty() { "{}\n" } else { text })?;
     merge_at(&document, &[], fragment)?;
     if let Some(wanted) = fragment.get(HOOKS) {
-        let is_surplus = |event: &str, entry: &Value, all: &[&Value]| {
-            is_ours(entry)
-                && (wanted.get(event).is_none() || all.iter().filter(|it| is_ours(it)).count() > 1)
-        };
-        sweep(&mut document, dialect, &Value::Null, is_surplus)?;
+        remove_entries(&mut document, dialect, &Value::Null, |event, entry, all| {
+            is_ours(entry) && (wanted.get(event).is_none() || count_ours(all) > 1)
+        })?;
     }
-    dialect.parse(&document.text())?;
-    Ok(document.text())
+    let merged = document.text();
+    dialect.parse(&merged)?;
+    Ok(merged)
+}
+
+fn count_ours(entries: &[Entry]) -> usize {
+    entries.iter().filter(|entry| is_ours(entry.value)).count()
 }
 
 /// `original` says which values and empty containers were the user's own.
 pub fn unmerge(text: &str, dialect: Dialect, fragment: &Value, original: &str) -> Result<String> {
-    let original = Document::parse(original).map(|it| it.value()).unwrap_or_default();
+    let original = Document::parse(original).map(|document| document.value()).unwrap_or_default();
     let mut document = Document::parse(text)?;
     let before = document.value();
-    if let Some(wanted) = fragment.get(HOOKS) {
-        let is_wanted = |event: &str, entry: &Value| {
-            wanted[event].get(0).is_some_and(|it| members(it).contains(entry))
-        };
-        sweep(&mut document, dialect, &original, |event, entry, _| {
-            is_ours(entry) || is_wanted(event, entry)
+    if let Some(hooks) = fragment.get(HOOKS) {
+        remove_entries(&mut document, dialect, &original, |event, entry, _| {
+            is_ours(entry) || is_listed(hooks, event, entry)
         })?;
     } else {
-        take_out(&mut document, &[], fragment, &original)?;
+        unmerge_at(&mut document, &[], fragment, &original)?;
     }
     let rest = document.value();
     let only_version =
@@ -69,148 +67,213 @@ pub fn unmerge(text: &str, dialect: Dialect, fragment: &Value, original: &str) -
     Ok(document.text())
 }
 
+/// Whether a fragment's `hooks` have this entry for the event.
+fn is_listed(hooks: &Value, event: &str, entry: &Value) -> bool {
+    hooks[event].get(0).is_some_and(|element| members(element).contains(entry))
+}
+
 pub fn remove_hooks(
     text: &str,
     dialect: Dialect,
-    unwanted: impl Fn(&Value) -> bool,
+    is_unwanted: impl Fn(&Value) -> bool,
 ) -> Result<String> {
     let mut document = Document::parse(text)?;
-    sweep(&mut document, dialect, &Value::Null, |_, entry, _| unwanted(entry))?;
+    remove_entries(&mut document, dialect, &Value::Null, |_, entry, _| is_unwanted(entry))?;
     Ok(document.text())
 }
 
-fn within(place: &[String], step: impl ToString) -> Place {
-    place.iter().cloned().chain([step.to_string()]).collect()
+fn within(parent: &[String], key: &str) -> Place {
+    let mut place = parent.to_vec();
+    place.push(key.into());
+    place
+}
+
+fn at_index(list: &[String], index: usize) -> Place {
+    within(list, &index.to_string())
 }
 
 fn merge_at(document: &Document, parent: &[String], fragment: &Value) -> Result<()> {
-    for (key, wanted) in fragment.as_object().into_iter().flatten() {
-        let (place, file) = (within(parent, key), document.value());
-        let line = || dialect::line_of(&document.text(), &format!("\"{key}\""));
-        if document.is_ambiguous(&place) {
-            fail!(
-                "line {}: \"{key}\" appears twice, and only one of them counts; merge them",
-                line()
-            );
-        }
-        match (wanted, at(&file, &place).unwrap_or(&Value::Null)) {
-            (_, Value::Null) => document.set(&place, wanted),
-            (_, current) if current == wanted || key == VERSION => {}
-            // The user may have added options of their own to it.
-            (_, current) if is_ours(wanted) && is_ours(current) => {
-                if command(current) != command(wanted) {
-                    document.set(&within(&place, "command"), &wanted["command"]);
-                }
-            }
-            _ if is_ours(wanted) => fail!("line {}: \"{key}\" is the user's own", line()),
-            (Value::Object(_), Value::Object(_)) => merge_at(document, &place, wanted)?,
-            (Value::Array(items), Value::Array(list)) => {
-                items.iter().for_each(|item| add_item(document, &place, list, item))
-            }
-            (Value::Object(_), _) => {
-                fail!("line {}: \"{key}\" must be an object; correct it and run this again", line())
-            }
-            (Value::Array(_), _) => {
-                fail!("line {}: \"{key}\" must be a list; correct it and run this again", line())
-            }
-            _ => document.set(&place, wanted),
-        }
+    let Some(fields) = fragment.as_object() else { return Ok(()) };
+    for (key, wanted) in fields {
+        merge_field(document, parent, key, wanted)?;
     }
     Ok(())
 }
 
-/// An entry of ours is changed where it stands and a new one goes last, so that nobody's index moves.
+fn merge_field(document: &Document, parent: &[String], key: &str, wanted: &Value) -> Result<()> {
+    let place = within(parent, key);
+    if document.is_ambiguous(&place) {
+        return refuse(document, key, "appears twice, and only one of them counts; merge them");
+    }
+    let file = document.value();
+    let current = value_at(&file, &place).unwrap_or(&Value::Null);
+    if current.is_null() {
+        document.set(&place, wanted);
+        return Ok(());
+    }
+    if current == wanted || key == VERSION {
+        return Ok(());
+    }
+    if is_ours(wanted) {
+        if !is_ours(current) {
+            return refuse(document, key, "is the user's own");
+        }
+        // Only the command is updated, because the user may have added options to our entry.
+        if command(current) != command(wanted) {
+            document.set(&within(&place, "command"), &wanted["command"]);
+        }
+        return Ok(());
+    }
+    match (wanted, current) {
+        (Value::Object(_), Value::Object(_)) => merge_at(document, &place, wanted)?,
+        (Value::Array(items), Value::Array(list)) => {
+            for item in items {
+                add_item(document, &place, list, item);
+            }
+        }
+        (Value::Object(_), _) => {
+            return refuse(document, key, "must be an object; correct it and run this again");
+        }
+        (Value::Array(_), _) => {
+            return refuse(document, key, "must be a list; correct it and run this again");
+        }
+        _ => document.set(&place, wanted),
+    }
+    Ok(())
+}
+
+fn refuse(document: &Document, key: &str, why: &str) -> Result<()> {
+    fail!("line {}: \"{key}\" {why}", document.line_of(key))
+}
+
+/// An entry of ours is changed where it stands and a new one goes last, so that no index moves.
 fn add_item(document: &Document, place: &[String], list: &[Value], item: &Value) {
     let wanted = members(item).first().unwrap_or(item);
-    match entries(place, list).into_iter().find(|(_, entry)| *entry == wanted || is_ours(entry)) {
-        None => document.set(&within(place, list.len()), item),
-        Some((place, entry)) if entry != wanted => document.set(&place, wanted),
+    let entries = entries(place, list);
+    match entries.iter().find(|entry| entry.value == wanted || is_ours(entry.value)) {
+        None => document.set(&at_index(place, list.len()), item),
+        Some(entry) if entry.value != wanted => document.set(&entry.place, wanted),
         Some(_) => {}
     }
 }
 
-/// Each entry of a list, grouped or not, with its place.
-fn entries<'a>(place: &[String], list: &'a [Value]) -> Vec<(Place, &'a Value)> {
-    let inside = |(index, element): (usize, &'a Value)| {
-        let (own, is_group) = (within(place, index), element[HOOKS].is_array());
-        let place =
-            move |member| if is_group { within(&within(&own, HOOKS), member) } else { own.clone() };
-        members(element).iter().enumerate().map(move |(member, entry)| (place(member), entry))
-    };
-    list.iter().enumerate().flat_map(inside).collect()
+struct Entry<'a> {
+    value: &'a Value,
+    place: Place,
+    /// The index in the list of the entry's group, or of the entry itself if it has none.
+    element_index: usize,
 }
 
-/// Removes hook entries, last first. `unwanted` gets the event, an entry, and all of that event's entries.
-fn sweep(
+/// Each entry of a list, grouped or not.
+fn entries<'a>(list_place: &[String], list: &'a [Value]) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    for (element_index, element) in list.iter().enumerate() {
+        let place = at_index(list_place, element_index);
+        if let Some(group) = element[HOOKS].as_array() {
+            let group_place = within(&place, HOOKS);
+            for (index, value) in group.iter().enumerate() {
+                entries.push(Entry { value, place: at_index(&group_place, index), element_index });
+            }
+        } else {
+            entries.push(Entry { value: element, place, element_index });
+        }
+    }
+    entries
+}
+
+/// Removes hook entries, each event's last first. `is_unwanted` gets the event, an entry, and all
+/// of that event's entries.
+fn remove_entries(
     document: &mut Document,
     dialect: Dialect,
     original: &Value,
-    unwanted: impl Fn(&str, &Value, &[&Value]) -> bool,
+    is_unwanted: impl Fn(&str, &Value, &[Entry]) -> bool,
 ) -> Result<()> {
-    loop {
-        let file = document.value();
-        let last_unwanted = |(event, list): (&String, &Value)| {
-            let list = list.as_array()?;
-            let entries = entries(&[HOOKS.into(), event.clone()], list);
-            let all: Vec<_> = entries.iter().map(|(_, entry)| *entry).collect();
-            let (place, _) =
-                entries.into_iter().rfind(|(_, entry)| unwanted(event, entry, &all))?;
-            let index: usize = place[2].parse().ok()?;
-            let holds_a_place = dialect == Dialect::Positional && index + 1 < list.len();
-            let goes_whole = members(&list[index]).len() == 1 && !holds_a_place;
-            Some(if goes_whole { with_emptied(&place[..3], &file, original) } else { place })
-        };
-        let Some(place) = file[HOOKS].as_object().into_iter().flatten().find_map(last_unwanted)
-        else {
-            return Ok(());
-        };
+    while let Some(place) = next_to_remove(&document.value(), dialect, original, &is_unwanted) {
         document.remove(&place)?;
     }
+    Ok(())
 }
 
-fn take_out(
+fn next_to_remove(
+    file: &Value,
+    dialect: Dialect,
+    original: &Value,
+    is_unwanted: impl Fn(&str, &Value, &[Entry]) -> bool,
+) -> Option<Place> {
+    for (event, list) in file[HOOKS].as_object()? {
+        let Some(list) = list.as_array() else { continue };
+        let list_place = [HOOKS.into(), event.clone()];
+        let all = entries(&list_place, list);
+        let Some(entry) = all.iter().rfind(|entry| is_unwanted(event, entry.value, &all)) else {
+            continue;
+        };
+        let index = entry.element_index;
+        let is_alone = members(&list[index]).len() == 1;
+        // Codex knows a hook by its index, so an emptied group stays if others follow it.
+        let group_must_stay = dialect == Dialect::Positional && index + 1 < list.len();
+        if is_alone && !group_must_stay {
+            return Some(with_emptied(&at_index(&list_place, index), file, original));
+        }
+        return Some(entry.place.clone());
+    }
+    None
+}
+
+fn unmerge_at(
     document: &mut Document,
     parent: &[String],
     fragment: &Value,
     original: &Value,
 ) -> Result<()> {
-    for (key, ours) in fragment.as_object().into_iter().flatten() {
-        let (place, file) = (within(parent, key), document.value());
-        let (Some(current), before) = (at(&file, &place), at(original, &place)) else { continue };
+    let Some(fields) = fragment.as_object() else { return Ok(()) };
+    for (key, ours) in fields {
+        let place = within(parent, key);
+        let file = document.value();
+        let Some(current) = value_at(&file, &place) else { continue };
+        let before = value_at(original, &place);
         match (ours, current) {
             (Value::Object(_), Value::Object(_)) if !is_ours(ours) => {
-                take_out(document, &place, ours, original)?
+                unmerge_at(document, &place, ours, original)?;
             }
             (Value::Array(items), Value::Array(list)) => {
-                let was_there =
-                    |item| before.and_then(Value::as_array).is_some_and(|old| old.contains(item));
-                if let Some(index) =
-                    list.iter().rposition(|item| items.contains(item) && !was_there(item))
-                {
-                    document.remove(&with_emptied(&within(&place, index), &file, original))?;
+                let added =
+                    list.iter().rposition(|item| items.contains(item) && !had_item(before, item));
+                if let Some(index) = added {
+                    document.remove(&with_emptied(&at_index(&place, index), &file, original))?;
                 }
             }
-            _ if current != ours && !is_ours(current) => {}
-            _ => match before.filter(|before| !is_ours(before)) {
-                Some(before) => document.set(&place, before),
-                None => document.remove(&with_emptied(&place, &file, original))?,
+            _ if current == ours || is_ours(current) => match before {
+                Some(before) if !is_ours(before) => document.set(&place, before),
+                _ => document.remove(&with_emptied(&place, &file, original))?,
             },
+            // The user has changed the value, so it is theirs.
+            _ => {}
         }
     }
     Ok(())
 }
 
+fn had_item(original_list: Option<&Value>, item: &Value) -> bool {
+    original_list.and_then(Value::as_array).is_some_and(|list| list.contains(item))
+}
+
 /// The place to remove instead, so that no container of our own making is left empty.
 fn with_emptied(mut place: &[String], file: &Value, original: &Value) -> Place {
-    let size = |value: &Value| {
-        value.as_array().map(Vec::len).or(value.as_object().map(|fields| fields.len()))
-    };
     while let [parent @ .., _] = place
         && !parent.is_empty()
-        && at(file, parent).and_then(size) == Some(1)
-        && at(original, parent).is_none()
+        && value_at(file, parent).is_some_and(has_one_member)
+        && value_at(original, parent).is_none()
     {
         place = parent;
     }
     place.into()
+}
+
+fn has_one_member(container: &Value) -> bool {
+    match container {
+        Value::Array(items) => items.len() == 1,
+        Value::Object(fields) => fields.len() == 1,
+        _ => false,
+    }
 }
