@@ -27,20 +27,20 @@ use crate::util::json_lines;
 
 /// `None` when the payload is not this host's. A field that the payload lacks is logged.
 pub fn decode(machine: &Machine, host: &Host, hook: Hook, payload: &Value) -> Option<Decoded> {
-    let recall = |id: &str| {
-        let session = state::peek(&machine.store, id)?;
-        let has_run = !session.is_new() || session.forgotten;
-        Some(Remembered {
-            bookmark: session.bookmark,
-            scripted: has_run.then_some(session.scripted),
-        })
-    };
+    let recall = |id: &str| recall(&machine.store, id);
     let call = Call::new(machine, hook, payload, &recall);
     let decoded = host.payloads.decode(&call)?;
     if let Some(complaint) = call.complaint() {
         log::write(&machine.store, host.name, complaint);
     }
     Some(decoded)
+}
+
+fn recall(store: &Store, id: &str) -> Option<Remembered> {
+    let session = state::peek(store, id)?;
+    let has_run = !session.is_new() || session.forgotten;
+    let scripted = if has_run { Some(session.scripted) } else { None };
+    Some(Remembered { bookmark: session.bookmark, scripted })
 }
 
 pub fn respond(

@@ -200,7 +200,7 @@ pub fn unrecorded(
         let is_another_install_s = !is_shared && records.steps_on(&step.path).next().is_some();
         is_telling && is_here && !is_another_install_s && step.is_present()
     });
-    is_on_disk.then_some(install)
+    if is_on_disk { Some(install) } else { None }
 }
 
 /// Renders every static copy again, after a change of voice.

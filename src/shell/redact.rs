@@ -97,7 +97,12 @@ fn assigned_value(source: &str, word: &Word, previous: &str) -> Option<Range<usi
             name.len() == at && is_variable(name) && TAKE_A_VARIABLE.contains(&previous);
         let is_secret = Name::of(name) == Some(Name::Secret);
         if is_secret && (is_unquoted || is_one_variable) {
-            return Needs::AnyLiteral.is_met_by(&word[at + 1..]).then_some(at + 1..word.len());
+            let value = at + 1..word.len();
+            return if Needs::AnyLiteral.is_met_by(&word[value.clone()]) {
+                Some(value)
+            } else {
+                None
+            };
         }
     }
     None

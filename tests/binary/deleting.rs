@@ -124,7 +124,9 @@ fn a_purge_leaves_a_persona_that_the_user_wrote_where_one_of_ours_was() {
 #[test]
 fn what_was_forgotten_does_not_come_back_from_the_host() {
     let aside = "▎InnerOS: PRIVATE";
-    let codex = json!({"payload": {"type": "item_completed", "item": {"type": "AgentMessage", "content": aside}}});
+    let codex = json!({
+        "payload": {"type": "item_completed", "item": {"type": "AgentMessage", "content": aside}},
+    });
     let gemini = json!({"id": "1", "type": "gemini", "content": aside});
     let copilot = json!({"type": "assistant.message", "data": {"content": aside}});
     let cursor = json!({"role": "assistant", "message": {"content": aside}});

@@ -103,7 +103,12 @@ fn a_session_since_the_install_with_no_hook_of_ours_is_a_problem() {
         std::thread::sleep(std::time::Duration::from_millis(20));
         home.write(name, &session_files()[index].2);
         assert_eq!(codes(&home), "never_fired", "{host}");
-        let ids = json!({"session_id": "s", "sessionId": "s", "input": {"sessionID": "s"}, "ctx": {"sessionKey": "s"}});
+        let ids = json!({
+            "session_id": "s",
+            "sessionId": "s",
+            "input": {"sessionID": "s"},
+            "ctx": {"sessionKey": "s"},
+        });
         home.hook(host, "prompt", &ids);
         assert_eq!(codes(&home), "", "{host}");
         home.ok("forget --all");

@@ -1,4 +1,5 @@
-//! The real binary, in a scratch home with a cleared environment. One test program, so that it links once.
+//! The real binary, in a scratch home with a cleared environment. It is one test program, so that
+//! it links once.
 #![cfg(unix)]
 
 mod budgets;

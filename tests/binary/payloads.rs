@@ -7,8 +7,8 @@ fn assert_tools(host: &str, cases: &[(&str, &str, &str)]) {
     for (name, hook, expected) in cases {
         let home = Home::new();
         home.hook(host, hook, &fixture(host, name));
-        let describe = |it: &Value| {
-            ["tool_kind", "outcome", "target"].map(|key| it[key].as_str().unwrap()).join(" ")
+        let describe = |record: &Value| {
+            ["tool_kind", "outcome", "target"].map(|key| record[key].as_str().unwrap()).join(" ")
         };
         let records: Vec<_> = home.journal("--all --kind tool").iter().map(describe).collect();
         assert_eq!(
@@ -214,7 +214,12 @@ fn codex_does_not_guess_without_a_rollout() {
 #[test]
 fn codex_finds_an_exit_code_far_back_and_grep_finding_nothing_is_no_failure() {
     let home = Home::new();
-    let item = json!({"type": "CommandExecution", "id": "call_0001", "exit_code": 1, "aggregated_output": "x".repeat(80_000)});
+    let item = json!({
+        "type": "CommandExecution",
+        "id": "call_0001",
+        "exit_code": 1,
+        "aggregated_output": "x".repeat(80_000),
+    });
     let row = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
     let rollout =
         home.write("rollout.jsonl", format!("{row}\n{}", "{\"filler\": 1}\n".repeat(30_000)));
@@ -232,12 +237,19 @@ fn a_legacy_rollout_gives_a_command_s_outcome_and_the_asides_at_the_next_hook() 
         let before = std::fs::read_to_string(home.path("rollout.jsonl")).unwrap_or_default();
         home.write("rollout.jsonl", format!("{before}{}\n", json!({"payload": payload})))
     };
-    let common = json!({"session_id": "s", "transcript_path": append(json!({"source": "cli"})), "tool_use_id": "call-1"});
+    let common = json!({
+        "session_id": "s",
+        "transcript_path": append(json!({"source": "cli"})),
+        "tool_use_id": "call-1",
+    });
     home.hook("codex", "session-start", &common);
     append(json!({"type": "agent_message", "message": "▎InnerOS: Between."}));
-    append(
-        json!({"type": "function_call", "name": "exec_command", "arguments": r#"{"cmd": "make"}"#, "call_id": "call-1"}),
-    );
+    append(json!({
+        "type": "function_call",
+        "name": "exec_command",
+        "arguments": r#"{"cmd": "make"}"#,
+        "call_id": "call-1",
+    }));
     home.hook("codex", "post-tool", &with(common.clone(), bash("make")));
     let output = "Chunk ID: 1\nProcess exited with code 2\nOutput:\nProcess exited with code 0\n";
     append(json!({"type": "function_call_output", "call_id": "call-1", "output": output}));
@@ -267,7 +279,10 @@ fn asides_are_captured_on_every_host() {
         assert_eq!(home.column("thought", "text"), expected, "{host} {name}");
     }
     let home = Home::new();
-    let changes = json!({"transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"), "timestamp": 1_798_184_952_079_u64});
+    let changes = json!({
+        "transcriptPath": fixture_path("copilot", "transcript-sample.jsonl"),
+        "timestamp": 1_798_184_952_079_u64,
+    });
     home.hook("copilot", "stop", &with(fixture("copilot", "agentStop"), changes));
     assert_eq!(home.column("thought", "text"), ["starting", "two at once", "final"]);
 }
@@ -275,7 +290,12 @@ fn asides_are_captured_on_every_host() {
 #[test]
 fn cursor_s_transcript_adds_the_asides_between_tools_and_no_repeats() {
     let home = Home::new();
-    let row = |text| json!({"role": "assistant", "message": {"content": [{"type": "text", "text": text}]}});
+    let row = |text| {
+        json!({
+            "role": "assistant",
+            "message": {"content": [{"type": "text", "text": text}]},
+        })
+    };
     let path = home.write("t.jsonl", format!("{}\n", row("▎InnerOS: Between.")));
     let send = |hook, name| {
         home.hook("cursor", hook, &with(fixture("cursor", name), json!({"transcript_path": path})))
@@ -340,7 +360,8 @@ fn an_edit_leaks_only_if_it_adds_the_prefix() {
     let home = Home::new();
     let edit = |path, old, new| {
         let input = json!({"file_path": path, "old_string": old, "new_string": new});
-        home.session("s").send("post-tool", json!({"tool_name": "Edit", "tool_input": input}))["systemMessage"].take()
+        let call = json!({"tool_name": "Edit", "tool_input": input});
+        home.session("s").send("post-tool", call)["systemMessage"].take()
     };
     assert_eq!(edit("a.rs", "x", "// ▎InnerOS: hm"), "inner-os: An aside went into \"a.rs\".");
     assert_eq!(edit("a.rs", "// ▎InnerOS: hm", ""), Value::Null);

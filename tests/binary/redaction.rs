@@ -155,13 +155,15 @@ const ORDINARY: &[&str] = &[
     "grep -E '^API_KEY=.*' .env",
     "Run npm run token:refresh first",
     "The token: expired again. Password: required, and the secret: Uint8Array.",
-    "python <<E\nconnect(token=token, password=args.password2, api_key=get_key(), sort_key='name')\nE",
+    "python <<E\nconnect(token=token, password=args.password2, \
+     api_key=get_key(), sort_key='name')\nE",
     "PASS=$((PASS+1)) TOKEN_LIMIT=4096 CACHE_KEY=build-v2 run",
     "docker run -e API_KEY=<your-key> --token $(cat key) app",
     "psql --no-password app2024",
 ];
 
-/// Commands whose place for a secret says enough, however plain the value; and what must be left of them.
+/// Commands whose place for a secret says enough, however plain the value; and what must be left
+/// of them.
 const IN_PLACE: &[(&str, &str)] = &[
     ("export TOKEN=abc; rm -rf src", "export TOKEN=[redacted]; rm -rf src"),
     ("TOKEN=abc&&rm -rf src|cat>a", "TOKEN=[redacted]&&rm -rf src|cat>a"),

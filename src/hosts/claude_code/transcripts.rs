@@ -50,7 +50,7 @@ impl Transcripts for ClaudeCode {
                 }
             }
         }
-        has_a_message.then_some(events)
+        if has_a_message { Some(events) } else { None }
     }
 }
 

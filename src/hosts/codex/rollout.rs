@@ -100,7 +100,7 @@ impl Rollout {
             let payload = &row["payload"];
             let is_about_the_call =
                 payload["call_id"] == call_id || payload["item"]["id"] == call_id;
-            is_about_the_call.then(|| legacy_command_line(payload).is_some())
+            if is_about_the_call { Some(legacy_command_line(payload).is_some()) } else { None }
         });
         last_is_the_command == Some(true)
     }

@@ -38,7 +38,7 @@ impl Transcripts for Codex {
             is_a_rollout |= row["type"] == "event_msg";
             events.extend(event_of(&row));
         }
-        is_a_rollout.then_some(events)
+        if is_a_rollout { Some(events) } else { None }
     }
 }
 
