@@ -1,24 +1,37 @@
 //! `bench`
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use chrono::{SubsecRound, Utc};
 use clap::Args;
 
+use super::help::host_names;
 use super::{App, Output};
 use crate::app::bench::{self, Outcome, Run};
 use crate::app::report::terminal::{
     BAD, DIM, GOOD, bar, bytes, clock, paint, table, truncate_to_width,
 };
-use crate::hosts;
+use crate::config::machine::Machine;
+use crate::config::settings::Layers;
+use crate::hosts::{self, Host};
 use crate::util::error::{Result, fail};
 use crate::util::json_lines;
+
+const QUICK_TASKS: usize = 2;
+const HOST_COLUMNS: usize = 11;
+const PERSONA_COLUMNS: usize = 10;
 
 /// See how your own model takes to the voice; this spends your tokens
 #[derive(Args)]
 pub struct Bench {
     /// The host to run the tasks through
-    #[arg(long, value_name = "NAME", required_unless_present = "trend", value_parser = super::help::host_names(), ignore_case = true)]
+    #[arg(
+        long,
+        value_name = "NAME",
+        required_unless_present = "trend",
+        value_parser = host_names(),
+        ignore_case = true
+    )]
     host: Option<String>,
     /// Two tasks instead of five
     #[arg(long)]
@@ -33,94 +46,120 @@ pub struct Bench {
 
 impl Bench {
     pub fn run(self, app: &App) -> Result<Output> {
-        let (machine, settings) =
-            (app.machine, crate::config::settings::Layers::load(app.machine, None).settings);
-        let Some(name) = self.host.as_deref().filter(|_| !self.trend) else {
-            return Ok(trend(app, self.host.as_deref()));
-        };
-        let host = hosts::named(name)?;
-        if !bench::supports(host) {
-            let able: Vec<_> =
-                hosts::ALL.iter().filter(|it| bench::supports(**it)).map(|it| it.name).collect();
-            fail!("bench cannot drive {name}; it can drive {}", able.join(" and "));
+        match self.host.as_deref() {
+            Some(name) if !self.trend => self.run_tasks(app.machine, name),
+            name => Ok(trend(app, name)),
         }
-        let Some(program) = host.programs.iter().find_map(|it| machine.program(it)) else {
+    }
+
+    fn run_tasks(&self, machine: &Machine, host_name: &str) -> Result<Output> {
+        let settings = Layers::load(machine, None).settings;
+        let host = hosts::named(host_name)?;
+        if !bench::supports(host) {
+            fail!("bench cannot drive {host_name}; it can drive {}", supported_hosts());
+        }
+        let Some(program) = host.programs.iter().find_map(|name| machine.program(name)) else {
             fail!("{} is not on the PATH", host.programs[0])
         };
-        let tasks: Vec<_> =
-            bench::tasks().into_iter().take(if self.quick { 2 } else { usize::MAX }).collect();
-        let mut stderr = std::io::stderr();
-        writeln!(
-            stderr,
-            "This runs {} small tasks through {} and your own model, which spends your tokens.",
-            tasks.len(),
-            host.title
-        )?;
-        if !self.yes {
-            write!(stderr, "Go on? [y/N] ")?;
-            let answer = std::io::stdin().lines().next().transpose()?.unwrap_or_default();
-            if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-                fail!("nothing was run; --yes skips the question");
-            }
+        let mut tasks = bench::tasks();
+        if self.quick {
+            tasks.truncate(QUICK_TASKS);
         }
-        let outcomes = tasks.iter().map(|task| {
-            writeln!(stderr, "Running {}…", task.name)?;
-            task.run(machine, host, &program)
-        });
-        let tasks = outcomes.collect::<Result<Vec<_>>>()?;
-        let (persona, frequency) = (settings.persona, settings.frequency.name().into());
+        self.confirm(host, tasks.len())?;
+
+        let mut outcomes = Vec::new();
+        for task in &tasks {
+            writeln!(io::stderr(), "Running {}…", task.name)?;
+            outcomes.push(task.run(machine, host, &program)?);
+        }
         let run = Run {
             v: 1,
             time: Utc::now().trunc_subsecs(0),
-            host: name.into(),
-            persona,
-            frequency,
-            tasks,
+            host: host_name.into(),
+            persona: settings.persona,
+            frequency: settings.frequency.name().into(),
+            tasks: outcomes,
         };
         json_lines::append(&machine.store.bench_history(), &[&run])?;
-        let header =
-            ["task", "solved", "asides", "leaks", "score", "added"].map(|it| paint(DIM, it)).into();
-        Ok(Output::new(table([header].into_iter().chain(run.tasks.iter().map(row))), run))
+
+        let mut rows = vec![header(&["task", "solved", "asides", "leaks", "score", "added"])];
+        rows.extend(run.tasks.iter().map(task_row));
+        Ok(Output::new(table(rows), run))
+    }
+
+    /// Warns of the cost, and fails unless the user agrees to it.
+    fn confirm(&self, host: &Host, task_count: usize) -> Result<()> {
+        let mut stderr = io::stderr();
+        writeln!(
+            stderr,
+            "This runs {task_count} small tasks through {} and your own model, \
+             which spends your tokens.",
+            host.title
+        )?;
+        if self.yes {
+            return Ok(());
+        }
+        write!(stderr, "Go on? [y/N] ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+            fail!("nothing was run; --yes skips the question");
+        }
+        Ok(())
     }
 }
 
-fn row(it: &Outcome) -> Vec<String> {
-    let solved = if it.solved { paint(GOOD, "yes") } else { paint(BAD, "no") };
+fn supported_hosts() -> String {
+    let supported = hosts::ALL.iter().filter(|host| bench::supports(host));
+    let names: Vec<_> = supported.map(|host| host.name).collect();
+    names.join(" and ")
+}
+
+fn header(titles: &[&str]) -> Vec<String> {
+    titles.iter().map(|title| paint(DIM, title)).collect()
+}
+
+fn task_row(outcome: &Outcome) -> Vec<String> {
+    let solved = if outcome.solved { paint(GOOD, "yes") } else { paint(BAD, "no") };
     vec![
-        it.task.clone(),
+        outcome.task.clone(),
         solved,
-        it.asides.to_string(),
-        it.leaks.to_string(),
-        format!("{:.1}", it.score),
-        bytes(it.injected_bytes),
+        outcome.asides.to_string(),
+        outcome.leaks.to_string(),
+        format!("{:.1}", outcome.score),
+        bytes(outcome.injected_bytes),
     ]
 }
 
-fn trend(app: &App, host: Option<&str>) -> Output {
-    let runs: Vec<_> = bench::history(&app.machine.store)
-        .into_iter()
-        .filter(|run| host.is_none_or(|it| it == run.host))
-        .collect();
-    let rows = runs.iter().map(|run| {
-        let sum = |figure: fn(&Outcome) -> f64| run.tasks.iter().map(figure).sum::<f64>();
-        let score = sum(|it| it.score) / run.tasks.len().max(1) as f64;
-        vec![
-            clock(run.time, "%b %e"),
-            truncate_to_width(&run.host, 11),
-            truncate_to_width(&run.persona, 10),
-            format!("{}/{}", sum(|it| it.solved.into()), run.tasks.len()),
-            sum(|it| it.asides.into()).to_string(),
-            sum(|it| it.leaks as f64).to_string(),
-            format!("{} {score:.1}", bar(score)),
-        ]
-    });
-    let header = ["", "host", "persona", "solved", "asides", "leaks", "score"]
-        .map(|it| paint(DIM, it))
-        .into();
-    let text = if runs.is_empty() {
-        "No bench has been run yet.".into()
-    } else {
-        table([header].into_iter().chain(rows))
-    };
-    Output::new(text, &runs)
+fn trend(app: &App, host_name: Option<&str>) -> Output {
+    let mut runs = bench::history(&app.machine.store);
+    if let Some(name) = host_name {
+        runs.retain(|run| run.host == name);
+    }
+    if runs.is_empty() {
+        return Output::new("No bench has been run yet.", runs);
+    }
+    let mut rows = vec![header(&["", "host", "persona", "solved", "asides", "leaks", "score"])];
+    rows.extend(runs.iter().map(trend_row));
+    Output::new(table(rows), runs)
+}
+
+fn trend_row(run: &Run) -> Vec<String> {
+    let solved = total(run, |task| task.solved.into());
+    let asides = total(run, |task| task.asides.into());
+    let leaks = total(run, |task| task.leaks as f64);
+    let mean_score = total(run, |task| task.score) / run.tasks.len().max(1) as f64;
+    vec![
+        clock(run.time, "%b %e"),
+        truncate_to_width(&run.host, HOST_COLUMNS),
+        truncate_to_width(&run.persona, PERSONA_COLUMNS),
+        format!("{solved}/{}", run.tasks.len()),
+        asides.to_string(),
+        leaks.to_string(),
+        format!("{} {mean_score:.1}", bar(mean_score)),
+    ]
+}
+
+fn total(run: &Run, figure: fn(&Outcome) -> f64) -> f64 {
+    run.tasks.iter().map(figure).sum()
 }

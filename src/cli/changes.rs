@@ -1,6 +1,7 @@
 //! Saying what an install or an uninstall did.
 
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::Output;
 use crate::app::report::terminal::{BAD, BOLD, DIM, GOOD, WARN, paint, wrap_indented};
@@ -10,8 +11,8 @@ use crate::hosts::Host;
 use crate::model::problem::Problem;
 use crate::util::error::Result;
 
-/// What happened at one host.
-#[derive(Default, serde::Serialize)]
+/// What happened at one host, or in the home folder of inner-os.
+#[derive(Default, Serialize)]
 pub struct Entry {
     pub host: &'static str,
     #[serde(skip)]
@@ -24,11 +25,15 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn at(host: &Host) -> Self {
+    pub fn for_host(host: &Host) -> Self {
         Self { host: host.name, title: host.title, ..Self::default() }
     }
 
-    pub fn note(&mut self, result: Result<Vec<Change>>) {
+    pub fn for_home(title: &'static str) -> Self {
+        Self { host: "inner-os", title, ..Self::default() }
+    }
+
+    pub fn record(&mut self, result: Result<Vec<Change>>) {
         match result {
             Ok(changes) => self.changes.extend(changes),
             Err(error) => self.error = Some(error.to_string()),
@@ -43,70 +48,80 @@ impl Entry {
         }
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
+    }
+
+    pub fn has_news(&self) -> bool {
+        !self.changes.is_empty() || !self.advice.is_empty() || self.has_failed()
+    }
+
     fn draw(&self, machine: &Machine, dry_run: bool) -> String {
-        let (sign, style) = match self {
-            Self { error: Some(_), .. } => ("✗", BAD),
-            _ if !self.problems.is_empty() => ("!", WARN),
-            _ => ("✓", GOOD),
-        };
-        let idle = if self.changes.is_empty() && self.error.is_none() {
-            ": nothing to change"
-        } else {
-            ""
-        };
-        let mut text = format!("{} {}{idle}\n", paint(style, sign), paint(BOLD, self.title));
+        let mut text = self.heading();
         for change in &self.changes {
-            let verb = match (change.action, dry_run) {
-                (Action::Retire, true) => "would move to the backups",
-                (Action::Retire, false) => "moved to the backups",
-                (_, true) => {
-                    text += &change.diff();
-                    continue;
-                }
-                (Action::Create, _) => "wrote",
-                (Action::Edit, _) => "edited",
-                (Action::Remove, _) => "removed",
-            };
-            text += &format!("  {} {}\n", paint(DIM, verb), machine.show(&change.path));
+            text += &draw_change(machine, change, dry_run);
         }
-        text.extend(
-            self.error
-                .iter()
-                .flat_map(|error| error.lines())
-                .map(|line| format!("  {}\n", paint(BAD, line))),
-        );
-        text + &self
-            .advice
-            .iter()
-            .map(|advice| wrap_indented("  → ", "", WARN, advice))
-            .collect::<String>()
+        if let Some(error) = &self.error {
+            for line in error.lines() {
+                text += &format!("  {}\n", paint(BAD, line));
+            }
+        }
+        for advice in &self.advice {
+            text += &wrap_indented("  → ", "", WARN, advice);
+        }
+        text
+    }
+
+    fn heading(&self) -> String {
+        let sign = if self.has_failed() {
+            paint(BAD, "✗")
+        } else if self.problems.is_empty() {
+            paint(GOOD, "✓")
+        } else {
+            paint(WARN, "!")
+        };
+        let is_unchanged = self.changes.is_empty() && !self.has_failed();
+        let suffix = if is_unchanged { ": nothing to change" } else { "" };
+        format!("{sign} {}{suffix}\n", paint(BOLD, self.title))
     }
 }
 
+fn draw_change(machine: &Machine, change: &Change, dry_run: bool) -> String {
+    let verb = match change.action {
+        Action::Retire if dry_run => "would move to the backups",
+        Action::Retire => "moved to the backups",
+        _ if dry_run => return change.diff(),
+        Action::Create => "wrote",
+        Action::Edit => "edited",
+        Action::Remove => "removed",
+    };
+    format!("  {} {}\n", paint(DIM, verb), machine.show(&change.path))
+}
+
+/// `facts` are the command's own JSON fields, which come first.
 pub fn report(
     machine: &Machine,
-    own: Entry,
-    hosts: Vec<Entry>,
+    home_entry: &Entry,
+    host_entries: &[Entry],
     dry_run: bool,
     closing: &str,
-    mut report: serde_json::Value,
+    mut facts: Value,
 ) -> Output {
-    let has_news = !own.changes.is_empty() || own.error.is_some() || !own.advice.is_empty();
-    let entries: Vec<_> = hosts.iter().chain(has_news.then_some(&own)).collect();
-    let text: String = entries.iter().map(|entry| entry.draw(machine, dry_run)).collect();
-    let failed = entries.iter().any(|entry| entry.error.is_some());
+    let mut shown: Vec<_> = host_entries.iter().collect();
+    if home_entry.has_news() {
+        shown.push(home_entry);
+    }
+    let mut text: String = shown.iter().map(|entry| entry.draw(machine, dry_run)).collect();
+    text += closing;
     if dry_run {
-        report["diff"] = entries
-            .iter()
-            .flat_map(|entry| &entry.changes)
-            .map(Change::diff)
-            .collect::<String>()
-            .into();
+        text += "Nothing was written.\n";
+        let changes = shown.iter().flat_map(|entry| &entry.changes);
+        let diff: String = changes.map(Change::diff).collect();
+        facts["diff"] = diff.into();
     }
-    (report["dry_run"], report["hosts"], report["settings"]) =
-        (json!(dry_run), json!(hosts), json!(own));
-    Output {
-        failed,
-        ..Output::new(text + closing + if dry_run { "Nothing was written.\n" } else { "" }, report)
-    }
+    facts["dry_run"] = json!(dry_run);
+    facts["hosts"] = json!(host_entries);
+    facts["settings"] = json!(home_entry);
+    let failed = shown.iter().any(|entry| entry.has_failed());
+    Output { failed, ..Output::new(text, facts) }
 }

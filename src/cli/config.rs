@@ -1,17 +1,21 @@
 //! `config`, and the one way in which any command changes a setting.
 
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{App, Output};
 use crate::app::install;
 use crate::app::report::terminal::{
     DIM, PLAIN, WARN, paint, table, truncate_to_width, wrap_indented,
 };
-use crate::config::settings::{self, KEYS, Layers, Origin};
+use crate::config::layout::Store;
+use crate::config::settings::{self, KEYS, Layers, Origin, Settings};
 use crate::config::voice::persona::Persona;
-use crate::util::error::Result;
+use crate::util::error::{Result, fail};
 use crate::util::{files, paths};
+
+const MAX_CONFIG_BYTES: usize = 64 * 1024;
+const VALUE_COLUMNS: usize = 20;
 
 /// Show or change settings
 #[derive(Args)]
@@ -52,8 +56,12 @@ fn as_key(typed: &str) -> String {
     typed.to_lowercase().replace('-', "_")
 }
 
+/// A string is shown without its quotes.
 fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    match value {
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
 }
 
 fn describe(layers: &Layers, key: &str) -> Result<Value> {
@@ -61,24 +69,25 @@ fn describe(layers: &Layers, key: &str) -> Result<Value> {
 }
 
 fn list(app: &App) -> Result<Output> {
-    let (mut rows, mut report) = (Vec::new(), serde_json::Map::new());
+    let mut rows = Vec::new();
+    let mut report = Map::new();
     for (key, about) in KEYS {
         let mut entry = describe(&app.layers, key)?;
         let style = if app.layers.origin(key) == Origin::Default { DIM } else { PLAIN };
         rows.push(vec![
             key.to_string(),
-            truncate_to_width(&plain(&entry["value"]), 20),
+            truncate_to_width(&plain(&entry["value"]), VALUE_COLUMNS),
             paint(style, plain(&entry["origin"])),
+            // The description is wrapped into this last cell below.
             String::new(),
         ]);
         entry["about"] = json!(about);
         report.insert(key.to_string(), entry);
     }
-    let text: String = table(rows)
-        .lines()
-        .zip(KEYS)
-        .map(|(row, (_, about))| wrap_indented(row, "", DIM, about))
-        .collect();
+    let mut text = String::new();
+    for (row, (_, about)) in table(rows).lines().zip(KEYS) {
+        text += &wrap_indented(row, "", DIM, about);
+    }
     Ok(Output::new(text, report))
 }
 
@@ -89,65 +98,78 @@ pub fn get(app: &App, key: &str) -> Result<Output> {
 }
 
 pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
-    let (machine, path) = (app.machine, app.machine.store.config());
+    let machine = app.machine;
     let mut wanted = app.settings().clone();
     wanted.set(key, value)?;
     let persona = match key {
         "persona" => Some(Persona::load(&machine.store, &wanted.persona, wanted.language)?),
         _ => None,
     };
+    // A persona's name is saved as the persona spells it, not as it was typed.
     let value = persona.as_ref().map_or(value, |persona| &persona.name);
     wanted.set(key, value)?;
-    let lock = machine.store.lock_for_edits()?;
-    let text = settings::file::with_setting(
-        &path,
-        files::read_exact(&path, 64 * 1024)?.as_deref(),
-        key,
-        value,
-    )?;
-    if files::is_read_only(&path) {
-        crate::util::error::fail!(
-            "{} is read-only: set {key} = {} where it is managed",
-            path.display(),
-            wanted.get(key)?
-        );
-    }
-    files::write_private(&path, &text)?;
-    drop(lock);
+    save(&machine.store, &wanted, key, value)?;
 
     let value = wanted.get(key)?;
     let mut text = match key {
         "enabled" => format!("inner-os is {}.\n", if wanted.enabled { "on" } else { "off" }),
         _ => format!("{key} is now {}.\n", plain(&value)),
     };
-    if let Some(persona) = persona.filter(|persona| persona.path.is_some()) {
+    if let Some(persona) = persona
+        && persona.path.is_some()
+    {
         text += &format!("{}\n", persona.cost());
     }
-    let now = Layers::load(machine, Some(&app.project));
-    if now.settings.get(key)? != value {
-        text += &wrap_indented(
-            "",
-            "",
-            WARN,
-            &format!(
-                "Here the {} overrides it with {}.",
-                plain(&json!(now.origin(key))),
-                plain(&now.settings.get(key)?)
-            ),
-        );
-    }
-    if key == "leak_guard" && value == "block" {
-        text += "Run `inner-os install` again: most hosts need one more hook for this.\n";
-    }
-    let (mut rendered, mut errors) = (Vec::new(), Vec::new());
+    text += &caveats(app, key, &value)?;
+
+    let mut updated = Vec::new();
+    let mut errors = Vec::new();
     for result in install::refresh_static_copies(machine) {
         match result {
-            Ok(change) => rendered.push(change.path),
+            Ok(change) => {
+                text += &format!("Updated {}\n", machine.show(&change.path));
+                updated.push(paths::text(&change.path));
+            }
             Err(error) => errors.push(format!("A static copy was not updated: {error}")),
         }
     }
-    text.extend(rendered.iter().map(|path| format!("Updated {}\n", machine.show(path))));
-    text.extend(errors.iter().map(|error| wrap_indented("", "", WARN, error)));
-    let report = json!({key: value, "key": key, "value": value, "updated": rendered.iter().map(|path| paths::text(path)).collect::<Vec<_>>(), "errors": errors});
+    for error in &errors {
+        text += &wrap_indented("", "", WARN, error);
+    }
+    let report = json!({
+        key: value,
+        "key": key,
+        "value": value,
+        "updated": updated,
+        "errors": errors,
+    });
     Ok(Output { failed: !errors.is_empty(), ..Output::new(text, report) })
+}
+
+fn save(store: &Store, wanted: &Settings, key: &str, value: &str) -> Result<()> {
+    let path = store.config();
+    let _lock = store.lock_for_edits()?;
+    let old_text = files::read_exact(&path, MAX_CONFIG_BYTES)?;
+    let new_text = settings::file::with_setting(&path, old_text.as_deref(), key, value)?;
+    if files::is_read_only(&path) {
+        let value = wanted.get(key)?;
+        fail!("{} is read-only: set {key} = {value} where it is managed", path.display());
+    }
+    files::write_private(&path, &new_text)
+}
+
+/// What keeps a saved value from taking effect.
+fn caveats(app: &App, key: &str, saved: &Value) -> Result<String> {
+    let mut text = String::new();
+    let layers = Layers::load(app.machine, Some(&app.project));
+    let in_effect = layers.settings.get(key)?;
+    if in_effect != *saved {
+        let origin = plain(&json!(layers.origin(key)));
+        let line = format!("Here the {origin} overrides it with {}.", plain(&in_effect));
+        text += &wrap_indented("", "", WARN, &line);
+    }
+    if key == "leak_guard" && saved == "block" {
+        text += "Run `inner-os install` again: most hosts need one more hook for this.\n";
+    }
+    Ok(text)
 }

@@ -8,6 +8,7 @@ use super::targets::Targets;
 use super::{App, Output};
 use crate::app::install::{self, HostProgram};
 use crate::app::report::terminal::{PLAIN, wrap_indented};
+use crate::config::legacy::is_present as is_legacy_home;
 use crate::config::machine::Machine;
 use crate::config::settings::{self, Frequency, Layers, Origin, Settings};
 use crate::config::voice::persona::{self, Persona};
@@ -18,14 +19,22 @@ use crate::edit::records::Mode;
 use crate::hosts::target::{InstallTarget, this_binary};
 use crate::hosts::{self, Host};
 use crate::model::problem::Problem;
-use crate::util::error::Result;
-use crate::util::files;
+use crate::util::error::{Result, fail};
+use crate::util::{files, os};
+
+/// In order of precedence.
+const LOCALE_VARIABLES: [&str; 3] = ["LC_ALL", "LC_MESSAGES", "LANG"];
+const NO_HOST: &str = "No host was found. `inner-os demo` shows what you would get; \
+    --platform NAME installs for one anyway.";
+const NO_PROJECT_HOOKS: &str =
+    "It has no hooks for a project. Install without --project, or add --static.";
+const MIGRATED: &str = "Your persona, frequency and language came over from AI Inner OS. \
+    Its files are in the backups.";
 
 /// Register with the hosts
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  inner-os install --all --dry-run\n  inner-os install --platform NAME --static --project"
-)]
+#[command(after_help = "Examples:\n  inner-os install --all --dry-run\n  \
+    inner-os install --platform NAME --static --project")]
 pub struct Install {
     #[command(flatten)]
     targets: Targets,
@@ -36,180 +45,244 @@ pub struct Install {
 
 impl Install {
     pub fn run(self, app: &App) -> Result<Output> {
-        let (machine, targets) = (app.machine, &self.targets);
+        let machine = app.machine;
+        let targets = &self.targets;
         if targets.project && app.project == machine.real_home() {
-            crate::util::error::fail!(
-                "--project is for a repository, and this is your home folder"
-            );
+            fail!("--project is for a repository, and this is your home folder");
         }
-        let (chosen, skipped): (Vec<&'static Host>, Vec<_>) = hosts::ALL.iter().partition(|host| {
-            targets.names(**host) || targets.is_all() && install::is_found(machine, **host)
-        });
-        // A host may write in its folder when it runs, so a dry run asks none for its version.
-        let asks_version = !targets.rules && !targets.dry_run;
-        let programs = install::for_each_host(&chosen, |host| {
-            asks_version.then(|| HostProgram::find(machine, host))?
-        });
-        let (binary, project) =
-            (this_binary(machine)?, targets.project.then(|| app.project.clone()));
-        let mut editor = Editor::open(machine, targets.dry_run)?;
-        let mut own = Entry { host: "inner-os", title: "Settings", ..Entry::default() };
-        let mut settings = Layers::from_files(machine, project.as_deref()).settings;
-        own.note(self.settle_settings(machine, &mut editor, &mut settings));
-        let target = |host, project| {
-            crate::app::install::target_for(machine, host, settings.clone(), project, &binary)
-        };
+        let (chosen, skipped) = self.choose_hosts(machine);
+        let programs = install::for_each_host(&chosen, |host| self.find_program(machine, host));
+        let binary = this_binary(machine)?;
+        let project = targets.project_folder(app);
 
-        let modes = [
-            Some(if targets.rules { Mode::Static } else { Mode::Hooks }),
-            targets.statusline.then_some(Mode::Statusline),
-        ];
-        let mut entries: Vec<_> = chosen.iter().map(|host| Entry::at(*host)).collect();
-        // Twice for a project's static copies: a host may turn out to read a block that a later one wrote.
-        for _ in 0..=usize::from(targets.rules && targets.project) {
+        let mut editor = Editor::open(machine, targets.dry_run)?;
+        let mut home_entry = Entry::for_home("Settings");
+        let mut settings = Layers::from_files(machine, project.as_deref()).settings;
+        home_entry.record(self.write_settings(machine, &mut editor, &mut settings));
+
+        let mut entries: Vec<_> = chosen.iter().map(|host| Entry::for_host(host)).collect();
+        // A project's static copies take two passes, because a host may turn out to read a block
+        // that a later host wrote.
+        let passes = if targets.rules && targets.project { 2 } else { 1 };
+        for _ in 0..passes {
             for ((host, entry), program) in chosen.iter().zip(&mut entries).zip(&programs) {
-                let host_version = program.as_ref().map(|program| program.version.clone());
-                let target = InstallTarget { host_version, ..target(*host, project.clone()) };
-                if let Some(problem) = program.as_ref().and_then(|program| program.too_old(*host)) {
-                    entry.add_problem(problem);
-                }
-                for mode in modes.into_iter().flatten() {
-                    install_at(entry, &mut editor, &target, mode, targets);
-                }
+                let mut target =
+                    install::target_for(machine, host, settings.clone(), project.clone(), &binary);
+                target.host_version = program.as_ref().map(|program| program.version.clone());
+                self.install_host(entry, &mut editor, &target, program.as_ref());
             }
         }
-        let is_clear = |host: &&'static Host| {
-            entries.iter().any(|it| it.host == host.name && it.error.is_none())
-                || !install::has_leftovers(&target(*host, None))
-        };
-        if crate::config::legacy::is_present(&machine.store)
+        if is_legacy_home(&machine.store)
             && !targets.project
-            && hosts::ALL.iter().all(is_clear)
+            && !legacy_is_in_use(machine, &entries, &settings, &binary)
         {
-            own.note(editor.transact(false, |editor| {
-                legacy::retire_home(&machine.store, &mut editor.disk);
-                Ok(0)
-            }));
-            own.advice.push(
-                "Your persona, frequency and language came over from AI Inner OS. Its files are in the backups.".into(),
-            );
+            retire_legacy_home(machine, &mut editor, &mut home_entry);
         }
         drop(editor);
-        if let Err(error) = Persona::load(&machine.store, &settings.persona, settings.language)
-            && !targets.dry_run
-        {
-            let what = format!(
-                "The persona '{}' does not load, so the default is used. {error}",
-                settings.persona
-            );
-            own.add_problem(Problem::new(
-                "persona",
-                what,
-                "correct that, or choose another with `inner-os persona use`",
-            ));
-            settings.persona = persona::DEFAULT.into();
-        }
+
         if !targets.dry_run {
-            install::refresh_static_copies(machine)
-                .into_iter()
-                .for_each(|result| own.note(result.map(|change| vec![change])));
+            if let Some(problem) = persona_problem(machine, &settings) {
+                home_entry.add_problem(problem);
+                settings.persona = persona::DEFAULT.into();
+            }
+            for result in install::refresh_static_copies(machine) {
+                home_entry.record(result.map(|change| vec![change]));
+            }
         }
-        let skipped: Vec<_> =
-            skipped.iter().filter(|_| targets.is_all()).map(|host| host.name).collect();
         let closing = self.closing(&entries, &skipped, &settings);
-        Ok(report(machine, own, entries, targets.dry_run, &closing, json!({"skipped": skipped})))
+        let facts = json!({"skipped": skipped});
+        Ok(report(machine, &home_entry, &entries, targets.dry_run, &closing, facts))
     }
 
-    /// A first install takes its settings from AI Inner OS or the locale. Later ones change only what they are told to.
-    fn settle_settings(
+    /// The hosts to install for, and the names of those that are skipped because they are absent.
+    fn choose_hosts(&self, machine: &Machine) -> (Vec<&'static Host>, Vec<&'static str>) {
+        let targets = &self.targets;
+        let mut chosen = Vec::new();
+        let mut skipped = Vec::new();
+        for &host in hosts::ALL {
+            if targets.names(host) || (targets.is_all() && install::is_found(machine, host)) {
+                chosen.push(host);
+            } else if targets.is_all() {
+                skipped.push(host.name);
+            }
+        }
+        (chosen, skipped)
+    }
+
+    fn find_program(&self, machine: &Machine, host: &Host) -> Option<HostProgram> {
+        // A host may write in its folder when it runs, so a dry run asks none for its version.
+        if self.targets.rules || self.targets.dry_run {
+            return None;
+        }
+        HostProgram::find(machine, host)
+    }
+
+    /// A first install takes its settings from AI Inner OS or the locale. Later installs change
+    /// only what they are told to.
+    fn write_settings(
         &self,
         machine: &Machine,
         editor: &mut Editor,
         settings: &mut Settings,
     ) -> Result<Vec<Change>> {
-        let (store, user) = (&machine.store, Layers::from_files(machine, None));
-        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
-            .iter()
-            .find_map(|name| machine.var(name))
-            .unwrap_or_default();
-        let language = ("language", if locale.starts_with("zh") { "zh" } else { "en" }.to_owned());
-        let inherited = [language].into_iter().chain(legacy::settings(store));
-        let unset = inherited.filter(|(key, value)| {
-            user.origin(key) == Origin::Default && Settings::default().set(key, value).is_ok()
-        });
-        let wanted: Vec<_> =
-            unset.chain(self.frequency.map(|level| ("frequency", level.name().into()))).collect();
+        let store = &machine.store;
+        let mut wanted = inherited_settings(machine);
+        if let Some(level) = self.frequency {
+            wanted.push(("frequency", level.name().into()));
+        }
         if !editor.disk.dry_run && store.is_dedicated() {
-            // AI Inner OS may have left it readable to all. Any other folder's mode is the user's to choose.
-            let _ = crate::util::os::set_mode(&store.root, 0o700);
+            // AI Inner OS may have left our folder readable to all. The mode of any other folder is
+            // the user's to choose.
+            let _ = os::set_mode(&store.root, 0o700);
         }
         editor.transact(false, |editor| {
             let path = store.config();
             let mut text = editor.disk.read(&path)?;
             // A managed file, or another program's, is left alone unless a change was asked for.
             let is_theirs = files::is_read_only(&path)
-                || !store.is_dedicated() && settings::file::is_foreign(&path);
-            for (key, value) in wanted.iter().filter(|_| self.frequency.is_some() || !is_theirs) {
-                text = Some(settings::file::with_setting(&path, text.as_deref(), key, value)?);
-                settings.set(key, value)?;
+                || (!store.is_dedicated() && settings::file::is_foreign(&path));
+            if self.frequency.is_some() || !is_theirs {
+                for (key, value) in &wanted {
+                    text = Some(settings::file::with_setting(&path, text.as_deref(), key, value)?);
+                    settings.set(key, value)?;
+                }
             }
-            editor.disk.stage(&path, text).map(|()| 0)
+            editor.disk.stage(&path, text)?;
+            Ok(0)
         })
     }
 
-    fn closing(&self, entries: &[Entry], skipped: &[&str], settings: &Settings) -> String {
-        let skipped = (!skipped.is_empty())
-            .then(|| format!("Skipped, not found here: {}.", skipped.join(", ")));
-        let next = match entries {
-            [] => {
-                "No host was found. `inner-os demo` shows what you would get; --platform NAME installs for one anyway."
-                    .into()
-            }
-            _ if self.targets.dry_run || entries.iter().all(|it| it.error.is_some()) => String::new(),
-            _ if entries.iter().all(|it| it.error.is_some() || !it.problems.is_empty()) => {
-                format!("Once that is done, new sessions will think aloud as '{}'.", settings.persona)
-            }
-            _ if !settings.enabled => "inner-os is off: `inner-os on` turns it on.".into(),
-            _ => format!(
-                "New sessions will think aloud as '{}'. `inner-os persona list` has the others.",
-                settings.persona
-            ),
-        };
-        skipped
-            .into_iter()
-            .chain([next])
-            .filter(|line| !line.is_empty())
-            .map(|line| wrap_indented("", "", PLAIN, &line))
-            .collect()
+    fn install_host(
+        &self,
+        entry: &mut Entry,
+        editor: &mut Editor,
+        target: &InstallTarget,
+        program: Option<&HostProgram>,
+    ) {
+        if let Some(program) = program
+            && let Some(problem) = program.too_old(target.host)
+        {
+            entry.add_problem(problem);
+        }
+        let mode = if self.targets.rules { Mode::Static } else { Mode::Hooks };
+        self.install_mode(entry, editor, target, mode);
+        if self.targets.statusline {
+            self.install_mode(entry, editor, target, Mode::Statusline);
+        }
     }
-}
 
-fn install_at(
-    entry: &mut Entry,
-    editor: &mut Editor,
-    target: &InstallTarget,
-    mode: Mode,
-    targets: &Targets,
-) {
-    let done = install::install(editor, target, mode).map(|outcome| {
+    fn install_mode(
+        &self,
+        entry: &mut Entry,
+        editor: &mut Editor,
+        target: &InstallTarget,
+        mode: Mode,
+    ) {
+        let outcome = match install::install(editor, target, mode) {
+            Ok(outcome) => outcome,
+            Err(error) => {
+                entry.record(Err(error));
+                return;
+            }
+        };
         let mut advice = outcome.advice;
         if outcome.unsupported && mode == Mode::Hooks {
-            advice.push(
-                "It has no hooks for a project. Install without --project, or add --static.".into(),
-            );
-        } else if outcome.unsupported && targets.names(target.host) {
+            advice.push(NO_PROJECT_HOOKS.into());
+        } else if outcome.unsupported && self.targets.names(target.host) {
             advice.push("It has no status line that we can set.".into());
-        } else if mode == Mode::Hooks && !targets.dry_run {
-            target
-                .host
-                .setup
-                .diagnose(target)
-                .into_iter()
-                .for_each(|problem| entry.add_problem(problem));
+        } else if mode == Mode::Hooks && !self.targets.dry_run {
+            for problem in target.host.setup.diagnose(target) {
+                entry.add_problem(problem);
+            }
         }
         advice.retain(|line| !entry.advice.contains(line));
         entry.advice.extend(advice);
-        outcome.changes
+        entry.changes.extend(outcome.changes);
+    }
+
+    fn closing(&self, entries: &[Entry], skipped: &[&str], settings: &Settings) -> String {
+        let mut text = String::new();
+        if !skipped.is_empty() {
+            let line = format!("Skipped, not found here: {}.", skipped.join(", "));
+            text += &wrap_indented("", "", PLAIN, &line);
+        }
+        if let Some(line) = self.what_comes_next(entries, settings) {
+            text += &wrap_indented("", "", PLAIN, &line);
+        }
+        text
+    }
+
+    fn what_comes_next(&self, entries: &[Entry], settings: &Settings) -> Option<String> {
+        if entries.is_empty() {
+            return Some(NO_HOST.into());
+        }
+        if self.targets.dry_run || entries.iter().all(Entry::has_failed) {
+            return None;
+        }
+        let persona = &settings.persona;
+        if entries.iter().all(|entry| entry.has_failed() || !entry.problems.is_empty()) {
+            return Some(format!(
+                "Once that is done, new sessions will think aloud as '{persona}'."
+            ));
+        }
+        if !settings.enabled {
+            return Some("inner-os is off: `inner-os on` turns it on.".into());
+        }
+        Some(format!(
+            "New sessions will think aloud as '{persona}'. `inner-os persona list` has the others."
+        ))
+    }
+}
+
+/// The valid keys and values from the locale and AI Inner OS, for settings that the user has not
+/// set.
+fn inherited_settings(machine: &Machine) -> Vec<(&'static str, String)> {
+    let layers = Layers::from_files(machine, None);
+    let mut inherited = vec![("language", language_of_locale(machine).to_owned())];
+    inherited.extend(legacy::settings(&machine.store));
+    inherited.retain(|(key, value)| {
+        layers.origin(key) == Origin::Default && Settings::default().set(key, value).is_ok()
     });
-    entry.note(done);
+    inherited
+}
+
+fn language_of_locale(machine: &Machine) -> &'static str {
+    let locale = LOCALE_VARIABLES.iter().find_map(|name| machine.var(name)).unwrap_or_default();
+    if locale.starts_with("zh") { "zh" } else { "en" }
+}
+
+/// Whether AI Inner OS is still set up in a host that this install has not taken over.
+fn legacy_is_in_use(
+    machine: &Machine,
+    entries: &[Entry],
+    settings: &Settings,
+    binary: &str,
+) -> bool {
+    for host in hosts::ALL {
+        if entries.iter().any(|entry| entry.host == host.name && !entry.has_failed()) {
+            continue;
+        }
+        let target = install::target_for(machine, host, settings.clone(), None, binary);
+        if install::has_leftovers(&target) {
+            return true;
+        }
+    }
+    false
+}
+
+fn retire_legacy_home(machine: &Machine, editor: &mut Editor, entry: &mut Entry) {
+    let changes = editor.transact(false, |editor| {
+        legacy::retire_home(&machine.store, &mut editor.disk);
+        Ok(0)
+    });
+    entry.record(changes);
+    entry.advice.push(MIGRATED.into());
+}
+
+fn persona_problem(machine: &Machine, settings: &Settings) -> Option<Problem> {
+    let name = &settings.persona;
+    let error = Persona::load(&machine.store, name, settings.language).err()?;
+    let what = format!("The persona '{name}' does not load, so the default is used. {error}");
+    let cure = "correct that, or choose another with `inner-os persona use`";
+    Some(Problem::new("persona", what, cure))
 }

@@ -1,6 +1,7 @@
 //! `persona`
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -9,13 +10,18 @@ use super::{App, Output, config};
 use crate::app::report::terminal::{
     BAD, BOLD, DIM, PLAIN, paint, table, truncate_to_width, wrap_indented,
 };
-use crate::config::settings::NAME_RULE;
+use crate::config::layout::Store;
+use crate::config::settings::{Layers, NAME_RULE, is_name};
 use crate::config::voice::assets::{Asset, MAX_PERSONA_BYTES};
 use crate::config::voice::persona::{self, DEFAULT};
 use crate::edit::disk::Disk;
 use crate::store::owned;
 use crate::util::error::{Error, Result, fail};
+use crate::util::text::label;
 use crate::util::{files, paths};
+
+const TEMPLATE: &str = include_str!("../../samples/persona.md");
+const TITLE_COLUMNS: usize = 20;
 
 /// List, choose and write personas
 #[derive(Args)]
@@ -54,11 +60,7 @@ impl Persona {
             Action::Use { name } => config::change(app, "persona", &name),
             Action::Show { name } => show(app, name.as_ref().unwrap_or(&app.settings().persona)),
             Action::Reset => config::change(app, "persona", DEFAULT),
-            Action::New { name } => save(
-                app,
-                &name,
-                &include_str!("../../samples/persona.md").replace("NAME", &json!(name).to_string()),
-            ),
+            Action::New { name } => new(app, &name),
             Action::Add { file } => add(app, &app.machine.cwd.join(file)),
             Action::Remove { name } => remove(app, &name),
         }
@@ -69,122 +71,149 @@ fn load(app: &App, name: &str) -> Result<persona::Persona> {
     persona::Persona::load(&app.machine.store, name, app.settings().language)
 }
 
+/// The name as the persona spells it, or as given if the persona does not load.
+fn exact_name(app: &App, name: &str) -> String {
+    match load(app, name) {
+        Ok(persona) => persona.name,
+        Err(_) => name.to_owned(),
+    }
+}
+
 fn list(app: &App) -> Output {
-    let (mut rows, mut notes, mut report) = (Vec::new(), Vec::new(), Vec::new());
-    let in_use = &app.settings().persona;
-    let in_use = load(app, in_use).map_or(in_use.clone(), |persona| persona.name);
+    let in_use = exact_name(app, &app.settings().persona);
+    let mut rows = Vec::new();
+    let mut descriptions = Vec::new();
+    let mut report = Vec::new();
     for name in persona::names(&app.machine.store) {
-        let (active, loaded) = (name == in_use, load(app, &name));
-        let (title, style) = loaded.as_ref().map_or((String::new(), BAD), |it| {
-            (truncate_to_width(&it.display_name, 20), it.color.on_default())
-        });
-        rows.push(vec![
-            format!("{} {}", if active { "*" } else { " " }, paint(style, &name)),
-            title,
-            String::new(),
-        ]);
-        notes.push(
-            loaded
-                .as_ref()
-                .map_or_else(|error| (BAD, error.to_string()), |it| (DIM, it.description.clone())),
-        );
-        let mut entry = loaded
-            .map_or_else(|error| json!({"name": name, "error": error.to_string()}), |it| json!(it));
-        entry["active"] = json!(active);
+        let is_active = name == in_use;
+        let mut entry = match load(app, &name) {
+            Ok(persona) => {
+                let painted_name = paint(persona.color.on_default(), &name);
+                rows.push(row(is_active, &painted_name, &persona.display_name));
+                descriptions.push((DIM, persona.description.clone()));
+                json!(persona)
+            }
+            Err(error) => {
+                rows.push(row(is_active, &paint(BAD, &name), ""));
+                descriptions.push((BAD, error.to_string()));
+                json!({"name": name, "error": error.to_string()})
+            }
+        };
+        entry["active"] = json!(is_active);
         report.push(entry);
     }
-    Output::new(
-        table(rows)
-            .lines()
-            .zip(notes)
-            .map(|(row, (style, note))| wrap_indented(row, "", style, &note))
-            .collect::<String>(),
-        report,
-    )
+    let mut text = String::new();
+    for (line, (style, description)) in table(rows).lines().zip(descriptions) {
+        text += &wrap_indented(line, "", style, &description);
+    }
+    Output::new(text, report)
+}
+
+/// The last cell is left empty for the description, which is wrapped into it later.
+fn row(is_active: bool, name: &str, title: &str) -> Vec<String> {
+    let mark = if is_active { "*" } else { " " };
+    vec![format!("{mark} {name}"), truncate_to_width(title, TITLE_COLUMNS), String::new()]
 }
 
 fn show(app: &App, name: &str) -> Result<Output> {
     let persona = load(app, name)?;
-    let origin = persona.path.as_ref().map_or("built in".into(), |path| app.machine.show(path));
-    let heading = format!(
-        "{} {}\n",
-        paint(BOLD, &persona.display_name),
-        paint(DIM, format!("({}, {origin})", persona.name))
-    );
-    let text = heading
-        + &wrap_indented("", "", PLAIN, &persona.text)
-        + &wrap_indented("", "", DIM, &persona.cost());
+    let origin = match &persona.path {
+        Some(path) => app.machine.show(path),
+        None => "built in".into(),
+    };
+    let details = paint(DIM, format!("({}, {origin})", persona.name));
+    let mut text = format!("{} {details}\n", paint(BOLD, &persona.display_name));
+    text += &wrap_indented("", "", PLAIN, &persona.text);
+    text += &wrap_indented("", "", DIM, &persona.cost());
     Ok(Output::new(text, persona))
 }
 
+fn new(app: &App, name: &str) -> Result<Output> {
+    let quoted_name = json!(name).to_string();
+    save(app, name, &TEMPLATE.replace("NAME", &quoted_name))
+}
+
 fn add(app: &App, file: &Path) -> Result<Output> {
-    let text = files::read_text(file, MAX_PERSONA_BYTES)?
-        .ok_or_else(|| Error::in_file(file, "there is no such file"))?;
+    let Some(text) = files::read_text(file, MAX_PERSONA_BYTES)? else {
+        return Err(Error::in_file(file, "there is no such file"));
+    };
     let name = file.file_stem().unwrap_or_default().to_string_lossy();
-    persona::Persona::parse(&name, &Asset { text: text.clone().into(), path: Some(file.into()) })?;
+    // `save` parses the text too, but its error would not name the user's file.
+    let asset = Asset { text: text.clone().into(), path: Some(file.into()) };
+    persona::Persona::parse(&name, &asset)?;
     save(app, &name, &text)
 }
 
 fn save(app: &App, name: &str, text: &str) -> Result<Output> {
     let store = &app.machine.store;
     if !persona::is_persona_name(name.strip_suffix(".zh").unwrap_or(name)) {
-        fail!("'{}' cannot name a persona: use {NAME_RULE}", crate::util::text::label(name));
+        fail!("'{}' cannot name a persona: use {NAME_RULE}", label(name));
     }
     let _lock = store.lock_for_edits()?;
-    if let Some(existing) =
-        own_files(app, name).first().filter(|path| path.file_stem().is_some_and(|it| it == name))
+    if let Some(existing) = user_files(app, name).first()
+        && existing.file_stem().is_some_and(|stem| stem == name)
     {
         fail!("{} exists already: edit it, or remove it first", existing.display());
     }
     let path = store.personas().join(format!("{name}.md"));
-    let persona =
-        persona::Persona::parse(name, &Asset { text: text.to_owned().into(), path: None })?;
-    owned::claim(store, std::slice::from_ref(&path))?;
+    let asset = Asset { text: text.to_owned().into(), path: None };
+    let persona = persona::Persona::parse(name, &asset)?;
+    owned::claim(store, slice::from_ref(&path))?;
     files::write_private(&path, text)?;
-    let text = format!(
+
+    let message = format!(
         "Wrote {}\n{}\nSwitch to it with: inner-os persona use {}",
         app.machine.show(&path),
         persona.cost(),
         shlex::try_quote(name).unwrap_or_default()
     );
-    Ok(Output::new(
-        text,
-        json!({"name": name, "path": paths::text(&path), "bytes": persona.text.len()}),
-    ))
+    let report = json!({"name": name, "path": paths::text(&path), "bytes": persona.text.len()});
+    Ok(Output::new(message, report))
 }
 
-fn own_files(app: &App, name: &str) -> Vec<PathBuf> {
+/// The files that the user has for this persona, with the Chinese ones last.
+fn user_files(app: &App, name: &str) -> Vec<PathBuf> {
+    if !is_name(name) {
+        return Vec::new();
+    }
     let folder = app.machine.store.personas();
-    let candidates = ["md", "zh.md"].map(|ending| {
-        [folder.clone(), folder.join("custom")].map(|it| it.join(format!("{name}.{ending}")))
-    });
+    let mut candidates = Vec::new();
+    for extension in ["md", "zh.md"] {
+        let file_name = format!("{name}.{extension}");
+        candidates.push(folder.join(&file_name));
+        candidates.push(folder.join("custom").join(&file_name));
+    }
+    candidates.retain(|path| path.exists());
     candidates
-        .concat()
-        .into_iter()
-        .filter(|path| crate::config::settings::is_name(name) && path.exists())
-        .collect()
 }
 
 fn remove(app: &App, name: &str) -> Result<Output> {
-    let name = &load(app, name).map_or(name.into(), |persona| persona.name);
-    let (store, paths) = (&app.machine.store, own_files(app, name));
-    if paths.is_empty() {
-        load(app, name)?;
+    let store = &app.machine.store;
+    let name = exact_name(app, name);
+    let files = user_files(app, &name);
+    if files.is_empty() {
+        // An unknown name gets the error from loading it.
+        load(app, &name)?;
         fail!("'{name}' is built in, and cannot be removed");
     }
-    let mut disk = Disk::new(store, false);
-    paths.iter().for_each(|path| disk.retire(path));
-    let lock = store.lock_for_edits()?;
-    disk.settle(paths.len(), false)?;
-    owned::release(store, &paths)?;
-    drop(lock);
+    move_to_backups(store, &files)?;
+
     let mut text = format!("Moved {name} to {}\n", app.machine.show(&store.backups()));
-    if crate::config::settings::Layers::from_files(app.machine, None).settings.persona == *name {
+    if Layers::from_files(app.machine, None).settings.persona == name {
         // A built-in of the same name may take over.
-        text +=
-            &config::change(app, "persona", if load(app, name).is_ok() { name } else { DEFAULT })?
-                .text;
+        let successor = if load(app, &name).is_ok() { &name } else { DEFAULT };
+        text += &config::change(app, "persona", successor)?.text;
     }
-    let removed: Vec<_> = paths.iter().map(|path| paths::text(path)).collect();
+    let removed: Vec<_> = files.iter().map(|path| paths::text(path)).collect();
     Ok(Output::new(text, json!({"removed": removed})))
+}
+
+fn move_to_backups(store: &Store, files: &[PathBuf]) -> Result<()> {
+    let mut disk = Disk::new(store, false);
+    for file in files {
+        disk.retire(file);
+    }
+    let _lock = store.lock_for_edits()?;
+    disk.settle(files.len(), false)?;
+    owned::release(store, files)
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use clap::{Args, Subcommand};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::help::one_of;
 use super::{App, Output};
@@ -12,6 +12,7 @@ use crate::config::settings::{NAME_RULE, is_name};
 use crate::model::alarm::AlarmRule;
 use crate::model::event::Event;
 use crate::model::mood::Mood;
+use crate::model::tool::Tool;
 use crate::plugins::event::PluginEvent;
 use crate::plugins::wire::Message;
 use crate::plugins::{self, Origin, manifest};
@@ -19,12 +20,15 @@ use crate::shell;
 use crate::store::owned;
 use crate::util::error::{Error, Result, fail};
 use crate::util::files;
+use crate::util::text::label;
+
+const SAMPLE_SCRIPT: &str = include_str!("../../samples/plugin/run.sh");
+const SAMPLE_MANIFEST: &str = include_str!("../../samples/plugin/plugin.toml");
 
 /// Write a hook once, for every host
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  inner-os plugin new mine\n  inner-os plugin test mine --event pre-tool --command 'rm -rf build'"
-)]
+#[command(after_help = "Examples:\n  inner-os plugin new mine\n  \
+    inner-os plugin test mine --event pre-tool --command 'rm -rf build'")]
 pub struct Plugin {
     #[command(subcommand)]
     action: Option<Action>,
@@ -59,60 +63,46 @@ impl Plugin {
 }
 
 fn list(app: &App) -> Output {
-    let (mut text, mut report) = (String::new(), Vec::new());
-    for (name, plugin) in plugins::installed(&app.machine.store) {
+    let mut text = String::new();
+    let mut report = Vec::new();
+    for (name, loaded) in plugins::installed(&app.machine.store) {
         text += &format!("{}\n", paint(BOLD, &name));
-        text += &match &plugin {
+        let mut entry = match loaded {
             Ok(plugin) => {
-                wrap_indented("  ", "", PLAIN, &plugin.description)
-                    + &wrap_indented(
-                        "  ",
-                        "",
-                        DIM,
-                        &plugin
-                            .events
-                            .iter()
-                            .map(|event| event.name())
-                            .collect::<Vec<_>>()
-                            .join(", "),
-                    )
+                let events: Vec<_> = plugin.events.iter().map(|event| event.name()).collect();
+                text += &wrap_indented("  ", "", PLAIN, &plugin.description);
+                text += &wrap_indented("  ", "", DIM, &events.join(", "));
+                json!(plugin)
             }
-            Err(error) => wrap_indented("  ", "", BAD, &error.to_string()),
+            Err(error) => {
+                text += &wrap_indented("  ", "", BAD, &error.to_string());
+                json!({"error": error.to_string()})
+            }
         };
-        let mut entry =
-            plugin.map_or_else(|error| json!({"error": error.to_string()}), |plugin| json!(plugin));
         entry["name"] = name.into();
         report.push(entry);
     }
-    Output::new(
-        if text.is_empty() {
-            "No plugins. `inner-os plugin new NAME` starts one.".into()
-        } else {
-            text
-        },
-        report,
-    )
+    if report.is_empty() {
+        text += "No plugins. `inner-os plugin new NAME` starts one.";
+    }
+    Output::new(text, report)
 }
 
 fn new(app: &App, name: &str) -> Result<Output> {
-    let folder = app.machine.store.plugins().join(name);
+    let store = &app.machine.store;
     if !is_name(name) {
-        fail!("'{}' cannot name a plugin: use {NAME_RULE}", crate::util::text::label(name));
+        fail!("'{}' cannot name a plugin: use {NAME_RULE}", label(name));
     }
-    let _lock = app.machine.store.lock_for_edits()?;
+    let folder = store.plugins().join(name);
+    let _lock = store.lock_for_edits()?;
     if folder.exists() {
         fail!("{} exists already", folder.display());
     }
-    owned::claim(&app.machine.store, &[folder.join("run.sh"), folder.join(manifest::FILE)])?;
-    files::write_atomic(
-        &folder.join("run.sh"),
-        include_str!("../../samples/plugin/run.sh"),
-        0o700,
-    )?;
-    files::write_private(
-        &folder.join(manifest::FILE),
-        include_str!("../../samples/plugin/plugin.toml"),
-    )?;
+    let script_path = folder.join("run.sh");
+    let manifest_path = folder.join(manifest::FILE);
+    owned::claim(store, &[script_path.clone(), manifest_path.clone()])?;
+    files::write_atomic(&script_path, SAMPLE_SCRIPT, 0o700)?;
+    files::write_private(&manifest_path, SAMPLE_MANIFEST)?;
     let text = format!(
         "Wrote {}\nTry it with: inner-os plugin test {}",
         app.machine.show(&folder),
@@ -121,61 +111,110 @@ fn new(app: &App, name: &str) -> Result<Output> {
     Ok(Output::new(text, json!({"name": name, "path": folder.to_string_lossy()})))
 }
 
+/// The plugin with exactly this name, or else one whose name differs only in case.
+fn find(app: &App, name: &str) -> Result<manifest::Plugin> {
+    let mut installed = plugins::installed(&app.machine.store);
+    let names: Vec<_> = installed.iter().map(|(known, _)| known.as_str()).collect();
+    let exact = names.iter().position(|known| *known == name);
+    let ignoring_case = names.iter().position(|known| known.eq_ignore_ascii_case(name));
+    let Some(index) = exact.or(ignoring_case) else {
+        return Err(Error::unknown("plugin", name, names));
+    };
+    let (_, plugin) = installed.swap_remove(index);
+    plugin
+}
+
 fn test(
     app: &App,
     name: &str,
-    event: Option<PluginEvent>,
+    only_event: Option<PluginEvent>,
     command: Option<&str>,
 ) -> Result<Output> {
-    let installed = plugins::installed(&app.machine.store);
-    let unknown = Error::unknown("plugin", name, installed.iter().map(|(known, _)| known.as_str()));
-    let is_exact = installed.iter().any(|(known, _)| known == name);
-    let plugin = installed
-        .into_iter()
-        .find(|(known, _)| known == name || !is_exact && known.eq_ignore_ascii_case(name))
-        .ok_or(unknown)?
-        .1?;
-    let origin =
-        Origin { host: "sample", session: Some("sample"), project: &app.project, subagent: false };
-    let (mut text, mut report, mut failed) = (String::new(), Vec::new(), false);
-    for name in event.map_or_else(|| plugin.events.clone(), |event| vec![event]) {
-        let event = sample(name, command);
-        let Some(message) = Message::about(&event).find(|message| message.name == name) else {
-            fail!("that command does not fire {}", name.name());
-        };
-        let (input, start) = (message.to_json(&origin), Instant::now());
-        let answer = plugins::run(&plugin, &input, plugins::deadline_for(&[event]))
-            .map(|answer| json!(answer));
-        let milliseconds = start.elapsed().as_millis();
-        text += &format!(
-            "{} {}\n",
-            paint(BOLD, name.name()),
-            paint(DIM, format!("({milliseconds} ms)"))
-        );
-        text += &wrap_indented("  in   ", "", DIM, &input.to_string());
-        text += &answer.as_ref().map_or_else(
-            |error| wrap_indented("  out  ", "", BAD, &error.to_string()),
-            |it| wrap_indented("  out  ", "", GOOD, &it.to_string()),
-        );
-        failed |= answer.is_err();
-        let error = answer.as_ref().err().map(ToString::to_string);
-        report.push(
-            json!({"event": name, "input": input, "answer": answer.ok(), "error": error, "milliseconds": milliseconds}),
-        );
+    let plugin = find(app, name)?;
+    let events = match only_event {
+        Some(event) => vec![event],
+        None => plugin.events.clone(),
+    };
+    let mut trials = Vec::new();
+    for event in events {
+        trials.push(Trial::run(app, &plugin, event, command)?);
     }
+    let text: String = trials.iter().map(Trial::draw).collect();
+    let report: Vec<_> = trials.iter().map(Trial::to_json).collect();
+    let failed = trials.iter().any(|trial| trial.answer.is_err());
     Ok(Output { failed, ..Output::new(text, report) })
 }
 
+/// One run of a plugin on a sample event.
+struct Trial {
+    event: PluginEvent,
+    input: Value,
+    answer: Result<Value>,
+    milliseconds: u128,
+}
+
+impl Trial {
+    fn run(
+        app: &App,
+        plugin: &manifest::Plugin,
+        event: PluginEvent,
+        command: Option<&str>,
+    ) -> Result<Self> {
+        let sample = sample(event, command);
+        let Some(message) = Message::about(&sample).find(|message| message.name == event) else {
+            fail!("that command does not fire {}", event.name());
+        };
+        let input = message.to_json(&Origin {
+            host: "sample",
+            session: Some("sample"),
+            project: &app.project,
+            subagent: false,
+        });
+        let start = Instant::now();
+        let deadline = plugins::deadline_for(&[sample]);
+        let answer = plugins::run(plugin, &input, deadline).map(|answer| json!(answer));
+        Ok(Self { event, input, answer, milliseconds: start.elapsed().as_millis() })
+    }
+
+    fn draw(&self) -> String {
+        let time = paint(DIM, format!("({} ms)", self.milliseconds));
+        let mut text = format!("{} {time}\n", paint(BOLD, self.event.name()));
+        text += &wrap_indented("  in   ", "", DIM, &self.input.to_string());
+        text += &match &self.answer {
+            Ok(answer) => wrap_indented("  out  ", "", GOOD, &answer.to_string()),
+            Err(error) => wrap_indented("  out  ", "", BAD, &error.to_string()),
+        };
+        text
+    }
+
+    fn to_json(&self) -> Value {
+        json!({
+            "event": self.event,
+            "input": self.input,
+            "answer": self.answer.as_ref().ok(),
+            "error": self.answer.as_ref().err().map(ToString::to_string),
+            "milliseconds": self.milliseconds,
+        })
+    }
+}
+
+fn sample_tool(command: Option<&str>, default: &str) -> Tool {
+    shell::tool("Shell", command.unwrap_or(default))
+}
+
 fn sample(event: PluginEvent, command: Option<&str>) -> Event {
-    let tool = |usual| shell::tool("Shell", command.unwrap_or(usual));
     match event {
         PluginEvent::SessionStart => Event::SessionStarted,
         PluginEvent::Prompt => Event::Prompt("Fix the failing test".into()),
-        PluginEvent::PreTool => Event::ToolStarting(tool("make test")),
-        PluginEvent::PreCommit => Event::ToolStarting(tool("git commit -m 'Fix the test'")),
-        PluginEvent::PostTool => Event::ToolFinished(tool("make test").exited(0, "3 passed")),
+        PluginEvent::PreTool => Event::ToolStarting(sample_tool(command, "make test")),
+        PluginEvent::PreCommit => {
+            Event::ToolStarting(sample_tool(command, "git commit -m 'Fix the test'"))
+        }
+        PluginEvent::PostTool => {
+            Event::ToolFinished(sample_tool(command, "make test").exited(0, "3 passed"))
+        }
         PluginEvent::PostToolFailure => {
-            Event::ToolFinished(tool("make test").exited(2, "1 failed"))
+            Event::ToolFinished(sample_tool(command, "make test").exited(2, "1 failed"))
         }
         PluginEvent::PreCompact => Event::Compacted,
         PluginEvent::PostResponse => Event::TurnEnded { interrupted: false },

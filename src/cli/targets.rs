@@ -1,7 +1,11 @@
 //! The flags that `install` and `uninstall` share.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
+use super::App;
+use super::help::host_names;
 use crate::hosts::Host;
 
 #[derive(Args)]
@@ -10,8 +14,16 @@ pub struct Targets {
     #[arg(long)]
     all: bool,
     /// This host, found or not; may be repeated
-    #[arg(long, visible_alias = "host", value_name = "NAME", num_args = 1.., value_delimiter = ',', value_parser = super::help::host_names(), ignore_case = true)]
-    pub platform: Vec<String>,
+    #[arg(
+        long,
+        visible_alias = "host",
+        value_name = "NAME",
+        num_args = 1..,
+        value_delimiter = ',',
+        value_parser = host_names(),
+        ignore_case = true
+    )]
+    platform: Vec<String>,
     /// In this repository, for the whole team, instead of for you
     #[arg(long)]
     pub project: bool,
@@ -33,5 +45,10 @@ impl Targets {
 
     pub fn is_all(&self) -> bool {
         self.all || self.platform.is_empty()
+    }
+
+    /// `None` without `--project`.
+    pub fn project_folder(&self, app: &App) -> Option<PathBuf> {
+        if self.project { Some(app.project.clone()) } else { None }
     }
 }

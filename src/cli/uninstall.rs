@@ -12,9 +12,9 @@ use super::targets::Targets;
 use super::{App, Output};
 use crate::app::install;
 use crate::app::report::terminal::{PLAIN, plural, wrap_indented};
+use crate::config::layout::Store;
 use crate::config::machine::Machine;
 use crate::edit::editor::Editor;
-use crate::edit::plan::Step;
 use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::hosts::target::{InstallTarget, ON_PATH};
 use crate::hosts::{self, Host};
@@ -22,145 +22,184 @@ use crate::store::owned::{self, Inventory};
 use crate::util::error::Result;
 use crate::util::paths;
 
-const NO_RECORD: &str = "This install was not in installs.json, so others may be missing from it too. \
+const NO_RECORD: &str = "This install was not in installs.json, \
+    so others may be missing from it too. \
     In any project that has our files, run `inner-os uninstall --project`.";
+/// For each folder. More files than this are only counted.
+const MOST_KEPT_FILES_NAMED: usize = 5;
 
 /// Take everything out of the hosts again, restoring their files
 #[derive(Args)]
 pub struct Uninstall {
     #[command(flatten)]
     targets: Targets,
-    /// From every host and project, and also delete what we wrote: the journal, personas and settings
+    /// From every host and project, and also delete what we wrote: the journal, personas and
+    /// settings
     #[arg(long, conflicts_with_all = ["project", "rules", "statusline"])]
     purge: bool,
 }
 
 impl Uninstall {
     pub fn run(self, app: &App) -> Result<Output> {
-        let (machine, targets, store) = (app.machine, &self.targets, &app.machine.store);
-        let existed = store.root.exists();
-        let mut editor = Editor::open(machine, targets.dry_run)?;
-        let mut entries = Vec::new();
-        for host in hosts::ALL.iter().filter(|host| targets.is_all() || targets.names(**host)) {
-            let entry = self.uninstall_from(app, &mut editor, *host);
-            let has_news =
-                !entry.changes.is_empty() || !entry.advice.is_empty() || entry.error.is_some();
-            if has_news || targets.names(*host) {
-                entries.push(entry);
-            }
+        let machine = app.machine;
+        let store = &machine.store;
+        let dry_run = self.targets.dry_run;
+        let home_existed = store.root.exists();
+
+        let mut editor = Editor::open(machine, dry_run)?;
+        let entries = self.uninstall_hosts(app, &mut editor);
+        let mut closing = Vec::new();
+        if entries.is_empty() {
+            closing.push("Nothing was installed here.".to_owned());
         }
-        let mut closing =
-            Vec::from_iter(entries.is_empty().then(|| "Nothing was installed here.".to_owned()));
         closing.extend(what_remains(machine, &editor.records));
         let is_all_gone =
-            editor.records.installs.is_empty() && entries.iter().all(|entry| entry.error.is_none());
+            editor.records.installs.is_empty() && !entries.iter().any(Entry::has_failed);
         drop(editor);
 
         let root = machine.show(&store.root);
-        let mut own = Entry { host: "inner-os", title: "Your data", ..Entry::default() };
-        let purges = self.purge && is_all_gone;
-        let inventory =
-            if purges || !existed { owned::inventory(store) } else { Inventory::default() };
-        if !targets.dry_run && (purges || !existed) {
-            own.note(owned::delete(store, &inventory.ours).map(|()| Vec::new()));
+        let mut home_entry = Entry::for_home("Your data");
+        let mut purged = Inventory::default();
+        let should_purge = self.purge && is_all_gone;
+        if should_purge {
+            purged = self.empty_home(store, &mut home_entry);
+        } else if !home_existed {
+            // Taking the lock made the folder, and an uninstall must not leave it behind.
+            self.empty_home(store, &mut home_entry);
         }
-        if purges {
-            closing.extend(describe_purge(machine, &inventory, targets.dry_run));
+        if should_purge {
+            closing.extend(describe_purge(machine, &purged, dry_run));
         } else if self.purge {
-            own.error =
+            home_entry.error =
                 Some(format!("{root} is kept, as it has the backups for what is still installed"));
         } else {
             closing.push(format!(
                 "Your journal, personas and settings stay in {root}; --purge deletes them."
             ));
         }
+
         let closing: String =
             closing.iter().map(|line| wrap_indented("", "", PLAIN, line)).collect();
-        let listed = |paths: &[PathBuf]| {
-            paths.iter().filter(|_| purges).map(|path| paths::text(path)).collect::<Vec<_>>()
-        };
         let facts = json!({
-            "purged": purges, "data": paths::text(&store.root),
-            "deleted": listed(&inventory.ours), "kept": listed(&inventory.others),
+            "purged": should_purge,
+            "data": paths::text(&store.root),
+            "deleted": as_texts(&purged.ours),
+            "kept": as_texts(&purged.others),
         });
-        Ok(report(machine, own, entries, targets.dry_run, &closing, facts))
+        Ok(report(machine, &home_entry, &entries, dry_run, &closing, facts))
+    }
+
+    /// Deletes the files that we wrote in our home folder, and returns what the folder had.
+    fn empty_home(&self, store: &Store, entry: &mut Entry) -> Inventory {
+        let inventory = owned::inventory(store);
+        if !self.targets.dry_run
+            && let Err(error) = owned::delete(store, &inventory.ours)
+        {
+            entry.record(Err(error));
+        }
+        inventory
+    }
+
+    fn uninstall_hosts(&self, app: &App, editor: &mut Editor) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for host in hosts::ALL {
+            let is_named = self.targets.names(host);
+            if !is_named && !self.targets.is_all() {
+                continue;
+            }
+            let entry = self.uninstall_host(app, editor, host);
+            if is_named || entry.has_news() {
+                entries.push(entry);
+            }
+        }
+        entries
     }
 
     /// Takes out what is recorded at this scope, and whatever else our plans would find there.
-    fn uninstall_from(&self, app: &App, editor: &mut Editor, host: &Host) -> Entry {
-        let (machine, targets) = (app.machine, &self.targets);
-        let target = crate::app::install::target_for(
-            machine,
-            host,
-            app.settings().clone(),
-            targets.project.then(|| app.project.clone()),
-            ON_PATH,
-        );
-        let mut entry = Entry::at(host);
+    fn uninstall_host(&self, app: &App, editor: &mut Editor, host: &Host) -> Entry {
+        let machine = app.machine;
+        let project = self.targets.project_folder(app);
+        let target = install::target_for(machine, host, app.settings().clone(), project, ON_PATH);
+        let mut entry = Entry::for_host(host);
         let mut installs = self.recorded(&target, &editor.records);
-        for install in installs.iter().filter(|install| install.is_gone()) {
-            entry.advice.push(gone(machine, install));
-        }
-        for mode in [Mode::Statusline, Mode::Static, Mode::Hooks]
-            .into_iter()
-            .filter(|mode| self.is_chosen(*mode))
-        {
-            let Some(mut found) = install::unrecorded(&target, mode, &editor.records, &editor.disk)
-            else {
-                continue;
-            };
-            if let Some(project) = &target.project {
-                for step in found
-                    .steps
-                    .extract_if(.., |step| !step.lies_in(project))
-                    .filter(Step::is_present)
-                {
-                    let path = machine.show(&step.path);
-                    entry.advice.push(format!(
-                        "Our entry in {path} stays, as no record says that it is this project's."
-                    ));
-                }
-            } else if !entry.advice.iter().any(|advice| advice == NO_RECORD) {
-                entry.advice.push(NO_RECORD.into());
+        for install in &installs {
+            if install.is_gone() {
+                entry.advice.push(project_is_gone(machine, install));
             }
-            installs.push(found);
         }
+        installs.extend(self.unrecorded(&target, editor, &mut entry));
+
         let mut had_hooks = false;
         for install in installs {
-            let changes = editor.transact(install.project, |editor| editor.take_out(&install));
-            had_hooks |= install.mode == Mode::Hooks
-                && changes.as_ref().is_ok_and(|changes| !changes.is_empty());
-            entry.note(changes);
+            let result = editor.transact(install.project, |editor| editor.take_out(&install));
+            let has_changed = result.as_ref().is_ok_and(|changes| !changes.is_empty());
+            if has_changed && install.mode == Mode::Hooks {
+                had_hooks = true;
+            }
+            entry.record(result);
         }
-        if had_hooks && !targets.dry_run {
+        if had_hooks && !self.targets.dry_run {
             entry.advice.push(format!(
                 "Restart {} if it is running: an open session keeps its hooks.",
-                entry.title
+                host.title
             ));
         }
         entry
     }
 
     fn recorded(&self, target: &InstallTarget, records: &InstallRecords) -> Vec<Install> {
-        let (machine, in_project, root) = (target.machine, self.targets.project, target.folder(""));
-        // Unless a variable picks one of the host's folders now, those that a variable picked before are meant too.
-        let any_folder =
+        let machine = target.machine;
+        let in_project = self.targets.project;
+        let root = target.folder("");
+        // If a variable picks the host's folder now, only that folder is meant. Otherwise, so are
+        // the folders that a variable picked for earlier installs.
+        let means_any_folder =
             !in_project && !machine.vars().any(|(_, value)| root == machine.expand(value));
-        let mut installs = records.installs.clone();
-        installs.retain(|install| {
-            let is_here = install.project == in_project && install.root == root
-                || any_folder && !install.project;
-            install.host == target.host.name
-                && self.is_chosen(install.mode)
-                && (self.purge || is_here)
-        });
+        let mut installs = Vec::new();
+        for install in &records.installs {
+            if install.host != target.host.name || !self.is_chosen(install.mode) {
+                continue;
+            }
+            let is_here = install.project == in_project && install.root == root;
+            if self.purge || is_here || (means_any_folder && !install.project) {
+                installs.push(install.clone());
+            }
+        }
+        installs
+    }
+
+    /// What is installed but missing from the records. Adds advice about that to `entry`.
+    fn unrecorded(
+        &self,
+        target: &InstallTarget,
+        editor: &Editor,
+        entry: &mut Entry,
+    ) -> Vec<Install> {
+        let mut installs = Vec::new();
+        for mode in [Mode::Statusline, Mode::Static, Mode::Hooks] {
+            if !self.is_chosen(mode) {
+                continue;
+            }
+            let Some(mut found) = install::unrecorded(target, mode, &editor.records, &editor.disk)
+            else {
+                continue;
+            };
+            if let Some(project) = &target.project {
+                drop_steps_outside(project, &mut found, target.machine, entry);
+            } else if !entry.advice.iter().any(|advice| advice == NO_RECORD) {
+                entry.advice.push(NO_RECORD.into());
+            }
+            installs.push(found);
+        }
         installs
     }
 
     fn is_chosen(&self, mode: Mode) -> bool {
         let targets = &self.targets;
+        if !targets.rules && !targets.statusline {
+            return true;
+        }
         match mode {
-            _ if !targets.rules && !targets.statusline => true,
             Mode::Static => targets.rules,
             Mode::Statusline => targets.statusline,
             Mode::Hooks => false,
@@ -168,28 +207,40 @@ impl Uninstall {
     }
 }
 
-pub fn gone(machine: &Machine, install: &Install) -> String {
+fn drop_steps_outside(project: &Path, install: &mut Install, machine: &Machine, entry: &mut Entry) {
+    for step in install.steps.extract_if(.., |step| !step.lies_in(project)) {
+        if step.is_present() {
+            let path = machine.show(&step.path);
+            entry.advice.push(format!(
+                "Our entry in {path} stays, as no record says that it is this project's."
+            ));
+        }
+    }
+}
+
+fn project_is_gone(machine: &Machine, install: &Install) -> String {
     let root = machine.show(&install.root);
     format!(
-        "The project {root} is gone. If it was moved, our files went with it: `inner-os uninstall --project` there removes them."
+        "The project {root} is gone. If it was moved, our files went with it: \
+         `inner-os uninstall --project` there removes them."
     )
 }
 
+/// A line for each recorded project that no longer exists, however many installs it had.
+pub fn gone_projects(machine: &Machine, records: &InstallRecords) -> BTreeSet<String> {
+    let gone = records.installs.iter().filter(|install| install.is_gone());
+    gone.map(|install| project_is_gone(machine, install)).collect()
+}
+
 fn what_remains(machine: &Machine, records: &InstallRecords) -> Vec<String> {
-    let list = |installs: Vec<&Install>| {
-        let places: Vec<_> = installs
-            .iter()
-            .map(|it| format!("{} in {}", it.host, machine.show(&it.root)))
-            .collect();
-        (!places.is_empty()).then(|| places.join(", "))
-    };
-    let (missing, present): (Vec<_>, Vec<_>) =
-        records.installs.iter().partition(|install| install.is_gone());
-    let mut lines =
-        Vec::from_iter(list(present).map(|places| format!("Still installed: {places}.")));
-    lines
-        .extend(missing.into_iter().map(|install| gone(machine, install)).collect::<BTreeSet<_>>());
-    if let Some(places) = list(records.of_the_original.iter().collect()) {
+    let mut lines = Vec::new();
+    let present: Vec<_> = records.installs.iter().filter(|install| !install.is_gone()).collect();
+    if !present.is_empty() {
+        lines.push(format!("Still installed: {}.", list_places(machine, present)));
+    }
+    lines.extend(gone_projects(machine, records));
+    if !records.of_the_original.is_empty() {
+        let places = list_places(machine, &records.of_the_original);
         lines.push(format!(
             "Left alone, as they belong to the home that this one was copied from: {places}."
         ));
@@ -197,33 +248,48 @@ fn what_remains(machine: &Machine, records: &InstallRecords) -> Vec<String> {
     lines
 }
 
+fn list_places<'a>(machine: &Machine, installs: impl IntoIterator<Item = &'a Install>) -> String {
+    let mut places = Vec::new();
+    for install in installs {
+        places.push(format!("{} in {}", install.host, machine.show(&install.root)));
+    }
+    places.join(", ")
+}
+
 fn describe_purge(machine: &Machine, inventory: &Inventory, dry_run: bool) -> Vec<String> {
     let root = &machine.store.root;
     let verb = if dry_run { "Would delete" } else { "Deleted" };
-    let mut lines =
-        vec![format!("{verb} from {}: {}.", machine.show(root), summary(root, &inventory.ours, 0))];
+    let deleted = summary(root, &inventory.ours, 0);
+    let mut lines = vec![format!("{verb} from {}: {deleted}.", machine.show(root))];
     if !inventory.others.is_empty() {
-        lines.push(format!(
-            "Kept, as we did not write them: {}.",
-            summary(root, &inventory.others, 5)
-        ));
+        let kept = summary(root, &inventory.others, MOST_KEPT_FILES_NAMED);
+        lines.push(format!("Kept, as we did not write them: {kept}."));
     }
     lines
 }
 
 /// The files by name, or by their number where a folder has more than `most_named`.
-fn summary(root: &Path, paths: &[PathBuf], most_named: usize) -> String {
-    let mut by_first_name: BTreeMap<&OsStr, Vec<&Path>> = BTreeMap::new();
-    for inside in paths.iter().filter_map(|path| path.strip_prefix(root).ok()) {
-        by_first_name.entry(inside.iter().next().unwrap_or_default()).or_default().push(inside);
+fn summary(root: &Path, files: &[PathBuf], most_named: usize) -> String {
+    let mut by_top_name: BTreeMap<&OsStr, Vec<&Path>> = BTreeMap::new();
+    for file in files {
+        if let Ok(relative) = file.strip_prefix(root) {
+            let top_name = relative.iter().next().unwrap_or_default();
+            by_top_name.entry(top_name).or_default().push(relative);
+        }
     }
     let mut parts = Vec::new();
-    for (name, inside) in by_first_name {
-        if inside.len() <= most_named || inside == [name] {
-            parts.extend(inside.into_iter().map(paths::text));
+    for (top_name, group) in by_top_name {
+        let is_top_level_file = group == [top_name];
+        if is_top_level_file || group.len() <= most_named {
+            parts.extend(group.into_iter().map(paths::text));
         } else {
-            parts.push(format!("{} in {}", plural(inside.len(), "file"), name.to_string_lossy()));
+            let count = plural(group.len(), "file");
+            parts.push(format!("{count} in {}", top_name.to_string_lossy()));
         }
     }
     if parts.is_empty() { "nothing".into() } else { parts.join(", ") }
+}
+
+fn as_texts(files: &[PathBuf]) -> Vec<String> {
+    files.iter().map(|file| paths::text(file)).collect()
 }
