@@ -52,6 +52,17 @@ class Terminal:
         self.tmux("send-keys", "Enter")
         self.shows(then)
 
+    def choose(self, option):
+        """Moves down a Codex menu to this option, and takes it. A dialog that has just opened drops keys."""
+
+        def move_to_it():
+            self.tmux("send-keys", "Down")
+            time.sleep(1)
+            return f"\u203a {option}" in self.screen()
+
+        eventually(move_to_it, self.screen)
+        self.tmux("send-keys", "Enter")
+
     def ask(self, prompt, *script):
         """Returns the turn's last request."""
         self.host.model.script = [*script, Say(f"▎InnerOS: A thought.\n\nAnswered {prompt[::-1]}", tokens=30_000)]
@@ -173,7 +184,7 @@ def test_a_plugin_can_ask_the_user(host):
 def test_a_newcomer_to_codex_is_asked_for_trust_once(host):
     assert "Trust all and continue" in " ".join(host.inner_os("install", "--all").split())
     with opened(host, ready="Hooks need review") as terminal:
-        terminal.tmux("send-keys", "Down", "Enter")
+        terminal.choose("2. Trust all and continue")
         terminal.shows(READY["codex"])
         assert PROTOCOL in terminal.ask("edit it", host.runs("echo x > a.py"))
         terminal.shows("No test, build or lint has passed")
