@@ -20,7 +20,6 @@ use crate::app::report::terminal::{
 use crate::app::report::timeline::{Row, heading};
 use crate::model::record::{Record, RecordKind};
 use crate::store::reader::{self, Line, Reader};
-use crate::store::sessions;
 use crate::util::error::Result;
 use crate::util::files;
 use crate::util::text::file_name;
@@ -128,7 +127,7 @@ impl Journal {
     }
 
     fn list(&self, app: &App) -> Output {
-        let mut paths = sessions::newest_first(self.filter.journals(app));
+        let mut paths = files::newest_first(self.filter.journals(app));
         if !self.kind.is_empty() || self.grep.is_some() || self.filter.since.is_some() {
             paths.retain(|path| reader::records(path).any(|record| self.wants(&record)));
         }

@@ -162,7 +162,7 @@ impl SessionArg {
 
 fn latest_journal(app: &App) -> Option<PathBuf> {
     let project = app.project.to_string_lossy();
-    let journals = sessions::newest_first(sessions::journals(&app.machine.store));
+    let journals = files::newest_first(sessions::journals(&app.machine.store));
     journals
         .into_iter()
         .find(|path| first_record(path).is_some_and(|first| first.project == project))

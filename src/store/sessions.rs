@@ -30,11 +30,6 @@ pub fn states(store: &Store) -> Vec<PathBuf> {
     files::list_with_extension(&store.states(), "state")
 }
 
-pub fn newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
-    paths
-}
-
 /// The first record names the journal's session, host and project.
 pub fn first_record(journal: &Path) -> Option<Record> {
     Reader::with_chunk(journal, FIRST_RECORD_BYTES).next().map(|line| line.record)
@@ -119,7 +114,7 @@ pub fn with_id(store: &Store, id: &str) -> Option<Stored> {
 
 /// The latest state of any of this host's sessions.
 pub fn latest_on_host(store: &Store, host: &str) -> Option<Session> {
-    let newest = newest_first(states(store));
+    let newest = files::newest_first(states(store));
     newest.iter().filter_map(|path| state::peek_file(path)).find(|session| session.host == host)
 }
 

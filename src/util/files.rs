@@ -1,5 +1,6 @@
 //! Careful file handling: private modes, bounded reads, locks, and the one atomic write.
 
+use std::cmp::Reverse;
 use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
@@ -236,6 +237,11 @@ pub fn list_with_extension(folder: &Path, extension: &str) -> Vec<PathBuf> {
         .into_iter()
         .filter(|path| path.extension().is_some_and(|found| found == extension))
         .collect()
+}
+
+pub fn newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort_by_cached_key(|path| Reverse(modified(path)));
+    paths
 }
 
 /// The start of 1970 for a file that is missing.

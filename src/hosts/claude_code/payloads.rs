@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{ClaudeCode, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
+use crate::hosts::common::payloads::{Prompt, ToolCall};
 use crate::hosts::common::replies::{as_markdown, without_nulls};
 use crate::hosts::{Call, Decoded, Fork, Payloads, TypedCommand};
 use crate::model::event::{Event, StreamPart};
@@ -28,18 +29,6 @@ struct Common<'a> {
 #[derive(Default, Deserialize)]
 struct SessionStart<'a> {
     source: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct Prompt<'a> {
-    prompt: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct ToolCall<'a> {
-    tool_use_id: Option<Value>,
-    tool_name: &'a str,
-    tool_input: Value,
 }
 
 #[derive(Default, Deserialize)]

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::{ClaudeCode, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, output_text, text_blocks};
-use crate::hosts::common::session_times;
 use crate::hosts::common::transcript::Transcript;
+use crate::hosts::common::{session_times, slug};
 use crate::hosts::{SessionTimes, Setup, Transcripts};
 use crate::model::event::Event;
 use crate::model::tool::{Outcome, Tool};
@@ -18,11 +18,7 @@ impl Transcripts for ClaudeCode {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {
         let projects = self.folder(machine).join("projects");
         let transcripts = match project {
-            Some(project) => {
-                let name =
-                    project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-                session_times::newest_first(&projects.join(name), 1, "jsonl")
-            }
+            Some(project) => session_times::newest_first(&projects.join(slug(project)), 1, "jsonl"),
             None => session_times::newest_first(&projects, 2, "jsonl"),
         };
         Some(session_times::of_file(transcripts.first()?))

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::rollout::Rollout;
 use super::{Codex, scripted};
 use crate::hosts::common::json::{OrEmpty, given, output_text};
+use crate::hosts::common::payloads::{Prompt, ToolCall};
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Fork, Payloads};
@@ -33,18 +34,6 @@ struct Common<'a> {
 #[derive(Default, Deserialize)]
 pub struct SessionStart<'a> {
     pub source: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct Prompt<'a> {
-    prompt: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct ToolCall<'a> {
-    tool_use_id: Option<Value>,
-    tool_name: &'a str,
-    tool_input: Value,
 }
 
 #[derive(Default, Deserialize)]

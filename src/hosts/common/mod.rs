@@ -1,6 +1,7 @@
 //! What more than one host needs.
 
 pub mod json;
+pub mod payloads;
 pub mod replies;
 pub mod session_times;
 pub mod tools;
@@ -15,6 +16,11 @@ pub const CURSOR_RULE_HEADER: &str =
 
 pub fn under(folder: &Path, names: &[&str]) -> Vec<PathBuf> {
     names.iter().map(|name| folder.join(name)).collect()
+}
+
+/// A path as Claude Code and Cursor spell it in the name of a project's folder.
+pub fn slug(path: &Path) -> String {
+    path.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
 /// The first of these files that the folder has.

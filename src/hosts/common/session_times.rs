@@ -1,6 +1,5 @@
 //! When a host last had a session, judged from the files that it keeps.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -8,15 +7,14 @@ use walkdir::WalkDir;
 
 use super::transcript::Transcript;
 use crate::hosts::SessionTimes;
-use crate::util::files::modified;
+use crate::util::files::{self, modified};
 
 /// The files with this extension, at most `depth` folders down.
 pub fn newest_first(folder: &Path, depth: usize, extension: &str) -> Vec<PathBuf> {
     let entries = WalkDir::new(folder).max_depth(depth).into_iter().flatten();
     let mut paths: Vec<PathBuf> = entries.map(walkdir::DirEntry::into_path).collect();
     paths.retain(|path| path.extension().is_some_and(|found| found == extension));
-    paths.sort_by_cached_key(|path| Reverse(modified(path)));
-    paths
+    files::newest_first(paths)
 }
 
 /// For a host that keeps a file for each session.

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Cursor, transcripts};
 use crate::hosts::common::json::{OrEmpty, given, output_text};
+use crate::hosts::common::payloads::{Prompt, ToolCall};
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads};
@@ -32,18 +33,6 @@ struct Common<'a> {
     workspace_roots: Option<Vec<&'a str>>,
     transcript_path: Option<&'a str>,
     hook_event_name: Option<&'a str>,
-}
-
-#[derive(Default, Deserialize)]
-struct Prompt<'a> {
-    prompt: &'a str,
-}
-
-#[derive(Default, Deserialize)]
-struct ToolCall<'a> {
-    tool_use_id: Option<Value>,
-    tool_name: &'a str,
-    tool_input: Value,
 }
 
 #[derive(Default, Deserialize)]

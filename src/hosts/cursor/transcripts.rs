@@ -5,8 +5,8 @@ use std::path::Path;
 use super::Cursor;
 use crate::config::machine::Machine;
 use crate::hosts::common::json::text_blocks;
-use crate::hosts::common::session_times;
 use crate::hosts::common::transcript::Transcript;
+use crate::hosts::common::{session_times, slug};
 use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
 use crate::model::hook::Hook;
 
@@ -20,10 +20,6 @@ impl Transcripts for Cursor {
         let newest = paths.iter().find(|path| slug(path).contains(&folder_name))?;
         Some(session_times::of_file(newest))
     }
-}
-
-fn slug(path: &Path) -> String {
-    path.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
 /// Adds the asides since the last hook.

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Gemini, transcripts};
 use crate::hosts::common::json::{OrEmpty, output_text};
+use crate::hosts::common::payloads::Prompt;
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads};
@@ -34,11 +35,6 @@ struct Common<'a> {
     session_id: &'a str,
     cwd: Option<&'a str>,
     transcript_path: Option<&'a str>,
-}
-
-#[derive(Default, Deserialize)]
-struct Prompt<'a> {
-    prompt: &'a str,
 }
 
 #[derive(Default, Deserialize)]

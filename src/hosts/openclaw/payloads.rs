@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::OpenClaw;
 use crate::hosts::common::json::{given, text_blocks};
+use crate::hosts::common::payloads::Prompt;
 use crate::hosts::common::replies::{as_markdown, for_shim};
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
@@ -49,11 +50,6 @@ struct EventContext<'a> {
 #[derive(Default, Deserialize)]
 struct With<T> {
     event: T,
-}
-
-#[derive(Default, Deserialize)]
-struct Prompt<'a> {
-    prompt: &'a str,
 }
 
 #[derive(Default, Deserialize)]
