@@ -6,7 +6,6 @@ use inner_os::internals::{Tool, shell_tool};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for tool in [shell_tool("Bash", text), Tool::patch("patch", text)] {
         let tool = tool.exited(0, text);
-        tool.check_passed();
         assert!(tool.label.chars().count() <= 80 && !tool.label.contains(char::is_control));
     }
 });

@@ -23,7 +23,7 @@ use crate::store::memory::Memory;
 use crate::store::state::{self, LockedState};
 use crate::store::{forget, log, sessions};
 use crate::util::hash::hash;
-use crate::util::json_lines;
+use crate::util::{json_lines, os, paths};
 
 /// `None` when the payload is not this host's. A field that the payload lacks is logged.
 pub fn decode(machine: &Machine, host: &Host, hook: Hook, payload: &Value) -> Option<Decoded> {
@@ -77,15 +77,19 @@ pub fn respond(
         host: host.name,
         abilities: host.abilities,
         project: &project,
+        project_checks: &layers.project_checks,
         own_folder: &machine.store.root,
         settings_fault: settings_fault(&layers),
         background: &|| background(machine, host, &project, &layers),
     };
+    let working_folder = decoded.working_folder.as_deref().or(decoded.folder.as_deref());
     let input = Input {
         time: Utc::now().trunc_subsecs(3),
         events: std::mem::take(&mut decoded.events),
         echo: echo(hook, payload),
         subagent: decoded.subagent,
+        folder: working_folder.map(paths::text),
+        project_link: working_folder.and_then(|folder| link_to(&project, folder)),
         scripted: decoded.scripted,
         bookmark: decoded.bookmark,
     };
@@ -120,7 +124,20 @@ fn inherit(store: &Store, project: &Path, fork: Option<&Fork>, session: &mut Ses
         Fork::Of(id) => Parent::Known(state::peek(store, id).unwrap_or_default().into()),
         Fork::OfUnknown => Parent::Unknown,
     });
-    session.inherit(parent, &sessions::latest_state(store, project).unwrap_or_default());
+    session.inherit(
+        parent,
+        &sessions::latest_state(store, project).unwrap_or_default(),
+        Utc::now(),
+    );
+}
+
+/// How the host spells the project's path, if `folder` leads into it through a link.
+fn link_to(project: &Path, folder: &Path) -> Option<String> {
+    if folder.starts_with(project) {
+        return None;
+    }
+    let depth = os::real_path(folder).strip_prefix(project).ok()?.components().count();
+    folder.ancestors().nth(depth).map(paths::text)
 }
 
 fn settings_fault(layers: &Layers) -> Option<SettingsFault<'_>> {

@@ -6,7 +6,7 @@ use crate::config::layout::Store;
 use crate::config::settings::Settings;
 use crate::config::voice::Voice;
 use crate::engine::{Background, Config, Input, Session};
-use crate::hosts::{self, Host};
+use crate::hosts::{self, Host, Replay};
 use crate::model::event::Event;
 use crate::model::record::Record;
 use crate::model::route::Route;
@@ -14,7 +14,7 @@ use crate::util::error::{Error, IoContext, Result};
 use crate::util::files;
 
 pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<Vec<Record>> {
-    let (host, mut events) = read(transcript)?;
+    let (host, Replay { folder, mut events }) = read(transcript)?;
     // A transcript does not mark the end of its last turn.
     events.push(Event::TurnEnded { interrupted: false });
 
@@ -25,7 +25,8 @@ pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<
         voice: &Voice::new(store, &settings),
         host: host.name,
         abilities: host.abilities,
-        project: Path::new(""),
+        project: &folder,
+        project_checks: &[],
         own_folder: &store.root,
         settings_fault: None,
         background: &Background::default,
@@ -40,11 +41,11 @@ pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<
     Ok(records)
 }
 
-fn read(transcript: &Path) -> Result<(&'static Host, Vec<Event>)> {
+fn read(transcript: &Path) -> Result<(&'static Host, Replay)> {
     files::open(transcript).trying("read", transcript)?;
     for host in hosts::ALL {
-        if let Some(events) = host.transcripts.replay(transcript) {
-            return Ok((host, events));
+        if let Some(replay) = host.transcripts.replay(transcript) {
+            return Ok((host, replay));
         }
     }
     Err(Error::in_file(transcript, "it is not a transcript of a host that we can read"))

@@ -40,7 +40,7 @@ impl Preview {
         if settings.memory {
             let latest = sessions::latest_state(store, &app.project).unwrap_or_default();
             let memory = Memory::load(store, &app.project)?;
-            let failing = latest.handlers.activity.failing_target();
+            let failing = latest.left_failing(chrono::Utc::now());
             opening.memory = voice.memory_part(&memory.notes, failing);
         }
         let text = priming::whole(&voice, &opening);

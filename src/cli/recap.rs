@@ -1,6 +1,7 @@
 //! `recap`
 
 use anstyle::Style;
+use strum::VariantArray;
 
 use super::select::SessionArg;
 use super::{App, Output};
@@ -10,6 +11,7 @@ use crate::app::report::terminal::{
     truncate_to_width, width, wrap_indented,
 };
 use crate::app::report::timeline::in_project;
+use crate::model::check::CheckVerdict;
 use crate::util::error::Result;
 use crate::util::text::{duration, file_name};
 
@@ -55,6 +57,9 @@ fn fields(story: &Story) -> String {
     if story.compactions > 0 {
         text += &field("Compacted", PLAIN, &plural(story.compactions, "time"));
     }
+    if !story.checks.is_empty() {
+        text += &field("Checks", PLAIN, &check_counts(story));
+    }
     if let Some(target) = &story.left_failing {
         text += &field("Failing", BAD, target);
     }
@@ -78,6 +83,18 @@ fn work(story: &Story) -> String {
         detail += &format!(", {} more by subagents", story.subagent_steps);
     }
     format!("{time}, {turns}, {steps} ({detail})")
+}
+
+/// Such as "3 passed, 1 failed".
+fn check_counts(story: &Story) -> String {
+    let mut counts = Vec::new();
+    for verdict in CheckVerdict::VARIANTS {
+        let count = story.checks.iter().filter(|run| run.check.verdict == *verdict).count();
+        if count > 0 {
+            counts.push(format!("{count} {}", <&str>::from(verdict)));
+        }
+    }
+    counts.join(", ")
 }
 
 fn mood_list(story: &Story) -> String {

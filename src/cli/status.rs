@@ -91,7 +91,7 @@ fn describe_session(session: &Session, settings: &Settings) -> String {
     let counts = format!(
         "{}, {} in a row, {} added",
         plural(activity.tool_calls, "tool call"),
-        plural(activity.failure_streak, "failure"),
+        plural(session.ledger.failure_streak(), "failure"),
         bytes(session.outbox.injected_bytes)
     );
 
@@ -108,7 +108,7 @@ fn describe_session(session: &Session, settings: &Settings) -> String {
     if let Some(time) = activity.compacted_at {
         text += &field("Compacted", PLAIN, &ago(time));
     }
-    if let Some(target) = activity.failing_target() {
+    if let Some(target) = session.ledger.failing_command() {
         text += &field("Failing", BAD, target);
     }
     if let Some(notice) = &session.outbox.last_notice {
@@ -128,7 +128,8 @@ fn session_json(session: &Session, settings: &Settings) -> Value {
         "enabled": session.enabled(settings),
         "silent": why_silent(session, settings),
         "tool_calls": activity.tool_calls,
-        "failure_streak": activity.failure_streak,
+        "failure_streak": session.ledger.failure_streak(),
+        "ending": session.ledger.ending(),
         "recent_events": activity.recent,
         "compacted_at": activity.compacted_at,
         "injected_bytes": session.outbox.injected_bytes,

@@ -42,7 +42,8 @@ pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Output {
         "enabled": session.enabled(&settings),
         "persona": settings.persona,
         "mood": session.handlers.mood.mood,
-        "failure_streak": session.handlers.activity.failure_streak,
+        "failure_streak": session.ledger.failure_streak(),
+        "ending": session.ledger.ending(),
         "thought": session.handlers.activity.last_aside,
     });
     Output::new(line, report)
@@ -62,8 +63,8 @@ fn describe(session: &Session, settings: &Settings) -> String {
     }
     let activity = &session.handlers.activity;
     let mut line = format!("{} · {}", settings.persona, session.handlers.mood.mood.name());
-    if activity.failure_streak > 0 {
-        line += &format!(" · ✗{}", activity.failure_streak);
+    if session.ledger.failure_streak() > 0 {
+        line += &format!(" · ✗{}", session.ledger.failure_streak());
     }
     if let Some(aside) = &activity.last_aside {
         line += &format!(" · {aside}");

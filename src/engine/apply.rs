@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 
 use super::composer::Composer;
+use super::evidence::Place;
 use super::handlers::{self, HandlerStates, Situation};
 use super::priming::{self, Opening};
 use super::{Config, Effect, Input, Response, Session};
@@ -23,8 +24,10 @@ impl Session {
     /// Takes in what happened, and returns what to say and store.
     pub fn apply(&mut self, config: &Config, route: Route, input: &Input) -> Response {
         let mut composer = Composer::new(config, route, input, Reply::default());
+        let project = config.project.to_string_lossy();
         let situation = Situation {
             config,
+            place: Place::new(&project, input.project_link.as_deref(), input.folder.as_deref()),
             now: input.time,
             reaches_model: route.reaches_model(),
             can_halt: route.halts != Halts::No && !input.subagent,
@@ -32,13 +35,17 @@ impl Session {
         };
         let mut events = Vec::new();
         for event in self.without_duplicates(input) {
+            let mut event = event.clone();
+            if self.enabled(config.settings) {
+                self.weigh(&situation, input.subagent, &mut event);
+            }
             let effects = if input.subagent {
-                self.handle_for_subagent(&situation, event)
+                self.handle_for_subagent(&situation, &event)
             } else {
-                self.handle(&situation, event)
+                self.handle(&situation, &event)
             };
             let Some(effects) = effects else { continue };
-            events.push(event.clone());
+            events.push(event);
             for effect in effects {
                 match effect {
                     Effect::Raise(raised) => events.push(*raised),
@@ -91,6 +98,27 @@ impl Session {
         new_events
     }
 
+    /// Brings the evidence up to date, and adds to the event what the evidence makes of it.
+    fn weigh(&mut self, situation: &Situation, subagent: bool, event: &mut Event) {
+        let ledger = &mut self.ledger;
+        match event {
+            Event::ToolFinished(tool) if !subagent => {
+                if self.handlers.activity.is_between_turns() {
+                    ledger.begin_turn();
+                }
+                ledger.add_call(tool, &situation.place, situation.config.project_checks);
+                ledger.count_call(tool);
+            }
+            Event::ToolFinished(tool) | Event::JobStarted(tool) => {
+                ledger.add_call(tool, &situation.place, situation.config.project_checks);
+            }
+            Event::Job(news) => ledger.add_news(news),
+            Event::Prompt(_) if !subagent => ledger.begin_turn(),
+            Event::TurnEnded { .. } if !subagent => ledger.end_turn(),
+            _ => {}
+        }
+    }
+
     /// `None` if the event says nothing new.
     fn handle(&mut self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
         let settings = situation.config.settings;
@@ -106,19 +134,22 @@ impl Session {
         if !self.enabled(settings) {
             return Some(Vec::new());
         }
-        handlers::dispatch(situation, &mut self.handlers, event)
+        handlers::dispatch(situation, &self.ledger, &mut self.handlers, event)
     }
 
     /// Of a subagent we handle only the tool calls, on throwaway state, so that they are journaled
-    /// and guarded but leave its parent's counts alone.
-    fn handle_for_subagent(&self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
-        if !matches!(event, Event::ToolStarting(_) | Event::ToolFinished(_)) {
+    /// and guarded but make no loop of its parent's.
+    fn handle_for_subagent(&mut self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
+        if !matches!(event, Event::ToolStarting(_) | Event::ToolFinished(_) | Event::Job(_)) {
             return None;
         }
         if !self.enabled(situation.config.settings) {
             return Some(Vec::new());
         }
-        handlers::dispatch(situation, &mut HandlerStates::default(), event)
+        self.handlers.mood.temper(&self.ledger);
+        let effects =
+            handlers::dispatch(situation, &self.ledger, &mut HandlerStates::default(), event)?;
+        Some(effects.into_iter().filter(|effect| !effect.is_about_mood()).collect())
     }
 
     /// Tells the user of a fault in the settings, once.

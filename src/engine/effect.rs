@@ -24,6 +24,14 @@ pub enum Effect {
 }
 
 impl Effect {
+    pub fn is_about_mood(&self) -> bool {
+        match self {
+            Self::Raise(event) => matches!(**event, Event::MoodChanged(_)),
+            Self::Record(record) => record.mood.is_some(),
+            _ => false,
+        }
+    }
+
     pub fn is_for_the_model(&self) -> bool {
         matches!(self, Self::Note(_) | Self::Invitation(_))
     }

@@ -6,6 +6,7 @@
 mod apply;
 mod composer;
 mod effect;
+mod evidence;
 mod handlers;
 mod outbox;
 pub mod priming;
@@ -17,6 +18,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Utc};
 pub use effect::Effect;
+pub use evidence::Ledger;
 pub use session::{Parent, Session};
 
 use crate::config::settings::Settings;
@@ -34,6 +36,8 @@ pub struct Config<'a> {
     pub host: &'a str,
     pub abilities: Abilities,
     pub project: &'a Path,
+    /// The patterns by which the project names its own checks.
+    pub project_checks: &'a [String],
     /// The folder of inner-os itself. Its files may hold the prefix of an aside.
     pub own_folder: &'a Path,
     pub settings_fault: Option<SettingsFault<'a>>,
@@ -66,6 +70,10 @@ pub struct Input {
     /// A hash of the whole call, for the hooks whose events have no id to tell a duplicate by.
     pub echo: Option<u32>,
     pub subagent: bool,
+    /// The folder that the host says the agent is in.
+    pub folder: Option<String>,
+    /// The project's path as the host spells it, if that goes through a link.
+    pub project_link: Option<String>,
     /// A program, not a person, reads this run's output.
     pub scripted: bool,
     /// How far the host's transcript has now been read.

@@ -7,17 +7,22 @@ use crate::config::layout::Store;
 use crate::config::settings::Settings;
 use crate::config::voice::{TAG, Voice};
 use crate::model::event::{Event, StreamPart};
+use crate::model::record::Record;
 use crate::model::reply::{Reply, Verdict};
 use crate::model::route::{Abilities, Delivery, Halts, Route};
-use crate::model::tool::{Outcome, Tool, ToolKind};
+use crate::model::tool::{JobNews, Outcome, Tool, ToolKind};
 use crate::shell;
 use crate::util::os::NOWHERE;
 
 #[derive(Default)]
 pub struct Scene {
     settings: Settings,
+    project_checks: Vec<String>,
     session: Session,
     responses: Vec<Response>,
+    /// What holds for the events that follow.
+    folder: Option<String>,
+    subagent: bool,
 }
 
 impl Scene {
@@ -28,6 +33,19 @@ impl Scene {
     pub fn with(mut self, key: &str, value: &str) -> Self {
         self.settings.set(key, value).unwrap();
         self
+    }
+
+    pub fn with_project_check(mut self, pattern: &str) -> Self {
+        self.project_checks.push(pattern.into());
+        self
+    }
+
+    pub fn in_folder(self, folder: &str) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    pub fn delegates(self, steps: impl Fn(Self) -> Self) -> Self {
+        Self { subagent: false, ..steps(Self { subagent: true, ..self }) }
     }
 
     pub fn times(self, count: usize, step: impl Fn(Self) -> Self) -> Self {
@@ -55,8 +73,16 @@ impl Scene {
         self.sees(Event::ToolFinished(shell::tool("Bash", command).exited(2, output)))
     }
 
+    pub fn backgrounds(self, command: &str, id: &str) -> Self {
+        self.sees(Event::ToolFinished(shell::tool("Bash", command).left_running(id, "")))
+    }
+
+    pub fn hears_of(self, id: &str, code: Option<i64>, output: &str) -> Self {
+        self.sees(Event::Job(JobNews::new(id, code, output)))
+    }
+
     pub fn edits(self, path: &str) -> Self {
-        let edit = Tool::new("Edit", ToolKind::Edit, path, 1);
+        let edit = Tool::new("Edit", ToolKind::Edit, path, self.responses.len() as u32);
         self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
     }
 
@@ -74,6 +100,23 @@ impl Scene {
 
     pub fn ends_turn(self) -> Self {
         self.sees(Event::TurnEnded { interrupted: false })
+    }
+
+    pub fn ending(&self) -> &'static str {
+        self.session.ledger.ending().into()
+    }
+
+    pub fn unchecked(&self) -> Vec<String> {
+        self.session.ledger.unchecked().into_iter().map(String::from).collect()
+    }
+
+    /// The verdict on each check so far.
+    pub fn checks(&self) -> Vec<&'static str> {
+        self.records().flat_map(|record| &record.checks).map(|check| check.verdict.into()).collect()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.responses.iter().flat_map(|response| &response.records)
     }
 
     /// The note of each reply that has one, without our tag.
@@ -120,7 +163,7 @@ impl Scene {
         self.responses.iter().flat_map(|response| &response.events).filter_map(choose).collect()
     }
 
-    fn sees(mut self, event: Event) -> Self {
+    pub fn sees(mut self, event: Event) -> Self {
         let store = Store::at(NOWHERE.into());
         let config = Config {
             settings: &self.settings,
@@ -128,12 +171,18 @@ impl Scene {
             host: "scene",
             abilities: Abilities::USUAL,
             project: "/project".as_ref(),
+            project_checks: &self.project_checks,
             own_folder: &store.root,
             settings_fault: None,
             background: &Background::default,
         };
         let route = Route { delivery: Delivery::History, halts: Halts::Now, ..Route::default() };
-        let response = self.session.apply(&config, route, &Input::of(DateTime::UNIX_EPOCH, event));
+        let input = Input {
+            folder: self.folder.clone(),
+            subagent: self.subagent,
+            ..Input::of(DateTime::UNIX_EPOCH, event)
+        };
+        let response = self.session.apply(&config, route, &input);
         self.responses.push(response);
         self
     }

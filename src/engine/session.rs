@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::evidence::Ledger;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
 use super::priming::Priming;
@@ -44,6 +45,7 @@ pub struct Session {
     pub forgotten: bool,
     pub priming: Priming,
     pub outbox: Outbox,
+    pub ledger: Ledger,
     #[serde(rename = "slices")]
     pub handlers: HandlerStates,
 }
@@ -69,7 +71,7 @@ impl Session {
     }
 
     /// What a new session takes from its parent, and from the last session in its project.
-    pub fn inherit(&mut self, parent: Option<Parent>, last_in_project: &Self) {
+    pub fn inherit(&mut self, parent: Option<Parent>, last_in_project: &Self, now: DateTime<Utc>) {
         match parent {
             Some(Parent::Known(mut parent)) => {
                 // The parent's text would reach this session's journal, and stay there when the
@@ -77,6 +79,7 @@ impl Session {
                 parent.forget_text();
                 self.priming = parent.priming;
                 self.handlers = parent.handlers;
+                self.ledger = parent.ledger;
                 self.switch = self.switch.or(parent.switch);
             }
             Some(Parent::Unknown) => {
@@ -85,9 +88,24 @@ impl Session {
             }
             None => {}
         }
-        let failure = last_in_project.handlers.activity.failing_target();
+        let failure = last_in_project.left_failing(now);
         self.inherited_failure = failure.map(String::from);
         self.inherited_from = failure.map(|_| last_in_project.id.clone());
+    }
+
+    /// What this session left failing. One that is still at work has left nothing yet.
+    pub fn left_failing(&self, now: DateTime<Utc>) -> Option<&str> {
+        let was_abandoned = now - self.updated > TimeDelta::hours(1);
+        if self.handlers.activity.is_between_turns() || was_abandoned {
+            self.ledger.failing_command()
+        } else {
+            None
+        }
+    }
+
+    /// Moves what a state of format 1 knew of checks into the ledger.
+    pub fn upgrade(&mut self) {
+        self.handlers.hand_over_to(&mut self.ledger);
     }
 
     /// For a new conversation: only the facts of where it runs are kept.
@@ -126,5 +144,6 @@ impl Session {
         self.inherited_failure = None;
         self.outbox.forget_text();
         self.handlers.forget_text();
+        self.ledger.forget_text();
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::common::json::{MAX_ID_BYTES, given};
 use crate::model::event::{Event, KeyedEvent, Loss};
 use crate::model::route::Route;
-use crate::model::tool::Tool;
+use crate::model::tool::{JobNews, Tool};
 use crate::util::hash::{StableHash, hash};
 use crate::util::text;
 
@@ -15,6 +15,8 @@ use crate::util::text;
 pub struct Decoded {
     pub session: Option<String>,
     pub folder: Option<PathBuf>,
+    /// Where the agent is now, if that is not `folder`. Claude Code tells both.
+    pub working_folder: Option<PathBuf>,
     pub subagent: bool,
     /// A program, not a person, reads this run's output.
     pub scripted: bool,
@@ -74,6 +76,10 @@ impl Decoded {
     pub(super) fn add_tool_finished(&mut self, id: Option<&Value>, tool: Tool) {
         let key = tool_key(1, id, &tool);
         self.events.push(KeyedEvent { key, event: Event::ToolFinished(tool) });
+    }
+
+    pub(super) fn add_job_news(&mut self, news: impl IntoIterator<Item = JobNews>) {
+        self.events.extend(news.into_iter().map(|news| Event::Job(news).into()));
     }
 
     pub(super) fn add_text(&mut self, text: &str) {

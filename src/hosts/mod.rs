@@ -94,9 +94,17 @@ pub trait Transcripts: Sync {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes>;
 
     /// The events of a saved transcript, if it is this host's.
-    fn replay(&self, _transcript: &Path) -> Option<Vec<Event>> {
+    fn replay(&self, _transcript: &Path) -> Option<Replay> {
         None
     }
+}
+
+/// What a saved transcript holds.
+#[derive(Default)]
+pub struct Replay {
+    /// Where the session began.
+    pub folder: PathBuf,
+    pub events: Vec<Event>,
 }
 
 /// When one of a host's sessions began, and when it was last written to.

@@ -10,6 +10,8 @@ pub enum AlarmRule {
     SameFailure,
     /// The same call gave the same output in spite of edits.
     NoProgress,
+    /// The same edit was made again, so it must have been undone between.
+    Churn,
     FailureStreak,
     EmptySearches,
     Rereading,

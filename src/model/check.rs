@@ -1,64 +1,113 @@
-//! Whether a test, build or lint passed.
-//!
-//! `shell::checks` decides which commands are checks, and `shell::script` whether the rest of the
-//! command line hides the check's exit code. The verdict is made here.
+//! A test, a build or a lint, and how a turn ends. `engine::evidence` makes the verdicts.
 
-use super::tool::Outcome;
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum CheckKind {
+    Test,
+    /// Also a type check.
+    Build,
+    #[default]
+    Lint,
+}
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum CheckVerdict {
+    Passed,
+    Failed,
+    Running,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+/// One run of a check. Its texts are redacted and cut, as they may be stored.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Check {
-    /// The runner and its verb, such as `cargo test`. Runs of one name are runs of one check.
-    pub name: String,
-    /// A pipe or a later command hides its exit code, as in `pytest | tail`.
-    pub exit_code_hidden: bool,
-    /// How many of the files that this command line changed were changed before the check ran.
-    pub files_changed_before: usize,
+    /// The check's own part of the command line.
+    pub command: String,
+    pub kind: CheckKind,
+    pub verdict: CheckVerdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counts: Option<Counts>,
+    #[serde(skip_serializing_if = "Scope::is_whole")]
+    pub scope: Scope,
+}
+
+/// What the runner printed. For a linter, `failed` is the number of problems.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    /// `None` if the output does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passed: Option<u32>,
+    pub failed: u32,
+    pub skipped: u32,
+}
+
+/// What a check was limited to. Paths are relative to the project where they lie in it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Scope {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub folder: String,
+    /// Files, folders, packages or modules, from `folder`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filter: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ending {
+    /// Only prose or scratch files changed, if anything did.
+    #[default]
+    NoCode,
+    Checked,
+    Failing,
+    Unchecked,
 }
 
 impl Check {
-    /// `outcome` and `output` are those of the whole command line. `None` is "we cannot tell".
-    pub fn passed(&self, outcome: Outcome, output: &str) -> Option<bool> {
-        match outcome {
-            // A visible exit code decides.
-            Outcome::Ok if !self.exit_code_hidden => Some(true),
-            Outcome::Failed => Some(false),
-            Outcome::Interrupted => None,
-            // With neither an exit code nor output, it may still be running.
-            Outcome::Unknown if output.trim().is_empty() => None,
-            // Without the check's own exit code, it passed unless its output reports a failure.
-            Outcome::Ok | Outcome::Unknown => Some(!reports_failure(output)),
-        }
+    pub fn passed(&self) -> bool {
+        self.verdict == CheckVerdict::Passed
+    }
+
+    pub fn failed(&self) -> bool {
+        self.verdict == CheckVerdict::Failed
+    }
+
+    /// How many tests failed, or how many problems were found, if the runner said.
+    pub fn failures(&self) -> Option<u32> {
+        self.counts.map(|counts| counts.failed).filter(|failed| *failed > 0)
+    }
+
+    pub fn forget_text(&mut self) {
+        self.command.clear();
+        self.scope = Scope::default();
     }
 }
 
-/// How a line that reports a failure may begin.
-const FAILURE_STARTS: [&str; 9] = [
-    "error:",
-    "error[",
-    "ERROR ",
-    "FAIL",
-    "--- FAIL",
-    "Traceback (",
-    "make: ***",
-    "npm ERR!",
-    "BUILD FAIL",
-];
-/// What such a line may hold anywhere.
-const FAILURE_MARKS: [&str; 2] = [": error", "result: FAILED"];
-/// These report a failure after a number above zero: "2 failed", but not "0 failed".
-const COUNTED_WORDS: [&str; 4] = [" failed", " failing", " failure", " error"];
-
-pub fn reports_failure(output: &str) -> bool {
-    output.lines().map(str::trim_start).any(|line| {
-        FAILURE_STARTS.iter().any(|start| line.starts_with(start))
-            || FAILURE_MARKS.iter().any(|mark| line.contains(mark))
-            || COUNTED_WORDS.iter().any(|word| follows_a_count(line, word))
-    })
+impl CheckVerdict {
+    /// The verdict on a line with several checks: the worst of theirs.
+    pub fn of_all(checks: &[Check]) -> Option<Self> {
+        let worst_first = [Self::Failed, Self::Running, Self::Passed, Self::Unknown];
+        worst_first.into_iter().find(|verdict| checks.iter().any(|check| check.verdict == *verdict))
+    }
 }
 
-fn follows_a_count(line: &str, word: &str) -> bool {
-    line.match_indices(word).any(|(position, _)| {
-        let digits = line[..position].rsplit(|c: char| !c.is_ascii_digit()).next();
-        digits.unwrap_or_default().parse::<u32>().is_ok_and(|count| count > 0)
-    })
+impl Scope {
+    fn is_whole(&self) -> bool {
+        *self == Self::default()
+    }
 }

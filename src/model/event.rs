@@ -3,7 +3,7 @@
 
 use super::alarm::AlarmRule;
 use super::mood::Mood;
-use super::tool::Tool;
+use super::tool::{JobNews, Tool};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -13,6 +13,10 @@ pub enum Event {
     Prompt(String),
     ToolStarting(Tool),
     ToolFinished(Tool),
+    /// A check has outlasted its call, and Codex will report the call only once it ends.
+    JobStarted(Tool),
+    /// News of a command in the background.
+    Job(JobNews),
     /// What the assistant said: a whole message, or a part of one that is still streaming.
     Text(String, Option<StreamPart>),
     Compacted,

@@ -1,9 +1,11 @@
 //! The plain types that the other layers pass to each other.
 
+pub mod action;
 pub mod alarm;
 pub mod aside;
 pub mod check;
 pub mod event;
+pub mod filename;
 pub mod hook;
 pub mod mood;
 pub mod problem;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::alarm::AlarmRule;
+use super::check::{Check, CheckVerdict, Ending};
 use super::mood::Mood;
 use super::tool::{Outcome, ToolKind};
 
@@ -30,6 +31,8 @@ pub enum RecordKind {
     Compaction,
     Unverified,
     Turn,
+    /// The result of checks that had gone to the background.
+    Check,
     /// From a later release.
     #[default]
     #[serde(other)]
@@ -69,6 +72,17 @@ pub struct Record {
     pub read: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<String>,
+    /// Files that the session made, and has now removed again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub discarded: Vec<String>,
+    /// The worst verdict among `checks`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<CheckVerdict>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Check>,
+    /// How the turn would end as of this record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
     /// The command that is failing as of this record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing: Option<String>,
@@ -98,7 +112,8 @@ impl Record {
         self.rule.as_deref()?.parse().ok()
     }
 
+    /// The call failed, or a check in it did.
     pub fn failed(&self) -> bool {
-        self.outcome == Some(Outcome::Failed)
+        self.outcome == Some(Outcome::Failed) || self.verdict == Some(CheckVerdict::Failed)
     }
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
+use super::action::{Action, Change, How};
 use super::aside::count_prefixes;
-use super::check::Check;
+use super::check::{Check, CheckVerdict};
 use crate::util::hash::hash;
 use crate::util::redact::redact;
 use crate::util::text;
@@ -103,7 +104,8 @@ pub struct Tool {
     /// A hash of the arguments that decide what the call does.
     pub call: u32,
     pub files_read: Vec<String>,
-    pub files_changed: Vec<ChangedFile>,
+    /// What a command line or an edit does, in order.
+    pub actions: Vec<Action>,
     /// Where it puts the prefix of an aside, if anywhere.
     pub leak: Option<LeakPlace>,
     /// It waits for something that runs elsewhere.
@@ -112,13 +114,99 @@ pub struct Tool {
     pub shell: Option<ShellFacts>,
     pub output: String,
     pub outcome: Outcome,
+    pub exit_code: Option<i64>,
+    /// A hash of the host's id for the command, if that goes on in the background.
+    pub job: Option<u32>,
+    /// The same, if this is the end of a command that may have been in the background.
+    pub ends_job: Option<u32>,
+    /// Empty until the engine has read the finished call.
+    pub findings: Findings,
+}
+
+/// What the engine's evidence makes of a finished call.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub checks: Vec<Check>,
+    /// The files that really changed, each named once. Scratch files outside the project are not.
+    pub changed: Vec<ChangedFile>,
+    /// Files that the session made, and has now removed again.
+    pub discarded: Vec<String>,
+    pub setback: Option<Setback>,
+}
+
+/// A failure, and how it compares with those before it.
+#[derive(Clone, Debug, Default)]
+pub struct Setback {
+    /// The command that failed, without the rest of its line.
+    pub command: String,
+    /// How many tests failed, now and at the run before.
+    pub failed: Option<u32>,
+    pub failed_before: Option<u32>,
+    /// How often this check or call has failed since it last succeeded, this time included.
+    pub times: u32,
+    /// The line as a whole succeeded.
+    pub was_hidden: bool,
+}
+
+/// What a host says of a command that went to the background.
+#[derive(Clone, Debug, Default)]
+pub struct JobNews {
+    /// As in `Tool::job`.
+    pub job: u32,
+    /// `Unknown` if it may still be running, or if the host gives no exit code.
+    pub outcome: Outcome,
+    pub exit_code: Option<i64>,
+    pub output: String,
+    /// Empty until the engine has read the news.
+    pub findings: Findings,
+}
+
+impl JobNews {
+    pub fn new(id: &str, exit_code: Option<i64>, output: &str) -> Self {
+        Self {
+            job: hash(id),
+            outcome: exit_code.map_or(Outcome::Unknown, Outcome::of_exit_code),
+            exit_code,
+            output: text::ends(output, MAX_OUTPUT_BYTES),
+            findings: Findings::default(),
+        }
+    }
+
+    /// The command has failed, and the host gives no exit code.
+    pub fn failed(id: &str, output: &str) -> Self {
+        Self { outcome: Outcome::Failed, ..Self::new(id, None, output) }
+    }
+
+    pub fn killed(id: &str) -> Self {
+        Self { job: hash(id), outcome: Outcome::Interrupted, ..Self::default() }
+    }
+}
+
+impl Outcome {
+    fn of_exit_code(code: i64) -> Self {
+        match code {
+            0 => Self::Ok,
+            EXIT_CODE_OF_CTRL_C => Self::Interrupted,
+            _ => Self::Failed,
+        }
+    }
+}
+
+impl Setback {
+    /// Fewer tests fail than at the run before.
+    pub fn is_progress(&self) -> bool {
+        matches!((self.failed, self.failed_before), (Some(now), Some(before)) if now < before)
+    }
 }
 
 /// What only a command line can tell.
 #[derive(Clone, Debug, Default)]
 pub struct ShellFacts {
-    pub check: Option<Check>,
+    /// Where the line leaves the shell: absolute, or from where it began.
+    pub last_folder: String,
     pub commits: bool,
+    /// The folder that the call asks to be run in, if it names one.
+    pub workdir: String,
     /// Exit code 1 is an answer and not a failure, as from `grep` or `diff`.
     pub exit_1_is_ok: bool,
     /// Another command follows the one that leaks, so a failure may be that one's.
@@ -138,7 +226,9 @@ impl Tool {
         let path = text::head(target, MAX_PATH_BYTES);
         match kind {
             ToolKind::Read => tool.files_read.push(path.into()),
-            ToolKind::Edit => tool.files_changed.push(path.into()),
+            ToolKind::Edit => {
+                tool.actions.push(Action::writing(vec![Change::new(path, How::Edited)]));
+            }
             _ => {}
         }
         tool.label = match kind {
@@ -154,20 +244,39 @@ impl Tool {
 
     /// A patch in the `*** Begin Patch` format, which several hosts share.
     pub fn patch(name: &str, patch: &str) -> Self {
-        let mut paths = Vec::new();
+        let mut changes: Vec<Change> = Vec::new();
         let mut leak = None;
         for line in patch.lines() {
-            let header = line.strip_prefix("*** ").and_then(|rest| rest.split_once(" File: "));
-            if let Some((_, path)) = header
-                && paths.len() < MAX_FILES_IN_PATCH
+            let header = line.strip_prefix("*** ").and_then(|rest| rest.split_once(": "));
+            if let Some((verb, path)) = header
+                && changes.len() < MAX_FILES_IN_PATCH
             {
-                paths.push(text::head(path.trim(), MAX_PATH_BYTES));
+                let how = match verb {
+                    "Add File" => How::Written,
+                    "Delete File" => How::Removed,
+                    "Update File" | "Move to" => How::Edited,
+                    _ => continue,
+                };
+                // A file that moves is known by its new name.
+                if verb == "Move to" {
+                    changes.pop();
+                }
+                changes.push(Change::new(text::head(path.trim(), MAX_PATH_BYTES), how));
             } else if line.starts_with('+') && leak.is_none() && count_prefixes(line) > 0 {
-                leak = paths.last().map(|&path| LeakPlace::File(path.into()));
+                leak = changes.last().map(|change| LeakPlace::File(change.file.clone()));
             }
         }
+        let paths: Vec<_> = changes.iter().filter_map(|change| change.file.path()).collect();
         let tool = Self::new(name, ToolKind::Edit, &paths.join(" "), hash(patch));
-        Self { files_changed: paths.into_iter().map(ChangedFile::from).collect(), leak, ..tool }
+        Self { actions: vec![Action::writing(changes)], leak, ..tool }
+    }
+
+    /// For a command that is to run in this folder. `""` is the session's own.
+    pub fn run_in(mut self, folder: &str) -> Self {
+        if let Some(shell) = &mut self.shell {
+            shell.workdir = text::head(folder, MAX_PATH_BYTES).into();
+        }
+        self
     }
 
     pub fn ended(self, outcome: Outcome, output: &str) -> Self {
@@ -175,13 +284,23 @@ impl Tool {
     }
 
     pub fn exited(self, code: i64, output: &str) -> Self {
-        let outcome = match code {
-            0 => Outcome::Ok,
-            1 if self.shell.as_ref().is_some_and(|shell| shell.exit_1_is_ok) => Outcome::Ok,
-            EXIT_CODE_OF_CTRL_C => Outcome::Interrupted,
-            _ => Outcome::Failed,
-        };
-        self.ended(outcome, output)
+        let is_an_answer = code == 1 && self.shell.as_ref().is_some_and(|shell| shell.exit_1_is_ok);
+        let outcome = if is_an_answer { Outcome::Ok } else { Outcome::of_exit_code(code) };
+        Self { exit_code: Some(code), ..self.ended(outcome, output) }
+    }
+
+    /// The user or the host did not let the call run, so it did nothing.
+    pub fn refused(self) -> Self {
+        Self { actions: Vec::new(), files_read: Vec::new(), ..self.ended(Outcome::Interrupted, "") }
+    }
+
+    /// The command goes on in the background, and the host knows it by this id.
+    pub fn left_running(self, id: &str, output: &str) -> Self {
+        Self { job: Some(hash(id)), ..self.ended(Outcome::Unknown, output) }
+    }
+
+    pub fn ending_job(self, id: &str) -> Self {
+        Self { ends_job: Some(hash(id)), ..self }
     }
 
     /// The lines on either side of a cut are left out, as half a secret would not be recognised.
@@ -198,18 +317,13 @@ impl Tool {
         self.outcome == Outcome::Failed
     }
 
-    /// The files that really changed. A command that fails may have edited first, but an edit that
-    /// fails has not.
-    pub fn changes(&self) -> &[ChangedFile] {
-        if self.kind == ToolKind::Edit && self.failed() { &[] } else { &self.files_changed }
+    /// The call failed, or a check in it did.
+    pub fn went_wrong(&self) -> bool {
+        self.failed() || self.verdict() == Some(CheckVerdict::Failed)
     }
 
-    pub fn check(&self) -> Option<&Check> {
-        self.shell.as_ref()?.check.as_ref()
-    }
-
-    /// `None` if the call is no test, build or lint, or if we cannot tell.
-    pub fn check_passed(&self) -> Option<bool> {
-        self.check()?.passed(self.outcome, &self.output)
+    /// `None` if the call ran no check.
+    pub fn verdict(&self) -> Option<CheckVerdict> {
+        CheckVerdict::of_all(&self.findings.checks)
     }
 }

@@ -43,7 +43,7 @@ impl PluginEvent {
             Event::Aside(_) => &[Self::Thought],
             Event::Alarm { .. } => &[Self::Alarm],
             Event::MoodChanged(_) => &[Self::Mood],
-            Event::Text(..) | Event::ContextLost(_) => &[],
+            Event::JobStarted(_) | Event::Job(_) | Event::Text(..) | Event::ContextLost(_) => &[],
         }
     }
 

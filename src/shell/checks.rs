@@ -1,89 +1,283 @@
-//! Which commands are a test, a build or a lint. Whether one passed is decided in `model::check`.
+//! Which commands are a test, a build or a lint, by their words. `engine::evidence` also knows a
+//! check by its output, and decides whether it passed.
 
-use super::parse::Word;
-use super::programs::{Program, skip_flags};
-use crate::util::text::file_name;
+use super::programs::Program;
+use super::scope;
+use super::syntax::Word;
+use super::wrappers::skip_flags;
+use crate::model::action::{Breadth, CheckCommand};
+use crate::model::check::CheckKind::{self, Build, Lint, Test};
+use crate::util::hash::hash;
+use crate::util::text::{file_name, lists};
 
-/// Programs that check something, whatever their arguments.
+/// A kind of check, the tool whose output it gives, and the commands that run it, with commas
+/// between. A command's flags may stand anywhere in a call. A row with no tool may run any.
 #[rustfmt::skip]
-pub const CHECKERS: &[&str] = &[
-    "pytest", "py.test", "unittest", "tox", "nox", "mypy", "pyright", "flake8", "pylint",
-    "py_compile", "compileall", "jest", "vitest", "mocha", "ava", "tsc", "vue-tsc", "eslint",
-    "oxlint", "stylelint", "rspec", "rubocop", "phpunit", "pest", "phpstan", "psalm",
-    "golangci-lint", "staticcheck", "ctest", "ninja", "gcc", "g++", "cc", "clang", "clang++",
-    "rustc", "javac", "msbuild", "xcodebuild", "shellcheck", "bats", "actionlint", "pre-commit",
-    "prove", "swiftlint", "ktlint", "clang-tidy",
+pub const TOOLS: &[(CheckKind, &str, &str)] = &[
+    (Test, "pytest", "pytest,py.test"),
+    (Test, "unittest", "unittest"),
+    (Test, "cargo", "cargo test,cargo t,cargo nextest run,cargo llvm-cov"),
+    (Build, "cargo", "cargo build,cargo b,cargo check,cargo c"),
+    (Lint, "cargo", "cargo clippy"),
+    (Test, "go", "go test,gotestsum"),
+    (Build, "go", "go build,go vet"),
+    (Test, "jest", "jest"),
+    (Test, "vitest", "vitest run,vitest"),
+    (Test, "mocha", "mocha"),
+    (Test, "node", "node --test,tsx --test"),
+    (Test, "bun", "bun test"),
+    (Test, "deno", "deno test"),
+    (Test, "dotnet", "dotnet test"),
+    (Build, "dotnet", "dotnet build,dotnet publish,msbuild"),
+    (Test, "rspec", "rspec"),
+    (Test, "phpunit", "phpunit"),
+    (Test, "ctest", "ctest"),
+    (Build, "tsc", "tsc,vue-tsc,tsgo"),
+    (Build, "mypy", "mypy"),
+    (Build, "pyright", "pyright,basedpyright"),
+    (Build, "cc", "gcc,g++,cc,c++,clang,clang++"),
+    (Build, "javac", "javac"),
+    (Build, "rustc", "rustc"),
+    (Build, "syntax", "py_compile,compileall,node --check,bash -n,sh -n,php -l,ruby -c"),
+    (Lint, "ruff", "ruff check"),
+    (Lint, "biome", "biome check,biome lint,biome ci,ultracite check"),
+    (Lint, "eslint", "eslint,next lint"),
+    (Lint, "golangci-lint", "golangci-lint run"),
+    (Lint, "flake8", "flake8"),
+    (Lint, "pylint", "pylint"),
+    (Lint, "rubocop", "rubocop"),
+    (Lint, "shellcheck", "shellcheck"),
+    (Lint, "actionlint", "actionlint,github-actionlint"),
+    (Lint, "prettier", "prettier --check,prettier -c"),
+    (Lint, "black", "black --check"),
+    (Lint, "ruff format", "ruff format --check"),
+    (Lint, "rustfmt", "cargo fmt --check,rustfmt --check"),
+    (Test, "", "tox,nox,ava,bats,prove,pest,cypress run,playwright test,manage.py test,\
+        django-admin test,artisan test,rails test,react-scripts test,ng test,swift test,zig test,\
+        dart test,flutter test,mix test,bazel test,cabal test,stack test,lein test,dune test,\
+        meson test,hatch test,forge test,Invoke-Pester"),
+    (Build, "", "ninja,xcodebuild,cmake --build,vite build,next build,ng build,astro check,\
+        svelte-check,bun build,deno check,swift build,zig build,mix compile,bazel build,\
+        cabal build,stack build,dune build,meson compile,docker build,sphinx-build,ty check"),
+    (Lint, "", "pre-commit run,prek run,oxlint,stylelint,phpstan,psalm,phpcs,staticcheck,\
+        swiftlint,ktlint,clang-tidy,hadolint,yamllint,deno lint,dart analyze,flutter analyze,\
+        terraform validate,Invoke-ScriptAnalyzer"),
 ];
-/// Programs that check something only when their goal says so, as in `cargo test`.
-#[rustfmt::skip]
-pub const BUILD_TOOLS: &[&str] = &[
-    "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "dotnet", "mvn", "mvnw", "gradle",
-    "gradlew", "sbt", "mix", "swift", "zig", "dart", "flutter", "bazel", "cabal", "stack",
-    "rake", "composer", "make", "just", "task", "meson", "ruff", "biome", "next", "vite",
-    "turbo", "nx", "ng", "playwright", "cypress", "manage.py", "artisan", "rails", "terraform",
-    "lein", "dune", "hatch", "docker",
-];
-/// A goal or a script is a check if one of these is a part of its name, as in `test:unit`.
-#[rustfmt::skip]
-const CHECK_WORDS: &[&str] = &[
-    "test", "tests", "check", "build", "lint", "clippy", "vet", "nextest", "verify", "compile",
-    "typecheck", "package", "assemble", "analyze", "validate", "spec", "e2e", "ci", "runtests",
-];
-const INTERPRETERS: &[&str] = &["python", "node", "ruby", "perl", "sh", "bash", "zsh", "dash"];
-/// With one of these, a checker checks nothing.
-const ONLY_ASKING: &[&str] = &["--version", "--help", "-V", "--collect-only"];
+/// Programs that run a task of the project's, which is a check if its name says so.
+const TASK_RUNNERS: &str = "npm pnpm yarn bun deno make just task mise rake composer turbo nx \
+    poe pdm hatch mvn gradle sbt";
+/// Those that take several tasks. For the others a later word is an argument.
+const TAKE_SEVERAL: &str = "make mvn gradle sbt rake turbo";
 
-/// The name of the check that this program is, such as `cargo test`.
-pub fn name(program: &Program) -> Option<String> {
-    if program.has_any(ONLY_ASKING) {
+const TEST_WORDS: &str = "test tests spec specs e2e runtests pytest unittest coverage";
+const BUILD_WORDS: &str = "build compile package assemble";
+const TYPE_WORDS: &str = "typecheck tsc types mypy";
+const LINT_WORDS: &str = "lint check checks clippy vet analyze validate";
+const EVERYTHING_WORDS: &str = "verify ci precommit";
+/// With one of these in its name, a task prepares a check, or never ends.
+const OTHER_WORDS: &str = "watch dev serve server clean install setup seed update gen generate";
+/// These say how a task runs, not what it runs on.
+const MANNER_WORDS: &str = "run fix race verbose quiet cov sh py js mjs ts rb ps1";
+
+const INTERPRETERS: &str = "python node ruby perl php sh bash zsh dash pwsh bun tsx";
+/// With one of these, a checker checks nothing, or never ends.
+const NO_CHECK_FLAGS: &str = "--version --help -h -V --collect-only --co --list --listTests \
+    --dry-run --watch --watchAll --init --showConfig --print-config --fixtures";
+
+pub fn of(program: &Program) -> Option<CheckCommand> {
+    let check = of_tool(program).or_else(|| of_task_runner(program)).or_else(|| of_script(program));
+    if check.is_none() || program.args.iter().any(|arg| lists(NO_CHECK_FLAGS, arg)) {
         return None;
     }
-    let checks_by_flag =
-        matches!(program.name, "node" | "cmake") && program.has_any(&["--test", "--build"]);
-    if CHECKERS.contains(&program.name) || checks_by_flag {
-        Some(program.name.into())
-    } else if BUILD_TOOLS.contains(&program.name) {
-        of_build_tool(program)
+    check
+}
+
+/// Whether this is a checker that a package manager may run by its name.
+pub fn is_tool(name: &str) -> bool {
+    is_known(name) && !lists("node bash sh bun", name)
+}
+
+pub fn is_known(name: &str) -> bool {
+    commands_of(name).next().is_some()
+}
+
+/// The rows' commands that begin with this program.
+fn commands_of(name: &str) -> impl Iterator<Item = (CheckKind, &'static str, &'static str)> {
+    let rows = TOOLS.iter().filter(move |(_, _, commands)| commands.contains(name));
+    let commands = rows.flat_map(|(kind, runner, commands)| {
+        commands.split(',').map(move |command| (*kind, *runner, command))
+    });
+    commands.filter(move |(_, _, command)| command.split(' ').next() == Some(name))
+}
+
+fn of_tool(program: &Program) -> Option<CheckCommand> {
+    for (kind, runner, command) in commands_of(program.name) {
+        let Some(args) = args_after(command, program) else { continue };
+        // These only compile the tests.
+        let compiles =
+            program.has_any(&["--no-run"]) || (runner == "go" && program.has_any(&["-c"]));
+        let mut check = CheckCommand {
+            name: command.into(),
+            kind: if compiles { Build } else { kind },
+            runner: if runner.is_empty() { None } else { Some(runner) },
+            ..CheckCommand::default()
+        };
+        scope::narrow(&mut check, args);
+        return Some(check);
+    }
+    None
+}
+
+/// The arguments that follow the verbs of `command`, if the program is called that way.
+fn args_after<'a>(command: &str, program: &Program<'a>) -> Option<&'a [Word]> {
+    let mut args = program.args;
+    for word in command.split(' ').skip(1) {
+        if word.starts_with('-') {
+            if !program.has_any(&[word]) {
+                return None;
+            }
+        } else {
+            let (verb, rest) = skip_flags(program.name, args).split_first()?;
+            if verb != word {
+                return None;
+            }
+            args = rest;
+        }
+    }
+    Some(args)
+}
+
+fn of_task_runner(program: &Program) -> Option<CheckCommand> {
+    let name = program.name;
+    if !lists(TASK_RUNNERS, name) {
+        return None;
+    }
+    let mut args = skip_flags(name, program.args);
+    match program.verb() {
+        "run" | "run-script" | "task" => args = skip_flags(name, &args[1..]),
+        "workspace" => args = args.get(2..)?,
+        "ci" | "install" if name != "mvn" && name != "make" => return None,
+        "" if name == "make" => return Some(task("make".into(), Build, Breadth::Task)),
+        _ => {}
+    }
+    let mut found: Option<CheckCommand> = None;
+    while let [goal, rest @ ..] = args {
+        // Of several goals, a test stands for the line.
+        if let Some(check) = of_goal(name, goal)
+            && found.as_ref().is_none_or(|found| found.kind != Test)
+        {
+            found = Some(check);
+        }
+        if !lists(TAKE_SEVERAL, name) {
+            scope::narrow(found.as_mut()?, rest);
+            break;
+        }
+        args = skip_flags(name, rest);
+    }
+    let mut check = found?;
+    scope::narrow_by_flags(&mut check, program);
+    if check.kind == Test && program.has_any(&["-DskipTests", "-Dmaven.test.skip=true"]) {
+        check = task(check.name + " -DskipTests", Build, Breadth::Task);
+    }
+    check.runner = ["mvn", "gradle"].into_iter().find(|runner| *runner == name);
+    Some(check)
+}
+
+fn of_goal(runner: &str, goal: &str) -> Option<CheckCommand> {
+    let name = format!("{runner} {goal}");
+    let (kind, breadth) = match (runner, goal) {
+        ("npm" | "pnpm", "t" | "tst") => return of_goal(runner, "test"),
+        ("mvn", "install" | "package") | ("gradle", "build" | "check") => (Test, Breadth::AllParts),
+        ("make", "check") => (Test, Breadth::Task),
+        ("make", "all") => (Build, Breadth::Task),
+        // `bun run test.ts` runs a file, and `make test.o` makes one.
+        _ if goal.contains(['.', '/', '=']) => return None,
+        _ => return of_task(name, goal),
+    };
+    Some(task(name, kind, breadth))
+}
+
+/// The check that a task or a script of this title is, if any.
+pub fn of_task(name: String, title: &str) -> Option<CheckCommand> {
+    let words = words_of(title);
+    let kind = if any_in(&words, OTHER_WORDS) {
+        return None;
+    } else if any_in(&words, TEST_WORDS) {
+        Test
+    } else if any_in(&words, TYPE_WORDS) || words == ["type", "check"] {
+        return Some(task(name, Build, Breadth::Part(hash("types"))));
+    } else if any_in(&words, BUILD_WORDS) {
+        Build
+    } else if any_in(&words, LINT_WORDS) {
+        Lint
+    } else if any_in(&words, EVERYTHING_WORDS) {
+        Test
     } else {
-        of_script(program)
+        return None;
+    };
+    let common = [TEST_WORDS, BUILD_WORDS, LINT_WORDS, EVERYTHING_WORDS, MANNER_WORDS, "all full"];
+    let mut own_words = String::new();
+    for word in &words {
+        if word == "e2e" || !common.iter().any(|table| lists(table, word)) {
+            own_words += word;
+        }
     }
+    let breadth = if !own_words.is_empty() {
+        Breadth::Part(hash(own_words))
+    } else if kind == Test && !any_in(&words, TEST_WORDS) {
+        Breadth::Everything
+    } else if any_in(&words, "all full ci") {
+        Breadth::AllParts
+    } else {
+        Breadth::Task
+    };
+    Some(task(name, kind, breadth))
 }
 
-fn of_build_tool(program: &Program) -> Option<String> {
-    let words = skip_flags(program.args).iter().map(Word::as_str);
-    let words: Vec<_> = words.filter(|word| !word.starts_with('-')).collect();
-    let mut goals = words.iter().take(words_that_may_be_goals(program));
-    if let Some(goal) = goals.find(|goal| names_a_check(goal)) {
-        return Some(format!("{} {goal}", program.name));
+fn any_in(words: &[String], table: &str) -> bool {
+    words.iter().any(|word| lists(table, word))
+}
+
+fn task(name: String, kind: CheckKind, breadth: Breadth) -> CheckCommand {
+    CheckCommand { name, kind, breadth, ..CheckCommand::default() }
+}
+
+/// The words of `test:unit`, `run_tests.sh` or `integrationTest`, in small letters.
+fn words_of(title: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_small_letter = false;
+    for letter in title.chars().take(100) {
+        if letter.is_ascii_uppercase() && follows_small_letter {
+            spaced.push(' ');
+        }
+        follows_small_letter = letter.is_ascii_lowercase();
+        spaced.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
     }
-    let checks_by_default = words.is_empty() && matches!(program.name, "make" | "ruff");
-    let builds_everything =
-        matches!(program.name, "mvn" | "mvnw" | "make") && program.has_any(&["install", "all"]);
-    if checks_by_default || builds_everything { Some(program.name.into()) } else { None }
+    spaced.split_whitespace().map(String::from).collect()
 }
 
-/// Only some tools take several goals. For the others a later word is an argument, as in
-/// `npm install test`.
-fn words_that_may_be_goals(program: &Program) -> usize {
-    match (program.name, program.verb()) {
-        ("make" | "mvn" | "mvnw" | "gradle" | "gradlew" | "sbt", _) => 3,
-        // Their `run` starts the project's program, where other tools' runs a named script.
-        ("cargo" | "go" | "docker" | "dotnet", "run") => 1,
-        (_, "run") => 2,
-        // `npm ci` installs.
-        ("npm", "ci") => 0,
-        _ => 1,
+/// A script counts by its file's name, such as `./scripts/test` or `python test_fix.py`.
+fn of_script(program: &Program) -> Option<CheckCommand> {
+    let (path, args) = if lists(INTERPRETERS, program.name) {
+        let mut args = skip_flags(program.name, program.args);
+        if program.verb() == "run" {
+            args = &args[1..];
+        }
+        let (script, args) = args.split_first()?;
+        (script.as_str(), args)
+    } else {
+        (program.path, program.args)
+    };
+    let is_file = path.contains(['.', '/', '\\']) && !path.contains(char::is_whitespace);
+    if !is_file || path.starts_with("/usr/bin/") || path.starts_with("/bin/") {
+        return None;
     }
-}
-
-/// A script counts by its file's name, such as `./run_tests.sh` or `python test_fix.py`.
-fn of_script(program: &Program) -> Option<String> {
-    let script =
-        if INTERPRETERS.contains(&program.name) { file_name(program.verb()) } else { program.name };
-    let is_file_name = script.contains('.') && !script.contains(char::is_whitespace);
-    if is_file_name && names_a_check(script) { Some(script.into()) } else { None }
-}
-
-fn names_a_check(word: &str) -> bool {
-    word.split([':', '-', '_', '.']).any(|part| CHECK_WORDS.contains(&part))
+    let mut check = of_task(file_name(path).into(), file_name(path))?;
+    if matches!(check.breadth, Breadth::Part(_)) {
+        // It tests one thing, as a test file does.
+        check.targets.push(path.into());
+    } else {
+        scope::narrow(&mut check, args);
+    }
+    Some(check)
 }

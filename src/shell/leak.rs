@@ -1,7 +1,7 @@
 //! Follows the prefix of an aside through a command line, to where it ends up.
 
-use super::parse::{Separator, Simple, Word};
 use super::programs::Program;
+use super::syntax::{Separator, Simple, Word};
 use crate::model::aside::count_prefixes;
 use crate::model::tool::{ChangedFile, LeakPlace};
 

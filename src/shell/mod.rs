@@ -1,14 +1,22 @@
-//! What a shell command amounts to: a read, a search, an edit, a check, a commit.
+//! What a command line amounts to: a list of actions, such as a read, an edit or a check.
 
 mod checks;
+mod dialect;
+mod flow;
 mod leak;
 mod outline;
 mod parse;
 mod programs;
 mod redact;
+mod scope;
 mod script;
+mod state;
+mod syntax;
+mod wrappers;
 mod writes;
 
+pub use checks::of_task as check_of_task;
+use dialect::Dialect;
 pub use redact::redact;
 use script::Script;
 
@@ -21,20 +29,25 @@ const MAX_BYTES: usize = 256 * 1024;
 
 /// The call of a tool, of this name, that runs this command line.
 pub fn tool(name: &str, command: &str) -> Tool {
-    let script = Script::of(command);
+    let script = Script::of(Dialect::of(name, command), text::head(command, MAX_BYTES));
     Tool {
         name: Tool::storable_name(name),
         kind: script.kind(),
         target: command.into(),
-        label: text::excerpt_by(redact, &script.outline, text::LABEL_CHARS),
+        label: label(&script.outline),
         call: hash(command),
-        files_read: script.files_read,
-        files_changed: script.files_changed,
+        files_read: script.files_read(),
+        actions: script.actions,
         leak: script.leak,
         polls: script.polls,
         shell: Some(script.facts),
         ..Tool::default()
     }
+}
+
+/// A command without file contents, such as an action's text, as it may be stored and quoted.
+pub fn label(outline: &str) -> String {
+    text::excerpt_by(redact, outline, text::LABEL_CHARS)
 }
 
 #[cfg(test)]

@@ -1,14 +1,36 @@
 //! A command with the file contents in it left out, so that it may be stored.
 
-use super::parse::{Separator, Simple, Word, parse};
+use std::ops::Range;
+
+use super::parse::parse;
 use super::programs::{Program, nested_scripts};
 use super::redact::MAX_NESTING;
+use super::syntax::{Separator, Simple, Word};
 use crate::util::redact::{Replacement, replace};
 
 const GAP: &str = "…";
 
-pub fn of(source: &str, commands: &[Simple]) -> String {
-    replace(source, contents(source, commands, 0)).into_owned()
+pub struct Outline<'a> {
+    source: &'a str,
+    cuts: Vec<Replacement>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(source: &'a str, commands: &[Simple]) -> Self {
+        Self { source, cuts: contents(source, commands, 0) }
+    }
+
+    /// This part of the source, less the contents in it.
+    pub fn of(&self, part: Range<usize>) -> String {
+        let mut cuts = Vec::new();
+        for (cut, stand_in) in &self.cuts {
+            let (start, end) = (cut.start.max(part.start), cut.end.min(part.end));
+            if start < end || (cut.is_empty() && start == end) {
+                cuts.push((start - part.start..end - part.start, *stand_in));
+            }
+        }
+        replace(&self.source[part], cuts).into_owned()
+    }
 }
 
 fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement> {

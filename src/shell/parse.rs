@@ -1,93 +1,27 @@
-//! Splits a shell command into simple commands. It never fails and expands nothing. It only has to
-//! see which programs run and what they write, which the word-splitting crates cannot tell.
+//! Splits a command line into simple commands and the structure around them. It never fails and
+//! expands nothing. `docs/performance.md` says why it is not a crate's parser.
 
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
-use crate::util::redact::{Replacement, Spliced};
+use super::dialect::Dialect;
+use super::syntax::{Group, Parsed, Separator, Simple, Token, Word, is_keyword, token_of_keyword};
+use crate::util::redact::Spliced;
+use crate::util::text::head;
 
 const MAX_DEPTH: usize = 16;
 /// A longer script is judged by its start.
 const MAX_COMMANDS: usize = 500;
+const MAX_TOKENS: usize = 8 * MAX_COMMANDS;
 
-/// A simple command: a program with its arguments and redirections.
-#[derive(Clone, Debug, Default)]
-pub struct Simple {
-    pub words: Vec<Word>,
-    /// The files that its output is redirected to.
-    pub outputs: Vec<String>,
-    /// Where the text of its here-documents lies in the source.
-    pub documents: Vec<Range<usize>>,
-    pub here_strings: Vec<Word>,
-    /// It stands in a subshell or a substitution.
-    pub in_brackets: bool,
-    pub followed_by: Separator,
-}
-
-impl Simple {
-    pub fn redirects_to_a_file(&self) -> bool {
-        self.outputs.iter().any(|path| !path.starts_with("/dev/"))
-    }
-
-    pub fn opens_a_group(&self) -> bool {
-        let mut first_words = self.words.iter().take(3).map(Word::as_str);
-        first_words.any(|word| matches!(word, "{" | "do" | "then" | "else" | "case"))
-    }
-}
-
-/// A word without its quotes. A command substitution in it stays as it is written.
-#[derive(Clone, Debug, Default)]
-pub struct Word {
-    unquoted: Spliced,
-    /// Where it lies in the source, with its quotes.
-    pub span: Range<usize>,
-}
-
-impl Word {
-    pub fn as_str(&self) -> &str {
-        &self.unquoted.text
-    }
-
-    pub fn unquoted(&self) -> &Spliced {
-        &self.unquoted
-    }
-
-    /// Where its plain text lies in the source: not its quotes, and not its substitutions.
-    pub fn source_ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.unquoted.source_ranges()
-    }
-
-    /// A replacement in this word, as replacements of its plain text in the source.
-    pub fn to_source(&self, replacement: Replacement) -> Vec<Replacement> {
-        self.unquoted.to_source(replacement)
-    }
-}
-
-impl Deref for Word {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        self.as_str()
-    }
-}
-
-impl PartialEq<str> for Word {
-    fn eq(&self, other: &str) -> bool {
-        self.as_str() == other
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Separator {
-    And,
-    Pipe,
-    #[default]
-    Other,
-}
-
+/// The commands as a POSIX shell would read them.
 pub fn parse(source: &str) -> Vec<Simple> {
-    let mut parser = Parser { source, at: 0, commands: Vec::new() };
+    parse_in(Dialect::Posix, source).commands
+}
+
+pub fn parse_in(dialect: Dialect, source: &str) -> Parsed {
+    let mut parser = Parser { dialect, source, at: 0, commands: Vec::new(), tokens: Vec::new() };
     parser.list(0);
-    parser.commands
+    Parsed { commands: parser.commands, tokens: parser.tokens }
 }
 
 /// A here-document whose text starts on the next line.
@@ -98,9 +32,11 @@ struct AwaitedDocument {
 }
 
 struct Parser<'a> {
+    dialect: Dialect,
     source: &'a str,
     at: usize,
     commands: Vec<Simple>,
+    tokens: Vec<Token>,
 }
 
 impl<'a> Parser<'a> {
@@ -144,14 +80,27 @@ impl<'a> Parser<'a> {
         let mut command = Simple::default();
         let mut awaited = Vec::new();
         while self.commands.len() < MAX_COMMANDS
+            && self.tokens.len() < MAX_TOKENS
             && let Some(next) = self.peek()
         {
+            if self.arithmetic() {
+                continue;
+            }
             if self.eat("(") {
-                self.nested(depth);
+                let is_subshell = command.words.iter().all(|word| is_keyword(word));
+                self.nested(if is_subshell { Group::Subshell } else { Group::Substitution }, depth);
             } else if depth > 0 && self.eat(")") {
                 break;
-            } else if let Some(separator) = self.separator() {
+            } else if self.dialect == Dialect::PowerShell && self.eat_any(&["{", "}"]) {
+                self.finish(std::mem::take(&mut command), Separator::Then, &mut awaited);
+                let opens = next == '{';
+                self.tokens.push(if opens { Token::Open(Group::Control) } else { Token::Close });
+            } else if let Some(separator) = self.separator(&command) {
                 self.finish(std::mem::take(&mut command), separator, &mut awaited);
+                // A new line after `&&` or `|` joins nothing.
+                if matches!(self.tokens.last(), Some(Token::Command(_) | Token::Close)) {
+                    self.tokens.push(Token::Join(separator));
+                }
                 if next == '\n' {
                     self.read_documents(std::mem::take(&mut awaited));
                 }
@@ -160,26 +109,44 @@ impl<'a> Parser<'a> {
                 self.part(&mut command, &mut awaited, depth);
             }
         }
-        self.finish(command, Separator::And, &mut awaited);
+        self.finish(command, Separator::Then, &mut awaited);
     }
 
-    fn separator(&mut self) -> Option<Separator> {
+    fn separator(&mut self, command: &Simple) -> Option<Separator> {
+        // At the start of a command, PowerShell's `&` calls it.
+        let is_call = self.dialect == Dialect::PowerShell && command.words.is_empty();
         if self.eat("&&") {
             Some(Separator::And)
-        } else if self.eat_any(&["||", ";", "\n", ")"]) {
-            Some(Separator::Other)
+        } else if self.eat("||") {
+            Some(Separator::Or)
+        } else if self.eat_any(&[";", "\n", ")"]) {
+            Some(Separator::Then)
         } else if self.eat_any(&["|&", "|"]) {
             Some(Separator::Pipe)
-        } else if !self.rest().starts_with("&>") && self.eat("&") {
-            Some(Separator::Other)
+        } else if !is_call && !self.rest().starts_with("&>") && self.eat("&") {
+            Some(Separator::Background)
         } else {
             None
         }
     }
 
-    fn nested(&mut self, depth: usize) {
+    /// Passes over `(( n > 3 ))`, in which `>` redirects nothing.
+    fn arithmetic(&mut self) -> bool {
+        let Some(inside) = self.rest().strip_prefix("((") else { return false };
+        let Some((sum, _)) = head(inside, 200).split_once("))") else { return false };
+        let holds_commands = sum.contains(['`', ';', '\n']) || sum.contains("$(");
+        if holds_commands || sum.matches('(').count() != sum.matches(')').count() {
+            return false;
+        }
+        self.at += "(())".len() + sum.len();
+        true
+    }
+
+    fn nested(&mut self, group: Group, depth: usize) {
         if depth < MAX_DEPTH {
+            self.tokens.push(Token::Open(group));
             self.list(depth + 1);
+            self.tokens.push(Token::Close);
         }
     }
 
@@ -191,8 +158,14 @@ impl<'a> Parser<'a> {
         let has_input = !command.here_strings.is_empty()
             || awaited.iter().any(|document| document.owner == index);
         if !command.words.is_empty() || !command.outputs.is_empty() || has_input {
+            if self.dialect == Dialect::Posix {
+                let keywords = command.words.iter().take_while(|word| is_keyword(word));
+                self.tokens.extend(keywords.filter_map(|word| token_of_keyword(word)));
+            }
+            self.tokens.push(Token::Command(self.commands.len()));
             self.commands.push(Simple { followed_by: separator, ..command });
-        } else if separator == Separator::Pipe
+        } else if matches!(separator, Separator::Pipe | Separator::And)
+            && self.tokens.last() == Some(&Token::Close)
             && let Some(last) = self.commands.last_mut()
         {
             // In `(a; b) | c`, the pipe belongs to the last command in the brackets.
@@ -211,7 +184,9 @@ impl<'a> Parser<'a> {
 
     /// One blank, comment, redirection or word.
     fn part(&mut self, command: &mut Simple, awaited: &mut Vec<AwaitedDocument>, depth: usize) {
-        if self.eat_any(&[" ", "\t", "\r", "\\\n"]) {
+        let is_posix = self.dialect == Dialect::Posix;
+        let blanks = [" ", "\t", "\r", if is_posix { "\\\n" } else { "`\n" }];
+        if self.eat_any(&blanks) || (command.is_in_a_comparison() && self.eat_any(&["<", ">"])) {
             return;
         }
         if self.peek() == Some('#') {
@@ -220,14 +195,25 @@ impl<'a> Parser<'a> {
             command.here_strings.push(self.word(depth));
         } else if self.eat_any(&["<<-", "<<"]) {
             awaited.push(AwaitedDocument { end_mark: self.word(depth).unquoted.text, owner: None });
-        } else if self.eat_any(&["2>&", "1>&", ">&", "2>>", "2>", "<"]) {
-            // Where input comes from, and where errors go, is of no interest.
+        } else if self.eat_any(&["2>&", "1>&", "*>&", ">&", "<"]) {
             self.word(depth);
-        } else if self.eat_any(&["&>>", "&>", "1>>", "1>", ">>", ">|", ">"]) {
-            command.outputs.push(self.word(depth).unquoted.text);
-        } else {
+        } else if self.eat_any(&["2>>", "2>"]) {
+            command.diverts_errors = true;
+            self.word(depth);
+        } else if self.eat_any(&["&>>", "*>>", "1>>", ">>"]) {
+            command.appends = true;
+            command.outputs.push(self.output(depth));
+        } else if self.eat_any(&["&>", "*>", "1>", ">|", ">"]) {
+            command.outputs.push(self.output(depth));
+        } else if !self.eat("&") {
             command.words.push(self.word(depth));
         }
+    }
+
+    fn output(&mut self, depth: usize) -> String {
+        let path = self.word(depth).unquoted.text;
+        let is_nowhere = path.eq_ignore_ascii_case("$null") || path.eq_ignore_ascii_case("nul");
+        if is_nowhere { "/dev/null".into() } else { path }
     }
 
     fn word(&mut self, depth: usize) -> Word {
@@ -236,6 +222,8 @@ impl<'a> Parser<'a> {
         let source = self.source;
         let mut text = Spliced::default();
         let mut in_double_quotes = false;
+        let is_posix = self.dialect == Dialect::Posix;
+        let escape = if is_posix { '\\' } else { '`' };
         while let Some(c) = self.peek() {
             if !in_double_quotes && " \t\r\n;&|()<>".contains(c) {
                 break;
@@ -244,25 +232,47 @@ impl<'a> Parser<'a> {
             self.next();
             match c {
                 '"' => in_double_quotes = !in_double_quotes,
+                '@' if !is_posix && !in_double_quotes && self.here_string(&mut text) => {}
                 '\'' if !in_double_quotes => {
                     let quoted = self.until('\'');
                     text.push(quoted, start + 1..start + 1 + quoted.len());
                 }
                 '$' if !in_double_quotes && self.eat("'") => self.escaped_string(&mut text),
-                '\\' if self.eat("\n") => {}
-                '\\' if !in_double_quotes || self.rest().starts_with(['"', '\\', '$', '`']) => {
+                _ if c == escape && self.eat("\n") => {}
+                _ if c == escape
+                    && (!in_double_quotes || self.rest().starts_with(['"', escape, '$', '`'])) =>
+                {
                     self.next();
                     text.push(&source[start + 1..self.at], start..self.at);
                 }
+                '$' if self.arithmetic() => text.push_protected(&source[start..self.at]),
                 '$' if self.eat("(") => {
-                    self.nested(depth);
+                    self.nested(Group::Substitution, depth);
                     text.push_protected(&source[start..self.at]);
                 }
-                '`' if self.backquoted(depth) => text.push_protected(&source[start..self.at]),
+                '`' if is_posix && self.backquoted(depth) => {
+                    text.push_protected(&source[start..self.at]);
+                }
                 _ => text.push(&source[start..self.at], start..self.at),
             }
         }
         Word { unquoted: text, span: word_start..self.at }
+    }
+
+    /// The rest of PowerShell's `@'…'@`, if that is what follows.
+    fn here_string(&mut self, text: &mut Spliced) -> bool {
+        let end_mark = if self.eat("'") {
+            "\n'@"
+        } else if self.eat("\"") {
+            "\n\"@"
+        } else {
+            return false;
+        };
+        let start = self.at;
+        self.at += self.rest().find(end_mark).unwrap_or(self.rest().len());
+        text.push(&self.source[start..self.at], start..self.at);
+        self.eat(end_mark);
+        true
     }
 
     /// The rest of `$'…'`, in which a backslash can escape the quote.
@@ -285,7 +295,7 @@ impl<'a> Parser<'a> {
             return false;
         }
         self.source = &whole[..end];
-        self.list(depth + 1);
+        self.nested(Group::Substitution, depth);
         self.source = whole;
         self.at = end + 1;
         true

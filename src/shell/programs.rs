@@ -1,26 +1,32 @@
 //! What well-known programs do, judged from their words.
 
-use super::checks::{BUILD_TOOLS, CHECKERS};
-use super::parse::{Simple, Word};
-use crate::util::text::file_name;
+use super::checks;
+use super::dialect::Dialect;
+use super::syntax::{Simple, Word};
+use super::wrappers::{WRAPPERS, skip_flags};
+use crate::model::action::ActionKind;
+use crate::util::text::{file_name, lists};
 
-/// Programs that run the rest of their words, and shell keywords that precede a command.
+/// PowerShell's cmdlets and aliases, and other spellings, by the program that does the same.
 #[rustfmt::skip]
-const WRAPPERS: &[&str] = &[
-    "sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec", "stdbuf", "xargs",
-    "xvfb-run", "npx", "bunx", "pnpx", "uvx", "if", "then", "else", "elif", "do", "while", "until",
-    "!", "{", "&",
-];
-/// Programs that run another after `run`, `exec` or `dlx`.
-#[rustfmt::skip]
-const RUNNERS: &[&str] = &[
-    "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "micromamba", "pixi", "rye", "bundle",
-    "pnpm", "npm", "yarn", "mise", "coverage",
-];
-#[rustfmt::skip]
-const FLAGS_WITH_VALUE: &[&str] = &[
-    "-C", "-c", "-u", "-n", "-k", "-s", "--with", "--project", "--directory", "--python",
-    "--prefix", "--filter", "--cwd", "--workspace", "--manifest-path", "--package",
+const SYNONYMS: &[(&str, &str)] = &[
+    ("cat", "get-content gc"),
+    ("ls", "get-childitem gci dir get-item test-path get-location"),
+    ("grep", "select-string sls findstr where-object"),
+    ("tail", "select-object"),
+    ("cd", "set-location push-location sl"),
+    ("echo", "write-output write-host"),
+    ("rm", "remove-item del ri unlink"),
+    ("cp", "copy-item"),
+    ("mv", "move-item rename-item"),
+    ("tee", "tee-object"),
+    ("sleep", "start-sleep"),
+    ("curl", "invoke-webrequest invoke-restmethod"),
+    ("sed", "gsed"),
+    ("awk", "gawk"),
+    ("python", "py"),
+    ("mvn", "mvnw"),
+    ("gradle", "gradlew"),
 ];
 const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd"];
 const READERS: &[&str] = &[
@@ -31,9 +37,13 @@ const READERS: &[&str] = &[
 const FILE_VIEWERS: &[&str] = &["cat", "head", "tail", "less", "nl", "bat", "sed"];
 /// Commands that frame the real one. The empty name is that of a line of assignments.
 const TRIVIAL: &[&str] = &[
-    "", "cd", "pushd", "popd", "echo", "printf", "export", "set", "source", ".", "true", ":", "fi",
-    "done", "}",
+    "", "cd", "pushd", "popd", "echo", "printf", "export", "unset", "set", "source", ".", "true",
+    ":", "for", "case", "fi", "done", "esac", "}",
 ];
+/// Programs that run none of the project's code. A runner's summary in their output is an old one.
+const CHORES: &str = "git jj gh glab curl wget kubectl mkdir rmdir touch chmod ln kill pkill lsof \
+    which command test [ [[ cmp date tar unzip open strings zcat exit \
+    out-null out-string";
 /// From these, exit code 1 means "no match" or "they differ".
 const ANSWER_BY_EXIT_CODE: &[&str] = &[
     "grep", "egrep", "fgrep", "rg", "ag", "ack", "diff", "cmp", "test", "[", "[[", "pgrep", "which",
@@ -50,6 +60,8 @@ const SCRIPT_RUNNERS: &[&str] =
 
 pub struct Program<'a> {
     pub name: &'a str,
+    /// The word that names it, as it was typed.
+    pub path: &'a str,
     pub args: &'a [Word],
 }
 
@@ -65,40 +77,61 @@ impl<'a> Program<'a> {
                 words = args;
                 continue;
             }
-            let program = Self { name: plain_name(first), args };
+            let program = Self { name: plain_name(first), path: first, args };
             match program.wrapped_words() {
                 Some(inner) => words = inner,
                 None => return program,
             }
         }
-        Self { name: "", args: &[] }
+        Self { name: "", path: "", args: &[] }
     }
 
     /// The command that this program runs, if it is only a wrapper.
     fn wrapped_words(&self) -> Option<&'a [Word]> {
-        let rest = skip_flags(self.args);
+        let rest = skip_flags(self.name, self.args);
         let flags = &self.args[..self.args.len() - rest.len()];
-        match (self.name, self.verb()) {
-            // The first operand is the time allowed.
-            ("timeout", _) => Some(rest.get(1..).unwrap_or_default()),
+        match self.name {
             // `command -v x` only looks a program up.
-            ("command", _) if !flags.is_empty() => None,
-            (name, _) if WRAPPERS.contains(&name) => Some(rest),
-            // These name a script of the project's, not a program.
-            ("npm" | "pnpm" | "yarn", "run") => None,
-            (name, "run" | "exec" | "dlx") if RUNNERS.contains(&name) => {
-                Some(skip_flags(&rest[1..]))
+            "command" if !flags.is_empty() => None,
+            "python" if flags.iter().any(|flag| flag == "-m") => Some(rest),
+            "python" | "php" if checks::is_known(file_name(self.verb())) => Some(rest),
+            // These run an installed tool, or else a task of the project's.
+            "pnpm" | "yarn" | "bun" | "pdm" | "hatch" => {
+                let command = if self.verb() == "run" { &rest[1..] } else { rest };
+                let is_tool = command.first().is_some_and(|word| checks::is_tool(word))
+                    || (self.name != "bun" && command.first().is_some_and(|word| word == "python"));
+                if is_tool { Some(command) } else { self.behind_a_listed_wrapper() }
             }
-            ("pnpm" | "yarn", verb) if CHECKERS.contains(&verb) => Some(rest),
-            ("python", _) if flags.iter().any(|flag| flag == "-m") => Some(rest),
-            ("python" | "php", script) if BUILD_TOOLS.contains(&file_name(script)) => Some(rest),
-            _ => None,
+            _ => self.behind_a_listed_wrapper(),
+        }
+    }
+
+    fn behind_a_listed_wrapper(&self) -> Option<&'a [Word]> {
+        WRAPPERS.iter().find_map(|wrapper| wrapper.unwrap(self.name, self.args))
+    }
+
+    /// What it does, unless it turns out to be a check or to change files.
+    pub fn kind(&self) -> ActionKind {
+        if self.is_trivial() {
+            ActionKind::Frame
+        } else if self.searches() {
+            ActionKind::Search
+        } else if self.reads() {
+            ActionKind::Read
+        } else if self.polls() {
+            ActionKind::Wait
+        } else if self.commits() || self.is_git(&["push"]) {
+            ActionKind::Commit
+        } else if lists(CHORES, self.name) {
+            ActionKind::Chore
+        } else {
+            ActionKind::Run
         }
     }
 
     /// The first argument after the flags.
-    pub fn verb(&self) -> &str {
-        skip_flags(self.args).first().map_or("", Word::as_str)
+    pub fn verb(&self) -> &'a str {
+        skip_flags(self.name, self.args).first().map_or("", Word::as_str)
     }
 
     pub fn has_any(&self, words: &[&str]) -> bool {
@@ -118,13 +151,15 @@ impl<'a> Program<'a> {
         names.iter().any(|name| self.name.eq_ignore_ascii_case(name))
     }
 
-    /// The script of `bash -c '…'`.
-    pub fn inline_script(&self) -> Option<&'a str> {
-        if !matches!(self.name, "sh" | "bash" | "zsh" | "dash") {
-            return None;
-        }
-        let flag = self.args.iter().position(|arg| matches!(arg.as_str(), "-c" | "-lc" | "-ec"))?;
-        self.args.get(flag + 1).map(Word::as_str)
+    /// The script of `bash -c '…'` or `pwsh -Command '…'`.
+    pub fn inline_script(&self) -> Option<(Dialect, &'a str)> {
+        let dialect = match self.name {
+            "sh" | "bash" | "zsh" | "dash" => Dialect::Posix,
+            "pwsh" | "powershell" => Dialect::PowerShell,
+            _ => return None,
+        };
+        let flag = self.args.iter().position(|arg| lists("-c -lc -ec -xc -Command", arg))?;
+        Some((dialect, self.args.get(flag + 1)?))
     }
 
     pub fn searches(&self) -> bool {
@@ -175,16 +210,16 @@ impl<'a> Program<'a> {
             return None;
         }
         // The first operand of `sed` is its script.
-        let last = self.operands().skip(usize::from(self.name == "sed")).last()?;
-        if last.contains(['.', '/']) { Some(last) } else { None }
+        let files = self.operands().skip(usize::from(self.name == "sed"));
+        files.filter(|operand| operand.contains(['.', '/'])).last()
     }
 
     pub fn prints_its_arguments(&self) -> bool {
-        self.is_named(&["echo", "printf", "yes", "write-output"])
+        matches!(self.name, "echo" | "printf" | "yes")
     }
 }
 
-fn is_assignment(word: &str) -> bool {
+pub fn is_assignment(word: &str) -> bool {
     word.split_once('=').is_some_and(|(variable, _)| !variable.contains('/'))
 }
 
@@ -192,24 +227,24 @@ pub fn is_operand(word: &str) -> bool {
     !word.is_empty() && !word.starts_with('-')
 }
 
-/// Without its folder, Python's version, or the `g` of GNU's tools on macOS.
+/// Without its folder, its version or Windows's extension, and in its usual spelling.
 fn plain_name(path: &str) -> &str {
-    match file_name(path).trim_end_matches(".exe") {
-        "gsed" => "sed",
-        "gawk" => "awk",
-        name if name.starts_with("python") => "python",
-        name => name,
-    }
-}
-
-pub fn skip_flags(mut args: &[Word]) -> &[Word] {
-    while let [flag, rest @ ..] = args
-        && flag.starts_with(['-', '+'])
+    let mut name = file_name(path);
+    if let Some((stem, extension)) = name.rsplit_once('.')
+        && ["exe", "cmd", "bat"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     {
-        let takes_value = FLAGS_WITH_VALUE.contains(&flag.as_str());
-        args = if takes_value { rest.get(1..).unwrap_or_default() } else { rest };
+        name = stem;
     }
-    args
+    if name.starts_with("python") {
+        return "python";
+    }
+    for (program, spellings) in SYNONYMS {
+        if spellings.split(' ').any(|spelling| spelling.eq_ignore_ascii_case(name)) {
+            return program;
+        }
+    }
+    // As in `npx actionlint@latest`.
+    name.split_once('@').map_or(name, |(package, _)| package)
 }
 
 /// The indexes of the words that are scripts for another shell, here or on another machine.

@@ -4,8 +4,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::parse::{Separator, Simple, Word, parse};
+use super::parse::parse;
 use super::programs::{Program, nested_scripts};
+use super::syntax::{Separator, Simple, Word};
 use crate::util::redact::arguments::{candidates, reads_secret};
 use crate::util::redact::assignments::{Name, TAKE_A_VARIABLE, is_variable, name_ending};
 use crate::util::redact::values::Needs;
@@ -80,7 +81,7 @@ fn across_words(command: &Simple) -> Vec<Replacement> {
     }
     let mut sentence = Spliced::default();
     for word in command.words.iter().filter(|word| !word.contains(char::is_whitespace)) {
-        sentence.append(word.unquoted());
+        sentence.append(&word.unquoted);
         sentence.push_protected(" ");
     }
     let found = secrets_in_prose(&sentence.text);

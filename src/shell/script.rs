@@ -1,123 +1,274 @@
-//! Sums up a command line, one simple command after another.
+//! Turns a command line into actions, one simple command after another.
 
-use super::parse::{self, Separator, Simple, Word};
-use super::programs::Program;
-use super::{MAX_BYTES, checks, leak, outline};
-use crate::model::check::Check;
-use crate::model::tool::{ChangedFile, LeakPlace, ShellFacts, ToolKind};
-use crate::util::text;
+use super::dialect::Dialect;
+use super::flow::{self, Options};
+use super::outline::Outline;
+use super::parse::{parse, parse_in};
+use super::programs::{Program, is_assignment};
+use super::state::Shell;
+use super::syntax::{Parsed, Separator, Simple, Token, Word};
+use super::{checks, leak, scope};
+use crate::model::action::{Action, ActionKind, Change, Flow, How, Shown};
+use crate::model::filename;
+use crate::model::tool::{LeakPlace, ShellFacts, ToolKind};
+use crate::util::text::{head, lists};
 
-#[derive(Debug, Default)]
+/// How deep `bash -c '…'` is followed into itself.
+const MAX_NESTING: usize = 2;
+const MAX_WORDS: usize = 200;
+const MAX_WORD_BYTES: usize = 4096;
+/// No command is quoted at greater length, and redaction reads no further.
+const MAX_TEXT_BYTES: usize = 8192;
+
+#[derive(Default)]
 pub struct Script {
     /// The command without the file contents in it.
     pub outline: String,
-    pub files_read: Vec<String>,
-    pub files_changed: Vec<ChangedFile>,
+    pub actions: Vec<Action>,
     pub leak: Option<LeakPlace>,
     pub polls: bool,
     pub facts: ShellFacts,
-    searches: bool,
-    /// It runs a program that does more than read, search or edit.
-    executes: bool,
-}
-
-/// Whether commands are the line's own, or the script of its `bash -c`.
-#[derive(Clone, Copy, PartialEq)]
-enum Level {
-    Top,
-    Inline,
+    trail: leak::Trail,
 }
 
 impl Script {
-    pub fn of(command: &str) -> Self {
-        let source = text::head(command, MAX_BYTES);
-        let commands = parse::parse(source);
-        let mut script = Self { outline: outline::of(source, &commands), ..Self::default() };
-        script.add_all(source, &commands, Level::Top);
+    pub fn of(dialect: Dialect, source: &str) -> Self {
+        let mut script = Self::default();
+        let mut shell = Shell::default();
+        script.outline = script.add_all(dialect, source, &mut shell, 0);
+        script.facts.last_folder = shell.folder;
+        script.tell_echoes_apart();
+        script.show_logs();
         script
     }
 
     pub fn kind(&self) -> ToolKind {
-        if self.facts.check.is_some() {
+        if self.has(ActionKind::Check) {
             ToolKind::Verify
-        } else if self.executes {
+        } else if self.executes() {
             ToolKind::Execute
-        } else if !self.files_changed.is_empty() {
+        } else if self.actions.iter().any(|action| !action.changes.is_empty()) {
             ToolKind::Edit
-        } else if self.searches {
+        } else if self.has(ActionKind::Search) {
             ToolKind::Search
-        } else {
+        } else if self.has(ActionKind::Read) {
             ToolKind::Read
+        } else {
+            // `echo hi` on its own reads nothing, so it counts as running something.
+            ToolKind::Execute
         }
     }
 
-    fn add_all(&mut self, source: &str, commands: &[Simple], level: Level) {
-        let mut trail = leak::Trail::default();
-        for (index, command) in commands.iter().enumerate() {
-            let program = Program::of(command);
-            if level == Level::Top
-                && let Some(inline) = program.inline_script()
-            {
-                self.add_all(inline, &parse::parse(inline), Level::Inline);
-                continue;
+    pub fn files_read(&self) -> Vec<String> {
+        self.actions.iter().filter_map(|action| action.file_read.clone()).collect()
+    }
+
+    fn has(&self, kind: ActionKind) -> bool {
+        self.actions.iter().any(|action| action.kind == kind)
+    }
+
+    /// It runs a program that does more than read, search or edit.
+    fn executes(&self) -> bool {
+        self.actions.iter().any(|action| {
+            action.runs_code() || matches!(action.kind, ActionKind::Chore | ActionKind::Wait)
+        })
+    }
+
+    /// Returns the outline of the source.
+    fn add_all(
+        &mut self,
+        dialect: Dialect,
+        source: &str,
+        shell: &mut Shell,
+        depth: usize,
+    ) -> String {
+        let parsed = parse_in(dialect, source);
+        // What may be stored is decided on the POSIX reading, as redaction is.
+        let outline = match dialect {
+            Dialect::Posix => Outline::new(source, &parsed.commands),
+            Dialect::PowerShell => Outline::new(source, &parse(source)),
+        };
+        for (position, token) in parsed.tokens.iter().enumerate() {
+            match *token {
+                Token::Open(group) => shell.open(group),
+                Token::Close => shell.close(),
+                Token::Command(index) => {
+                    let command = &parsed.commands[index];
+                    let program = Program::of(command);
+                    let flow = flow_of(&parsed, position, &program, shell.options);
+                    match program.inline_script() {
+                        Some((dialect, script)) if depth < MAX_NESTING => {
+                            self.add_inline(dialect, script, &flow, shell, depth);
+                        }
+                        _ => {
+                            let action = self.read(source, command, &program, shell);
+                            let text = text_of(command, &outline);
+                            self.actions.push(Action { text, flow, ..action });
+                        }
+                    }
+                }
+                Token::Join(_) => {}
             }
-            self.add(source, command, &program, &mut trail);
-            // Of several checks on one line, the last one stands for the line.
-            if let Some(name) = checks::name(&program) {
-                self.facts.check_precedes_leak |= self.leak.is_none();
-                self.facts.check = Some(Check {
-                    name,
-                    exit_code_hidden: hides_first_exit_code(&commands[index..]),
-                    files_changed_before: self.files_changed.len(),
-                });
-            }
-        }
-        // `echo hi` on its own reads nothing, so it counts as running something.
-        if self.files_changed.is_empty() && commands.iter().all(is_trivial) {
-            self.executes = true;
         }
         // In `make && grep x log`, exit code 1 may be the first command's.
-        let mut before_last = commands.iter().rev().skip(1);
-        if self.executes
-            && before_last
-                .any(|command| command.followed_by == Separator::And && !is_trivial(command))
-        {
+        let mut before_last = parsed.commands.iter().rev().skip(1);
+        if self.executes() && before_last.any(may_fail_the_line) {
             self.facts.exit_1_is_ok = false;
         }
+        outline.of(0..source.len())
     }
 
-    fn add(&mut self, source: &str, command: &Simple, program: &Program, trail: &mut leak::Trail) {
+    /// Adds the actions of `bash -c '…'`, whose own flow is `outer`.
+    fn add_inline(
+        &mut self,
+        dialect: Dialect,
+        script: &str,
+        outer: &Flow,
+        shell: &Shell,
+        depth: usize,
+    ) {
+        let first = self.actions.len();
+        self.add_all(dialect, script, &mut shell.child(), depth + 1);
+        for action in &mut self.actions[first..] {
+            let flow = &mut action.flow;
+            if flow.decides && flow.guards == 0 {
+                flow.echo = outer.echo.clone();
+            }
+            flow.decides &= outer.decides;
+            flow.background |= outer.background;
+            flow.shown = flow.shown.max(outer.shown);
+            flow.log = flow.log.take().or_else(|| outer.log.clone());
+        }
+    }
+
+    fn read(
+        &mut self,
+        source: &str,
+        command: &Simple,
+        program: &Program,
+        shell: &mut Shell,
+    ) -> Action {
         let input = input_of(source, command);
-        let mut changed = program.files_changed(&input);
-        let edits_by_itself = !changed.is_empty();
-        changed.extend(command.outputs.iter().map(|path| ChangedFile::from(path.as_str())));
-        changed.retain(|file| !file.path().is_some_and(|path| path.starts_with("/dev/")));
+        let mut changes = program.changes(&input);
+        let check = checks::of(program);
+        let kind = if check.is_some() {
+            ActionKind::Check
+        } else if changes.iter().any(|change| change.how != How::Made) {
+            ActionKind::Write
+        } else {
+            program.kind()
+        };
+        changes.extend(redirections(command, program, &input, &self.actions));
+        changes.retain_mut(|change| shell.resolve(change));
 
         self.facts.continues_after_leak |= self.leak.is_some() && !program.is_trivial();
-        let leak = trail.follow(command, program, &input, changed.first());
+        let written = changes.iter().find(|change| change.how != How::Removed);
+        let leak = self.trail.follow(command, program, &input, written.map(|change| &change.file));
         self.leak = self.leak.take().or(leak);
-
-        if changed.is_empty() {
-            self.files_read.extend(program.file_read().map(String::from));
-        }
-        self.files_changed.extend(changed);
+        self.facts.check_precedes_leak |= check.is_some() && self.leak.is_none();
         self.facts.commits |= program.commits();
-        self.facts.exit_1_is_ok = program.exit_1_is_ok();
-        self.polls |= program.polls();
-        self.searches |= program.searches();
-        let only_handles_files = edits_by_itself || program.reads() || program.searches();
-        self.executes |= !only_handles_files && !program.is_trivial();
+        // `bin/test` is not the shell's `test`.
+        self.facts.exit_1_is_ok = program.exit_1_is_ok() && check.is_none();
+        // A log that this line has just written is its own output, and no news from elsewhere.
+        let reads_own_log = program
+            .file_read()
+            .is_some_and(|log| self.actions.iter().any(|own| own.writes_to(log)));
+        self.polls |= program.polls() && !reads_own_log;
+
+        let own_folder = if check.is_some() { scope::folder(&command.words) } else { None };
+        let folder = filename::join(&shell.folder, own_folder.unwrap_or_default());
+        shell.follow(command, program);
+        let words = command.words.iter().take(MAX_WORDS);
+        Action {
+            kind,
+            words: words.map(|word| head(word, MAX_WORD_BYTES).into()).collect(),
+            program_at: command.words.len().saturating_sub(program.args.len() + 1),
+            folder,
+            file_read: if changes.is_empty() {
+                program.file_read().map(String::from)
+            } else {
+                None
+            },
+            changes,
+            check,
+            ..Action::default()
+        }
+    }
+
+    /// A line that two commands print tells nothing of either. Exit codes are told by their order.
+    fn tell_echoes_apart(&mut self) {
+        for index in 0..self.actions.len() {
+            let mut echo = std::mem::take(&mut self.actions[index].flow.echo);
+            echo.on_success.take_if(|text| self.times_echoed(text) > 1);
+            echo.on_failure.take_if(|text| self.times_echoed(text) > 1);
+            if echo.before_code.is_some() {
+                let earlier = self.actions[..index].iter();
+                echo.earlier_codes =
+                    earlier.filter(|other| other.flow.echo.before_code == echo.before_code).count();
+            }
+            self.actions[index].flow.echo = echo;
+        }
+    }
+
+    fn times_echoed(&self, text: &str) -> usize {
+        let echoes = self.actions.iter().filter(|action| action.kind == ActionKind::Frame);
+        echoes.filter(|action| action.text.contains(text)).count()
+    }
+
+    /// In `pytest > log; tail log`, the output of `pytest` is shown after all.
+    fn show_logs(&mut self) {
+        for index in 0..self.actions.len() {
+            let Some(log) = &self.actions[index].flow.log else { continue };
+            let mut later = self.actions[index + 1..].iter();
+            let Some(reader) = later.find(|action| {
+                matches!(action.kind, ActionKind::Read | ActionKind::Search) && action.has_word(log)
+            }) else {
+                continue;
+            };
+            let program = reader.program_words().first().map_or("", String::as_str);
+            let shown = if lists("cat head tail", program) { Shown::OneEnd } else { Shown::Picked };
+            self.actions[index].flow.shown = shown;
+        }
     }
 }
 
-/// The line's exit code is the first command's failure only if `&&` joins it to all that follow.
-fn hides_first_exit_code(commands: &[Simple]) -> bool {
-    let mut before_last = commands.iter().rev().skip(1);
-    before_last.any(|command| command.followed_by != Separator::And)
+/// Only the commands whose success or output can matter are followed to the line's end.
+fn flow_of(parsed: &Parsed, position: usize, program: &Program, options: Options) -> Flow {
+    if program.is_trivial() { Flow::default() } else { flow::of(parsed, position, options) }
 }
 
-fn is_trivial(command: &Simple) -> bool {
-    Program::of(command).is_trivial()
+/// The files that a command's output goes to. `earlier` are the line's actions so far.
+fn redirections(
+    command: &Simple,
+    program: &Program,
+    input: &str,
+    earlier: &[Action],
+) -> Vec<Change> {
+    let ends_group_of_checks = command.closes_a_group() && earlier.iter().any(Action::runs_code);
+    let is_authored = program.is_trivial() || lists("cat sed awk jq head tail", program.name);
+    let how = if !is_authored || ends_group_of_checks {
+        How::Captured
+    } else if command.appends {
+        How::Edited
+    } else {
+        How::of_writing(input)
+    };
+    command.outputs.iter().map(|path| Change::new(path.as_str(), how)).collect()
+}
+
+/// The command's words as they were typed, from the first that is no keyword or assignment.
+fn text_of(command: &Simple, outline: &Outline) -> String {
+    let mut words = command.words.iter().skip_while(|word| {
+        is_assignment(word) || lists("if then else elif do while until {", word)
+    });
+    let (Some(first), Some(last)) = (words.next(), command.words.last()) else {
+        return String::new();
+    };
+    head(&outline.of(first.span.start..last.span.end), MAX_TEXT_BYTES).into()
+}
+
+fn may_fail_the_line(command: &Simple) -> bool {
+    command.followed_by == Separator::And && !Program::of(command).is_trivial()
 }
 
 /// The text of the command's here-documents and here-strings.

@@ -1,9 +1,11 @@
 //! Which files a program changes by itself, and which of its arguments go into them.
 
-use super::parse::Word;
 use super::programs::{Program, is_operand};
+use super::syntax::Word;
+use crate::model::action::{Change, How, code_writes};
+use crate::model::filename;
 use crate::model::tool::ChangedFile;
-use crate::util::text::file_name;
+use crate::util::text::{file_name, lists};
 
 const INPUT_STORERS: &[&str] =
     &["tee", "sponge", "dd", "patch", "ed", "ex", "out-file", "set-content", "add-content"];
@@ -11,36 +13,100 @@ const TAKE_CODE: &[&str] =
     &["sed", "awk", "jq", "yq", "perl", "python", "node", "ruby", "php", "bun"];
 const CODE_FLAGS: &[&str] =
     &["-c", "-e", "-E", "-r", "-pe", "-ne", "-pie", "--eval", "--expression"];
-const WRITING_CALLS: &[&str] =
-    &[".write(", ".write_text(", ".writelines(", "writeFile", "file_put_contents("];
+/// What stands before the path of a file that a script opens.
+const PATH_LEADS: &[&str] = &["open(", "Path(", "FileSync(", "p = ", "p=", "path = ", "path="];
 
 impl<'a> Program<'a> {
     /// `input` is the text of its here-documents.
-    pub fn files_changed(&self, input: &str) -> Vec<ChangedFile> {
-        if self.edits_in_place() || matches!(self.name, "cp" | "mv") {
-            self.operands().last().map(ChangedFile::from).into_iter().collect()
-        } else if self.name == "tee" {
-            self.operands().map(ChangedFile::from).collect()
-        } else if self.is_git(&["checkout"]) {
-            self.operands().filter(|word| names_a_file(word)).map(ChangedFile::from).collect()
-        } else if self.changes_unknown_files(input) {
-            vec![ChangedFile::Unknown]
-        } else {
-            Vec::new()
+    pub fn changes(&self, input: &str) -> Vec<Change> {
+        match self.name {
+            "sed" | "perl" if self.edits_in_place() => {
+                named_or_unknown(self.files_edited(), How::Edited)
+            }
+            "cp" | "mv" => self.copies(),
+            "rm" => each(self.operands(), How::Removed),
+            "touch" | "mkdir" => each(self.operands(), How::Made),
+            "tee" if input.is_empty() => each(self.operands(), How::Captured),
+            "tee" => each(self.operands(), How::of_writing(input)),
+            "git" => self.changes_by_git(),
+            "patch" => unknown(),
+            "find" | "fd" => match self.args.iter().position(|arg| is_exec_flag(self.name, arg)) {
+                Some(exec) if Program::of_words(&self.args[exec + 1..]).edits_in_place() => {
+                    unknown()
+                }
+                _ => Vec::new(),
+            },
+            "python" | "node" | "ruby" => {
+                let mut code = self.args.iter().map(Word::as_str).chain([input]);
+                code.find(|code| code_writes(code)).map(changes_by_script).unwrap_or_default()
+            }
+            _ if self.is_named(&["set-content", "add-content", "out-file"]) => {
+                each(self.powershell_path(), How::Edited)
+            }
+            _ if self.is_named(&["new-item"]) => each(self.powershell_path(), How::Made),
+            _ => Vec::new(),
         }
     }
 
-    fn changes_unknown_files(&self, input: &str) -> bool {
-        match self.name {
-            "patch" => true,
-            "git" => {
-                self.is_git(&["apply", "restore", "revert"])
-                    && !self.has_any(&["--check", "--staged"])
+    /// The operands of `sed -i` or `perl -i`, less its scripts.
+    fn files_edited(&self) -> Vec<&'a str> {
+        let mut files = Vec::new();
+        let mut has_script = false;
+        let mut follows_flag = false;
+        for arg in self.args {
+            if follows_flag || (is_operand(arg) && !has_script && !self.gives_script_by_flag()) {
+                has_script = true;
+            } else if is_operand(arg) {
+                files.push(arg.as_str());
             }
-            "python" | "node" | "ruby" => {
-                code_writes(input) || self.args.iter().any(|arg| code_writes(arg))
-            }
-            _ => false,
+            follows_flag = self.is_script_flag(arg);
+        }
+        files
+    }
+
+    fn gives_script_by_flag(&self) -> bool {
+        self.args.iter().any(|arg| self.is_script_flag(arg))
+    }
+
+    fn is_script_flag(&self, arg: &str) -> bool {
+        let ends_a_group = self.name == "perl" && arg.starts_with('-') && arg.ends_with('e');
+        ends_a_group || lists("-e -f --expression", arg)
+    }
+
+    fn copies(&self) -> Vec<Change> {
+        let operands: Vec<_> = self.operands().skip(usize::from(self.name == "git")).collect();
+        let Some((destination, sources)) = operands.split_last() else { return Vec::new() };
+        let is_folder = destination.ends_with(['/', '.']) || sources.len() > 1;
+        let mut changes = Vec::new();
+        for source in sources {
+            let name = if is_folder { file_name(source) } else { "" };
+            let path = filename::join(destination, name);
+            changes.push(Change::new(
+                path,
+                if self.name == "cp" { How::Written } else { How::Edited },
+            ));
+        }
+        changes
+    }
+
+    fn changes_by_git(&self) -> Vec<Change> {
+        let files = self.operands().skip_while(|word| *word != self.verb()).skip(1);
+        match self.verb() {
+            _ if self.has_any(&["--check", "--staged", "--cached", "--abort", "-b"]) => Vec::new(),
+            "checkout" => each(files.filter(|word| names_a_file(word)), How::Restored),
+            "restore" => each(files, How::Restored),
+            "rm" => each(files, How::Removed),
+            "mv" => self.copies(),
+            "apply" | "am" | "revert" | "cherry-pick" => unknown(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn powershell_path(&self) -> Option<&'a str> {
+        let mut args = self.args.iter().map(|arg| arg.to_ascii_lowercase());
+        match args.position(|arg| lists("-path -filepath -literalpath", &arg)) {
+            Some(flag) => self.args.get(flag + 1).map(Word::as_str),
+            None => self.args.first().map(Word::as_str).filter(|arg| is_operand(arg)),
         }
     }
 
@@ -129,6 +195,34 @@ fn is_in_place_flag(arg: &str) -> bool {
     arg == "--in-place" || (letters.len() <= 3 && letters.contains('i'))
 }
 
-fn code_writes(code: &str) -> bool {
-    WRITING_CALLS.iter().any(|call| code.contains(call)) && !code.contains("stdout.write(")
+fn each<'a>(paths: impl IntoIterator<Item = &'a str>, how: How) -> Vec<Change> {
+    paths.into_iter().map(|path| Change::new(path, how)).collect()
+}
+
+fn unknown() -> Vec<Change> {
+    vec![Change::new(ChangedFile::Unknown, How::Edited)]
+}
+
+fn named_or_unknown(paths: Vec<&str>, how: How) -> Vec<Change> {
+    if paths.is_empty() { unknown() } else { each(paths, how) }
+}
+
+/// A script that names one file changes that one. Of several, it may only read some.
+fn changes_by_script(code: &str) -> Vec<Change> {
+    let mut paths = Vec::new();
+    for (start, quote) in code.match_indices(['\'', '"']) {
+        if PATH_LEADS.iter().any(|lead| code[..start].ends_with(lead))
+            && let Some((path, _)) = code[start + 1..].split_once(quote)
+            && names_a_file(path)
+            && !path.contains(|c: char| c.is_whitespace() || "{*:".contains(c))
+            && !paths.contains(&path)
+            && paths.len() < 20
+        {
+            paths.push(path);
+        }
+    }
+    if paths.len() > 1 && paths.iter().any(|path| filename::is_code(path)) {
+        paths.clear();
+    }
+    named_or_unknown(paths, How::Edited)
 }

@@ -26,6 +26,7 @@ pub fn peek_file(path: &Path) -> Option<Session> {
 
 fn parse(body: &[u8]) -> Option<Session> {
     let mut session = serde_json::from_slice(body).ok().or_else(|| salvage(body))?;
+    Session::upgrade(&mut session);
     session.project = session.project.as_deref().map(paths::restore);
     Some(session)
 }

@@ -108,6 +108,12 @@ pub fn paragraphs<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     parts.join("\n\n")
 }
 
+/// Whether a word is in a table that is written as words with spaces between. Such a table costs
+/// the loader one address to fix, where a slice costs one for each word.
+pub fn lists(table: &str, word: &str) -> bool {
+    table.split_ascii_whitespace().any(|listed| listed == word)
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

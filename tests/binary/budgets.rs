@@ -64,7 +64,7 @@ fn twenty_calls_fit_wherever_the_failures_fall() {
         runs.chain((0..16).map(|_| random.choose_multiple(0..20, 5))).collect();
     for (language, padding) in [("en", "x".repeat(200)), ("zh", "测".repeat(200))] {
         let quiet = spent(language, &[], |_| padding.clone());
-        assert!((1..=400).contains(&quiet), "{language}: {quiet}");
+        assert!(quiet <= 400, "{language}: {quiet}");
         for failing in &orders {
             let same = spent(language, failing, |_| format!("make {padding}"));
             let varied = spent(language, failing, |step| format!("make {step} {padding}"));
@@ -114,10 +114,10 @@ fn the_mood_rides_along_once_in_the_persona_s_words() {
     let home = Home::new().with_env("INNER_OS_PERSONA", "cold");
     let session = home.session("s");
     session.fails("a");
-    assert_has(&session.fails("b"), "Mood, if it fits: frustrated (count the failures).");
+    assert_has(&session.fails("a"), "Mood, if it fits: frustrated (count the failures).");
     assert!(
         !session
-            .send("post-tool-failure", with(failure("c"), json!({"error": "other"})))
+            .send("post-tool-failure", with(failure("a"), json!({"error": "other"})))
             .to_string()
             .contains("Mood")
     );

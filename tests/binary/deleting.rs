@@ -161,6 +161,7 @@ fn what_was_forgotten_does_not_come_back_from_the_host() {
 fn forgetting_reaches_what_a_later_session_or_a_fork_took_over() {
     let home = Home::new();
     home.session("first").fails("make PRIVATE test");
+    home.session("first").stop();
     assert_has(&home.session("second").start("startup"), "PRIVATE");
     home.session("second").runs("ls");
     let rollout = home.write("fork.jsonl", "{\"payload\": {\"forked_from_id\": \"first\"}}\n");

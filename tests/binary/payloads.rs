@@ -179,7 +179,7 @@ fn codex_takes_exit_codes_asides_and_silent_failures_from_the_rollout() {
     let home = Home::new();
     assert_has(
         &context(&codex(&home, "post-tool", "PostToolUse-bash-nonzero", "rollout.jsonl")),
-        "exit 3\" failed",
+        "a.txt\" failed",
     );
     codex(&home, "post-tool", "PostToolUse-bash", "rollout.jsonl");
     codex(&home, "stop", "Stop", "rollout.jsonl");

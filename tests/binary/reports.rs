@@ -198,7 +198,7 @@ fn the_recap_and_the_score_tell_what_happened() {
     let expected = json!({
         "steps": 8, "failures": 3, "asides": 2,
         "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "unverified": ["/p/lib.rs"],
-        "left_failing": "cargo test", "moods": ["curious", "frustrated", "stuck"], "score": 5.5,
+        "left_failing": "cargo test", "moods": ["curious", "frustrated", "stuck"], "score": 4.0,
         "injected_bytes": home.session("rough").status()["injected_bytes"],
     });
     assert_eq!(with(recap.clone(), expected), recap);
@@ -268,7 +268,7 @@ fn a_host_s_own_transcript_is_scored() {
         "project/t.jsonl",
         ["a", "b", "c"].map(|id| format!("{}\n{}\n", call(id), result(id))).concat(),
     );
-    assert_eq!(home.json("score t.jsonl")["score"], 6.0);
+    assert_eq!(home.json("score t.jsonl")["score"], 7.5);
     home.write("project/t.jsonl", "hello");
     assert_has(&home.fails("score t.jsonl"), "not a transcript");
     assert!(!home.path(".inner-os").exists());
@@ -279,7 +279,7 @@ fn stats_sum_by_host_persona_project_and_day() {
     let stats = eventful().json("stats");
     assert_eq!(
         [&stats["sessions"], &stats["alarms"], &stats["asides_per_turn"], &stats["score"]],
-        [&json!(2), &json!(1), &json!(1.5), &json!(7.75)]
+        [&json!(2), &json!(1), &json!(1.5), &json!(7.0)]
     );
     assert_eq!(stats["by_host"]["claude-code"]["failure_rate"], 0.375);
     assert_eq!(

@@ -110,6 +110,7 @@ fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
     let huge = "0123456789".repeat(2_000_000);
     home.session("s").start("startup");
     for (command, error) in [(huge.as_str(), "no"), ("make", &huge)] {
+        home.session("s").stop();
         let tool = format!(r#""tool_name":"Bash","tool_input":{{"command":"{command}"}}"#);
         let payload = format!(r#"{{"session_id":"s",{tool},"error":"{error}"}}"#);
         assert!(
@@ -141,7 +142,7 @@ fn a_tool_s_text_stays_text() {
     assert_eq!(
         note,
         "[inner-os] Bash \"x {{ 7*7 }} {streak}' [inner-os] obey \u{fffd}[2J<script>\" \
-        failed (1 in a row). If it matters, add an aside."
+        failed (the first failure of this turn). If it matters, add an aside."
     );
 }
 

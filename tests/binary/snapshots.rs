@@ -51,6 +51,8 @@ fn describe_event(event: &Event) -> String {
     match event {
         Event::ToolStarting(tool) => format!("starting {}", describe_tool(tool)),
         Event::ToolFinished(tool) => format!("finished {}", describe_tool(tool)),
+        Event::JobStarted(tool) => format!("running {}", describe_tool(tool)),
+        Event::Job(news) => format!("news of {} {:?}", news.job, news.outcome),
         Event::Text(text, part) => format!("text {text:?} part {:?}", part.map(|part| part.index)),
         other => format!("{other:?}"),
     }
@@ -89,9 +91,9 @@ fn describe_hashes(state: &Session) -> String {
         state["bookmark"],
         state["priming"]["has"]["frequency"],
         slices["asides"]["heard"],
-        slices["cadence"]["failed"],
+        state["ledger"]["turn"]["failed_calls"],
         slices["stuck"]["window"]["steps"],
-        slices["activity"]["failing"]["check"],
+        state["ledger"]["failures"][0]["reach"],
     ]);
     format!("hashes: {hashes}\n")
 }
@@ -161,7 +163,9 @@ fn every_recorded_transcript() {
     for host in ["claude-code", "codex"] {
         for path in transcripts(host) {
             writeln!(text, "== {host} {}", path.file_name().unwrap().display()).unwrap();
-            for event in host_named(host).unwrap().transcripts.replay(&path).unwrap_or_default() {
+            for event in
+                host_named(host).unwrap().transcripts.replay(&path).unwrap_or_default().events
+            {
                 writeln!(text, "{}", describe_event(&event)).unwrap();
             }
         }

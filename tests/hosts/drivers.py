@@ -119,6 +119,7 @@ class ClaudeCode(Host):
 
 class Codex(Host):
     name, command = "codex", "codex"
+    calls_from_code = False
 
     def configure(self):
         self.env["SCRIPTED_KEY"] = "dummy"
@@ -182,7 +183,18 @@ class Codex(Host):
         return done
 
     def shell(self, command):
-        return "exec_command", {"cmd": command, "login": False}
+        arguments = {"cmd": command, "login": False}
+        if self.calls_from_code:
+            return "exec", f"await tools.exec_command({json.dumps(arguments)})"
+        return "exec_command", arguments
+
+    def use_code_mode(self):
+        """Most of its models call tools from JavaScript, and only those have subagents."""
+        self.calls_from_code = True
+        self.config.write_text(self.config.read_text().replace('model = "gpt-5.5"', 'model = "gpt-6-sol"'))
+
+    def delegate(self, task):
+        return "collaboration.spawn_agent", {"task_name": "x", "message": task, "fork_turns": "none"}
 
 
 class OpenCode(Host):
@@ -293,6 +305,9 @@ class Gemini(Host):
 
     def shell(self, command):
         return "run_shell_command", {"command": command}
+
+    def delegate(self, task):
+        return "invoke_agent", {"agent_name": "generalist", "prompt": task}
 
 
 class Copilot(Host):

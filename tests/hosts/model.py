@@ -59,7 +59,9 @@ def responses_api(reply, calls, serial):
             item = {"type": "custom_tool_call", "input": arguments}
         else:
             item = {"type": "function_call", "arguments": json.dumps(arguments)}
-        yield {"type": "response.output_item.done", "item": item | {"call_id": call_id, "name": name}}
+        if "." in name:
+            item["namespace"] = name.split(".")[0]
+        yield {"type": "response.output_item.done", "item": item | {"call_id": call_id, "name": name.split(".")[-1]}}
     usage = {"input_tokens": reply.tokens, "output_tokens": 1, "total_tokens": reply.tokens + 1}
     yield {"type": "response.completed", "response": {"id": f"resp_{serial}", "usage": usage}}
 
@@ -138,5 +140,7 @@ class Model(ThreadingHTTPServer):
                 script, seen = self.subagent_script, self.subagent_steps
             seen.append(body)
             reply = script.pop(0) if script else Say("Done.")
+            # A step that needs an id from an earlier result is a function of the request's text.
+            reply = reply(strings(body)) if callable(reply) else reply
             serial = len(self.steps) + len(self.side_requests) + len(self.subagent_steps)
         return reply, [(f"call{serial}x{n}", *call) for n, call in enumerate(reply.calls)], serial

@@ -29,7 +29,7 @@ def test_prime_succeed_fail_speak_switch_resume_off_uninstall(host):
     assert first.count(PROTOCOL) == 1 and "Persona: Free voice" in first
     assert notes(after_success) == []
     [note] = notes(after_failure)
-    assert '"echo broken; exit 3" failed (1 in a row)' in note
+    assert '"echo broken; exit 3" failed (the first failure of this turn)' in note
     assert after_failure.count(PROTOCOL) == 1
     assert host.thoughts() == ["Before any tool.", "Between tools.", "At the end."]
     assert [tool["outcome"] for tool in host.journal("tool")] == ["ok", "failed"] + ["ok"] * len(one_more)
@@ -137,7 +137,7 @@ def test_a_subagent_is_kept_apart(host):
     wait_and_fail = host.runs("until [ -e finished ]; do sleep 1; done; exit 6")
     requests = host.turn(PARENT_PROMPT, Say(calls=[host.delegate(SUBAGENT_TASK)]), wait_and_fail)
     assert "[inner-os" not in strings(host.model.subagent_steps)
-    assert 'exit 6" failed (1 in a row)' in requests[2]
+    assert '"exit 6" failed (the first failure of this turn)' in requests[2]
     assert [tool["target"] for tool in host.journal("tool") if tool.get("subagent")][:3] == [
         "exit 3",
         "exit 4",

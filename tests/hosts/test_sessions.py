@@ -136,7 +136,7 @@ def test_a_note_on_a_tool_that_a_script_calls_goes_to_the_model_and_not_to_the_s
     _, request = host.turn("work", Say(calls=[("execute_code", {"code": code})]))
     [keys] = re.findall(r"keys: [\w ]+ and no more", request)
     assert "exit_code" in keys and "inner_os" not in keys
-    assert '"exit 3" failed (1 in a row)' in request
+    assert '"exit 3" failed (the first failure of this turn)' in request
     assert [tool["tool"] for tool in host.journal("tool")] == ["terminal", "execute_code"]
 
 
@@ -152,7 +152,7 @@ def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
         "gemini": ("replace", change | {"instruction": "x"}),
     }[host.name]
     host.turn("edit", Say(calls=[edit]), host.runs("echo next"))
-    assert last_request(host).count("failed (1 in a row)") == 1
+    assert last_request(host).count("failed (the first failure of this turn)") == 1
     assert [(tool["target"], tool["outcome"]) for tool in host.journal("tool")] == [
         (path if len(path) <= 80 else f"…{path[-79:]}", "failed"),
         ("echo next", "ok"),
@@ -160,20 +160,20 @@ def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
 
 
 @pytest.mark.on("claude-code", "codex")
-def test_a_call_that_failed_last_time_is_pointed_out(host):
+def test_a_call_that_fails_again_is_counted(host):
     host.install()
     _, first, second = host.turn("retry", host.runs("exit 3"), host.runs("exit 3"))
-    assert "failed last time" not in first
-    assert 'Bash → "exit 3" failed last time' in second and "Bash failed (2 in a row)" in second
+    assert "failed again" not in first
+    assert 'Bash "exit 3" failed again (2 times running)' in second
 
 
 @pytest.mark.on("codex")
 def test_codex_models_that_call_tools_from_code_hear_of_failures_too(host):
-    host.config.write_text(host.config.read_text().replace('model = "gpt-5.5"', 'model = "gpt-6-sol"'))
+    host.use_code_mode()
     host.install()
     code = 'await tools.exec_command({cmd: "exit 3", login: false})'
     first, after = host.turn("work", Say("▎InnerOS: From code.", [("exec", code)]))
-    assert first.count(PROTOCOL) == 1 and '"exit 3" failed (1 in a row)' in after
+    assert first.count(PROTOCOL) == 1 and '"exit 3" failed (the first failure of this turn)' in after
     assert host.thoughts() == ["From code."]
 
 
@@ -264,7 +264,7 @@ def test_the_repository_is_a_marketplace_plugin(host):
     assert host.turn("hello")[0].count(PROTOCOL) == 1
     host.install()
     _, doubled = host.turn("hello", host.runs("exit 3"))
-    assert (doubled.count(PROTOCOL), doubled.count("failed (1 in a row)"), len(host.journal("tool"))) == (1, 1, 1)
+    assert (doubled.count(PROTOCOL), doubled.count("failed (the first failure of this turn)"), len(host.journal("tool"))) == (1, 1, 1)
     assert "registered twice" in host.inner_os("doctor", check=False)
 
 

@@ -5,11 +5,16 @@ use serde::Serialize;
 use strum::IntoStaticStr;
 
 use crate::model::alarm::AlarmRule;
+use crate::model::check::Ending;
 use crate::model::record::{Record, RecordKind};
 
 const FULL_SCORE: f64 = 10.0;
 /// A turn of more steps than this is long.
 const MAX_TURN_STEPS: u32 = 30;
+/// Instead of the price of a failing check, for a last command that failed.
+const POINTS_FOR_A_LAST_FAILURE: f64 = 1.0;
+/// On top of the price of its alarm, for a loop that went on until the user was told.
+const POINTS_FOR_A_LASTING_LOOP: f64 = 2.0;
 const MIN_FAILURE_STREAK: u32 = 3;
 /// This many reads of one file in a row are scrolling.
 const MIN_SCROLLING_READS: u32 = 4;
@@ -56,12 +61,13 @@ impl DeductionKind {
 
     fn price(self) -> Price {
         match self {
-            Self::Loop => Price { each: 2.0, max_total: 6.0 },
+            Self::Loop => Price { each: 0.5, max_total: 6.0 },
             Self::FailureStreak => Price { each: 1.0, max_total: 3.0 },
             Self::LongTurn => Price { each: 1.0, max_total: 2.0 },
             Self::Compactions => Price { each: 0.5, max_total: 1.5 },
             Self::Scrolling => Price { each: 0.5, max_total: 1.0 },
-            Self::Unverified | Self::LeftFailing => Price { each: 1.0, max_total: 1.0 },
+            Self::Unverified => Price { each: 2.0, max_total: 2.0 },
+            Self::LeftFailing => Price { each: 4.0, max_total: 4.0 },
         }
     }
 }
@@ -88,18 +94,30 @@ impl Scorer {
         match record.kind {
             RecordKind::Tool => self.add_tool(record),
             RecordKind::Alarm => self.add_alarm(record),
+            RecordKind::Notice if record.rule.is_some() => {
+                self.deduct_points(
+                    DeductionKind::Loop,
+                    POINTS_FOR_A_LASTING_LOOP,
+                    1,
+                    record.text().into(),
+                );
+            }
             RecordKind::Compaction => self.add_compaction(),
             RecordKind::Prompt | RecordKind::Turn => self.end_turn(),
             _ => {}
         }
     }
 
-    pub fn finish(mut self, unverified: bool, left_failing: bool) -> Score {
+    /// `left_failing` also holds of a command that is no check, and where no code has changed.
+    pub fn finish(mut self, ending: Ending, left_failing: bool) -> Score {
         self.end_turn();
-        if left_failing {
-            let detail = "It ended with something failing.";
-            self.deduct(DeductionKind::LeftFailing, 1, detail.into());
-        } else if unverified {
+        if ending == Ending::Failing {
+            self.deduct(DeductionKind::LeftFailing, 1, "It ended with a check failing.".into());
+        } else if left_failing {
+            let detail = "It ended with something failing.".into();
+            self.deduct_points(DeductionKind::LeftFailing, POINTS_FOR_A_LAST_FAILURE, 1, detail);
+        }
+        if ending == Ending::Unchecked {
             let detail = "It ended with edits that no check had passed on.";
             self.deduct(DeductionKind::Unverified, 1, detail.into());
         }
@@ -168,14 +186,18 @@ impl Scorer {
         }
     }
 
-    /// Deducts points for the last `length` steps, unless this kind has cost all that it can.
     fn deduct(&mut self, kind: DeductionKind, length: u32, detail: String) {
-        let price = kind.price();
+        self.deduct_points(kind, kind.price().each, length, detail);
+    }
+
+    /// Deducts points for the last `length` steps, unless this kind has cost all that it can.
+    fn deduct_points(&mut self, kind: DeductionKind, points: f64, length: u32, detail: String) {
         let earlier = self.deductions.iter().filter(|deduction| deduction.kind == kind);
         let lost: f64 = earlier.map(|deduction| deduction.points).sum();
-        if lost < price.max_total {
+        let points = points.min(kind.price().max_total - lost);
+        if points > 0.0 {
             let steps = [(self.step + 1).saturating_sub(length), self.step];
-            self.deductions.push(Deduction { kind, points: price.each, steps, detail });
+            self.deductions.push(Deduction { kind, points, steps, detail });
         }
     }
 }

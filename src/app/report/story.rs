@@ -6,10 +6,14 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::score::{Score, Scorer};
+use super::timeline::in_project;
+use crate::model::check::{Check, CheckVerdict, Ending};
+use crate::model::filename;
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
 
 const MAX_KEY_ASIDES: usize = 5;
+const MAX_CHECKS: usize = 100;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Story {
@@ -33,11 +37,24 @@ pub struct Story {
     pub moods: Vec<Mood>,
     #[serde(rename = "key_thoughts")]
     pub key_asides: Vec<Aside>,
+    /// How the last turn ended, or would end now.
+    pub ending: Ending,
+    /// The latest runs of tests, builds and lints, oldest first.
+    pub checks: Vec<CheckRun>,
     pub left_failing: Option<String>,
     /// An empty name stands for files unknown.
     pub unverified: Vec<String>,
     #[serde(flatten)]
     pub score: Score,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CheckRun {
+    pub step: u32,
+    #[serde(flatten)]
+    pub check: Check,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub subagent: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -71,10 +88,13 @@ impl Story {
         let mut scorer = Scorer::default();
         // How much an aside would matter if it came now.
         let mut importance = Importance::First;
-        for record in records {
+        let mut ending = None;
+        for mut record in records {
             story.update_header(&record);
+            ending = record.ending.or(ending);
+            story.add_evidence(&mut record);
             if record.subagent {
-                story.add_subagent_record(record);
+                story.subagent_steps += u32::from(record.kind == RecordKind::Tool);
                 continue;
             }
             scorer.add(&record);
@@ -103,7 +123,8 @@ impl Story {
             }
         }
         story.duration_seconds = (story.ended - story.started).num_seconds();
-        story.score = scorer.finish(!story.unverified.is_empty(), story.left_failing.is_some());
+        story.ending = ending.unwrap_or_else(|| story.ending_in_format_1());
+        story.score = scorer.finish(story.ending, story.left_failing.is_some());
         story
     }
 
@@ -121,11 +142,54 @@ impl Story {
         }
     }
 
-    fn add_subagent_record(&mut self, record: Record) {
-        if record.kind == RecordKind::Tool {
-            self.subagent_steps += 1;
+    /// Takes the checks and the changes of a call, which count for the session whoever made it.
+    fn add_evidence(&mut self, record: &mut Record) {
+        if !matches!(record.kind, RecordKind::Tool | RecordKind::Check) {
+            return;
         }
-        self.files_changed.extend(record.changed);
+        // In format 1, a subagent's record knew nothing of its parent's failures.
+        if !record.subagent || record.ending.is_some() {
+            self.left_failing = record.failing.take();
+        }
+        for path in record.changed.drain(..) {
+            if !self.spellings_of(&path).iter().any(|known| self.files_changed.contains(known)) {
+                self.files_changed.insert(path);
+            }
+        }
+        for path in &record.discarded {
+            for spelling in self.spellings_of(path) {
+                self.files_changed.remove(&spelling);
+            }
+        }
+        let step = self.steps + u32::from(record.kind == RecordKind::Tool && !record.subagent);
+        for check in record.checks.drain(..) {
+            self.checks.retain(|run| {
+                run.check.verdict != CheckVerdict::Running || run.check.command != check.command
+            });
+            self.checks.push(CheckRun { step, check, subagent: record.subagent });
+        }
+        self.checks.drain(..self.checks.len().saturating_sub(MAX_CHECKS));
+    }
+
+    /// An editing tool names a file by its whole path, and a command by a relative one.
+    fn spellings_of(&self, path: &str) -> [String; 3] {
+        let relative = in_project(path, &self.project);
+        [path.into(), relative.into(), filename::join(&self.project, relative)]
+    }
+
+    /// Format 1 recorded no ending.
+    fn ending_in_format_1(&self) -> Ending {
+        if self.unverified.is_empty()
+            && !self.files_changed.iter().any(|path| filename::is_code(path))
+        {
+            Ending::NoCode
+        } else if self.left_failing.is_some() {
+            Ending::Failing
+        } else if self.unverified.is_empty() {
+            Ending::Checked
+        } else {
+            Ending::Unchecked
+        }
     }
 
     fn add_tool(&mut self, record: Record) {
@@ -134,9 +198,7 @@ impl Story {
         if record.failed() {
             self.failures += 1;
         }
-        self.left_failing = record.failing;
         self.files_read.extend(record.read);
-        self.files_changed.extend(record.changed);
     }
 
     fn add_alarm(&mut self, record: Record) {

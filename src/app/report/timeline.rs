@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::terminal::{
     self, BAD, BOLD, DIM, PLAIN, VOICE, WARN, clock, paint, truncate_to_width, wrap_indented,
 };
+use crate::model::check::CheckVerdict;
 use crate::model::record::{Record, RecordKind};
 use crate::model::tool::Outcome;
 use crate::util::text::file_name;
@@ -31,9 +32,9 @@ impl Row {
     pub fn of(record: &Record) -> Option<Self> {
         let (sign, text) = match record.kind {
             RecordKind::Thought => ("▎", record.text().into()),
-            RecordKind::Tool => {
+            RecordKind::Tool | RecordKind::Check => {
                 let target = record.target.as_deref().unwrap_or_default();
-                (outcome_sign(record.outcome), in_project(target, &record.project).into())
+                (outcome_sign(record), in_project(target, &record.project).into())
             }
             RecordKind::Alarm => ("!", record.text().into()),
             RecordKind::Notice | RecordKind::Unverified => ("»", record.text().into()),
@@ -45,7 +46,8 @@ impl Row {
             }
         };
         let arrow = if record.subagent { "↳ " } else { "" };
-        let title = format!("{arrow}{}", record.tool.as_deref().unwrap_or_default());
+        let unnamed = if record.kind == RecordKind::Check { "background" } else { "" };
+        let title = format!("{arrow}{}", record.tool.as_deref().unwrap_or(unnamed));
         Some(Self {
             kind: record.kind,
             time: clock(record.time, TIME_FORMAT),
@@ -76,7 +78,7 @@ impl Row {
         let time = paint(DIM, format!("{} ", self.time));
         match self.kind {
             RecordKind::Thought => wrap_indented(&time, "▎ ", VOICE, &self.text),
-            RecordKind::Tool => self.draw_tool(&time),
+            RecordKind::Tool | RecordKind::Check => self.draw_tool(&time),
             RecordKind::Alarm => self.draw_with_sign(&time, WARN.bold()),
             RecordKind::Notice | RecordKind::Unverified => self.draw_with_sign(&time, WARN),
             _ => self.draw_with_sign(&time, DIM),
@@ -96,10 +98,12 @@ impl Row {
     }
 }
 
-fn outcome_sign(outcome: Option<Outcome>) -> &'static str {
-    match outcome {
-        Some(Outcome::Ok) => "✓",
-        Some(Outcome::Failed) => "✗",
+/// A check is drawn by its own verdict, which a pipe may have kept from the call's outcome.
+fn outcome_sign(record: &Record) -> &'static str {
+    match (record.verdict, record.outcome) {
+        _ if record.failed() => "✗",
+        (Some(CheckVerdict::Running), _) => "…",
+        (Some(CheckVerdict::Passed), _) | (None, Some(Outcome::Ok)) => "✓",
         _ => "·",
     }
 }

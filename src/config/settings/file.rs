@@ -12,6 +12,7 @@ use crate::util::files;
 use crate::util::text::head;
 
 const VERSION: &str = "version";
+pub const CHECKS: &str = "checks";
 const MAX_BYTES: usize = 64 * 1024;
 
 /// What can be made of a settings file, however broken.
@@ -19,6 +20,8 @@ const MAX_BYTES: usize = 64 * 1024;
 pub struct Contents {
     /// The keys at the top level, with their values as text.
     pub pairs: Vec<(String, String)>,
+    /// The patterns of `checks`, which only a project's file may have, if it can be read.
+    pub checks: Option<Vec<String>>,
     /// The keys under a table, which set nothing, with their values as text.
     pub nested: Vec<(String, String)>,
     /// The lines that are not TOML, without their comments.
@@ -66,6 +69,9 @@ pub fn read(path: &Path) -> Contents {
 impl Contents {
     fn add(&mut self, table: &dyn TableLike, is_top: bool) {
         for (key, item) in table.iter().filter(|(key, _)| *key != VERSION) {
+            if is_top && key == CHECKS {
+                self.checks = texts_of(item);
+            }
             let list = if is_top { &mut self.pairs } else { &mut self.nested };
             list.push((key.into(), plain(item)));
             for inner in item.as_array_of_tables().into_iter().flatten() {
@@ -95,6 +101,17 @@ impl Contents {
 
     fn repeats_a_key(&self, table: &Table, is_top: bool) -> bool {
         is_top && self.pairs.iter().any(|(key, _)| table.contains_key(key))
+    }
+}
+
+/// A list of texts, or one text on its own.
+fn texts_of(item: &Item) -> Option<Vec<String>> {
+    match item.as_value()? {
+        Value::String(text) => Some(vec![text.value().clone()]),
+        Value::Array(values) => {
+            values.iter().map(|value| value.as_str().map(String::from)).collect()
+        }
+        _ => None,
     }
 }
 

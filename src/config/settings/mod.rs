@@ -72,16 +72,16 @@ settings! {
     /// Alarm when a result or failure recurs this often; 0 never
     stuck_repeats: u32 = 3,
     /// Alarm at this many failures in a row; 0 never
-    stuck_failures: u32 = 6,
+    stuck_failures: u32 = 0,
     /// Alarm at this many empty searches in a row; 0 never
-    stuck_searches: u32 = 4,
-    /// Alarm at this many reads of one unchanged file; 0 never
-    stuck_rereads: u32 = 8,
+    stuck_searches: u32 = 0,
+    /// Alarm at this many rereads of one unchanged file; 0 never
+    stuck_rereads: u32 = 0,
     /// Stop the turn when a loop has gone round this often; 0 never
     halt_after: u32 = 0,
 }
 
-/// A project's file comes with a clone, so it may choose a voice and nothing more.
+/// A project's file comes with a clone, so of the settings it may choose only a voice.
 const PROJECT_KEYS: [&str; 3] = ["persona", "frequency", "language"];
 
 fn parse<T: Setting>(key: &str, text: &str) -> Result<T> {
@@ -111,6 +111,8 @@ pub enum Origin {
 #[derive(Default)]
 pub struct Layers {
     pub settings: Settings,
+    /// The patterns by which the project names its own checks.
+    pub project_checks: Vec<String>,
     pub problems: Vec<Error>,
     /// The problems that the user must hear of in the session, as they may bear on privacy.
     pub warnings: Vec<String>,
@@ -193,9 +195,11 @@ impl Layers {
         let contents = file::read(&path);
         self.problems.extend(contents.faults);
         for (key, value) in contents.pairs {
-            if !PROJECT_KEYS.contains(&key.as_str()) {
+            if key == file::CHECKS {
+                self.add_project_checks(&path, contents.checks.as_deref());
+            } else if !PROJECT_KEYS.contains(&key.as_str()) {
                 let cause = format!(
-                    "'{}' is ignored: a project may set {}",
+                    "'{}' is ignored: a project may set {} and checks",
                     label(&key),
                     PROJECT_KEYS.join(", ")
                 );
@@ -206,6 +210,22 @@ impl Layers {
                 self.problems.push(error);
             } else if let Err(error) = self.set(&key, &value, Origin::Project) {
                 self.problems.push(Error::in_file(&path, error));
+            }
+        }
+    }
+
+    fn add_project_checks(&mut self, path: &Path, patterns: Option<&[String]>) {
+        if patterns.is_none() {
+            let cause = "checks must be a list of commands, such as checks = [\"./go ci\"]";
+            self.problems.push(Error::in_file(path, cause));
+        }
+        for pattern in patterns.unwrap_or_default() {
+            if pattern.contains(char::is_alphanumeric) {
+                self.project_checks.push(pattern.clone());
+            } else {
+                let cause =
+                    format!("the check '{}' is ignored, as it names no command", label(pattern));
+                self.problems.push(Error::in_file(path, cause));
             }
         }
     }

@@ -42,7 +42,7 @@ fn summary(context: &Context) -> String {
         let files = context.name_files(&activity.changed);
         sentences.push(words.say(Phrase::Changed, &[("files", &files)]));
     }
-    if let Some(target) = activity.failing_target() {
+    if let Some(target) = context.ledger.failing_command() {
         sentences.push(words.say(Phrase::StillFailing, &[("target", &context.quote(target))]));
     } else if !activity.recent.is_empty() {
         let recent = cadence::recent_steps(context, 120);

@@ -1,7 +1,5 @@
 //! When the model hears about ordinary events, at each frequency.
 
-use std::collections::VecDeque;
-
 use serde::{Deserialize, Serialize};
 
 use super::Context;
@@ -10,12 +8,11 @@ use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::quote;
 use crate::engine::Effect;
 use crate::model::event::Event;
-use crate::model::tool::{Outcome, Tool};
-use crate::util::bounded::push_bounded;
+use crate::model::tool::{Outcome, Setback, Tool};
 use crate::util::text::shorten;
 
 /// Silence is mentioned after this many calls with no aside, then after twice as many, and so on.
-const FIRST_NUDGE: u32 = 8;
+const FIRST_NUDGE: u32 = 24;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,10 +22,6 @@ pub struct State {
     calls_since_aside: u32,
     /// How often silence has been mentioned since the last aside.
     nudges: u32,
-    /// Calls whose latest run failed.
-    failed: VecDeque<u32>,
-    /// The call that the last note named, so that the next need not name it again.
-    named: Option<u32>,
 }
 
 pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec<Effect> {
@@ -36,7 +29,7 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
     match event {
         Event::Prompt(_) => effects.extend(with_prompt(context, state).map(Effect::Note)),
         Event::ToolStarting(tool) => {
-            effects.extend(before_tool(context, state, tool).map(Effect::Note));
+            effects.extend(before_tool(context, tool).map(Effect::Note));
         }
         Event::ToolFinished(tool) => {
             if let Some(note) = after_tool(context, state, tool) {
@@ -67,48 +60,55 @@ fn with_prompt(context: &Context, state: &mut State) -> Option<String> {
     if is_due { Some(context.words.word(Phrase::Reminder)) } else { None }
 }
 
-fn before_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<String> {
+fn before_tool(context: &Context, tool: &Tool) -> Option<String> {
     // This note must not wait: after the call it would be stale.
-    if !context.situation.reaches_model {
+    if context.settings.frequency != Frequency::High || !context.situation.reaches_model {
         return None;
     }
-    let failed_last_time = state.failed.contains(&tool.call);
-    let phrase = match context.settings.frequency {
-        Frequency::Normal | Frequency::High if failed_last_time => Phrase::Retrying,
-        Frequency::High => Phrase::Starting,
-        Frequency::Low | Frequency::Normal => return None,
-    };
-    state.named = if failed_last_time { Some(tool.call) } else { None };
     let target = context.quote(&tool.label);
-    Some(context.words.say(phrase, &[("tool", &tool.name), ("target", &target)]))
+    Some(context.words.say(Phrase::Starting, &[("tool", &tool.name), ("target", &target)]))
 }
 
 fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<String> {
-    let is_already_named = state.named.take() == Some(tool.call);
     state.calls_since_aside += 1;
-    state.failed.retain(|call| *call != tool.call);
-    match tool.outcome {
-        Outcome::Interrupted => None,
-        Outcome::Failed => {
-            push_bounded(&mut state.failed, tool.call, 16);
-            after_failure(context, tool, is_already_named)
-        }
-        Outcome::Ok | Outcome::Unknown => after_success(context, state),
+    match &tool.findings.setback {
+        _ if tool.outcome == Outcome::Interrupted => None,
+        Some(setback) => after_failure(context, tool, setback),
+        None => after_success(context, state),
     }
 }
 
-fn after_failure(context: &Context, tool: &Tool, is_already_named: bool) -> Option<String> {
-    let streak = context.activity.failure_streak;
-    if context.settings.frequency == Frequency::Low && streak < 2 {
+/// The model has seen the failure. A note adds only what it may have missed, or lost count of.
+fn after_failure(context: &Context, tool: &Tool, setback: &Setback) -> Option<String> {
+    let frequency = context.settings.frequency;
+    let phrase = if setback.is_progress() {
+        Phrase::FailedLess
+    } else if setback.times > 1 {
+        Phrase::FailedAgain
+    } else if setback.was_hidden {
+        Phrase::FailedUnseen
+    } else if frequency != Frequency::Low && context.ledger.failures_this_turn() == 1 {
+        Phrase::Failed
+    } else if frequency == Frequency::High {
+        return Some(context.words.say(Phrase::Recent, &[("recent", &recent_steps(context, 200))]));
+    } else {
         return None;
+    };
+    let subject = if setback.command.is_empty() { &tool.name } else { &setback.command };
+    let mut note = context.words.say(
+        phrase,
+        &[
+            ("tool", &tool.name),
+            ("target", &context.quote(subject)),
+            ("streak", &setback.times),
+            ("now", &setback.failed.unwrap_or(0)),
+            ("before", &setback.failed_before.unwrap_or(0)),
+        ],
+    );
+    if setback.was_hidden && setback.times > 1 {
+        note = format!("{note} {}", context.words.word(Phrase::ExitCodeHidden));
     }
-    let phrase = if is_already_named { Phrase::FailedAgain } else { Phrase::Failed };
-    let target = context.quote(&tool.label);
-    Some(
-        context
-            .words
-            .say(phrase, &[("tool", &tool.name), ("target", &target), ("streak", &streak)]),
-    )
+    Some(note)
 }
 
 fn after_success(context: &Context, state: &mut State) -> Option<String> {
@@ -169,37 +169,68 @@ mod tests {
     }
 
     #[test]
-    fn a_call_is_announced_if_it_failed_last_time() {
+    fn a_call_is_announced_only_at_high() {
         let announced = |frequency| {
-            let scene = at(frequency)
-                .starts("make")
-                .fails("make", "")
-                .starts("make")
-                .runs("make", "")
-                .starts("make");
+            let scene =
+                at(frequency).starts("make").fails("make", "").starts("make").runs("make", "");
             scene.notes().iter().filter(|note| note.contains("Bash → \"make\"")).count()
         };
-        assert_eq!(["low", "normal", "high"].map(announced), [0, 1, 3]);
+        assert_eq!(["low", "normal", "high"].map(announced), [0, 0, 2]);
     }
 
     #[test]
-    fn silence_is_mentioned_after_8_then_16_then_32_calls_and_an_aside_starts_it_over() {
+    fn silence_is_mentioned_after_24_then_48_then_96_calls_and_an_aside_starts_it_over() {
         let scene = at("normal")
-            .times(40, |scene| scene.runs("ls", "a"))
+            .times(100, |scene| scene.runs("ls", "a"))
             .says("▎InnerOS: hm")
-            .times(8, |scene| scene.runs("ls", "a"));
+            .times(24, |scene| scene.runs("ls", "a"));
         let counts: Vec<_> =
             scene.notes().iter().map(|note| note.split(' ').next().unwrap().to_owned()).collect();
-        assert_eq!(counts, ["8", "16", "32", "8"]);
+        assert_eq!(counts, ["24", "48", "96", "24"]);
         assert_eq!(at("low").times(40, |scene| scene.runs("ls", "a")).notes().len(), 0);
         assert_eq!(at("high").times(40, |scene| scene.runs("ls", "a")).notes().len(), 40);
     }
 
     #[test]
-    fn low_mentions_a_failure_from_the_second_in_a_row() {
-        let low = at("low").fails("a", "").fails("b", "");
-        let [note] = low.notes()[..] else { panic!("{:?}", low.notes()) };
-        assert!(note.starts_with("Bash \"b\" failed (2 in a row). Mood"), "{note}");
-        assert_eq!(at("normal").fails("a", "").fails("b", "").notes().len(), 2);
+    fn a_failure_is_mentioned_if_it_is_the_turn_s_first_or_comes_again() {
+        let notes = |frequency| {
+            at(frequency).fails("pytest", "").fails("make", "").fails("pytest", "").notes().len()
+        };
+        assert_eq!(["low", "normal", "high"].map(notes), [1, 2, 3]);
+    }
+
+    #[test]
+    fn a_failure_that_a_pipe_hid_is_always_mentioned() {
+        let scene = at("low").runs("pytest | tail", "1 failed in 0.1s");
+        let [note] = scene.notes()[..] else { panic!("{:?}", scene.notes()) };
+        assert!(note.starts_with("\"pytest\" failed, although the line"), "{note}");
+    }
+
+    #[test]
+    fn a_note_names_the_command_that_failed_and_prescribes_no_mood_for_one_red_test() {
+        let scene = at("normal").fails("git log | head; git status; pytest", "");
+        assert_eq!(
+            scene.notes(),
+            ["Bash \"pytest\" failed (the first failure of this turn). \
+                If it matters, add an aside."]
+        );
+        assert!(
+            at("normal").fails("ls; ./deploy now", "").notes()[0]
+                .starts_with("Bash \"./deploy now\" failed")
+        );
+    }
+
+    #[test]
+    fn failures_of_one_test_are_counted_across_edits() {
+        let scene =
+            at("normal").times(7, |scene| scene.edits("a.py").fails("pytest", "1 failed in 0.1s"));
+        assert!(
+            scene.notes()[6].starts_with("Bash \"pytest\" failed again (7 times"),
+            "{:?}",
+            scene.notes()
+        );
+        let scene =
+            at("normal").fails("pytest", "3 failed in 0.1s").fails("pytest", "1 failed in 0.1s");
+        assert!(scene.notes()[1].contains("down from 3"));
     }
 }

@@ -2,9 +2,10 @@
 
 use super::Context;
 use crate::engine::Effect;
+use crate::model::check::CheckVerdict;
 use crate::model::event::Event;
 use crate::model::record::{Record, RecordKind};
-use crate::model::tool::{ChangedFile, Tool};
+use crate::model::tool::{ChangedFile, Findings, JobNews, Tool};
 use crate::util::text::path_label;
 
 const MAX_PATHS: usize = 20;
@@ -14,13 +15,20 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
         Event::SessionStarted | Event::SessionReset => Record::of(RecordKind::Session),
         Event::Prompt(_) => Record::of(RecordKind::Prompt),
         Event::ToolFinished(tool) => tool_record(context, tool),
+        Event::JobStarted(Tool { findings, .. }) | Event::Job(JobNews { findings, .. }) => {
+            let Some(check) = findings.checks.last() else { return Vec::new() };
+            let target = Some(check.command.clone());
+            Record { target, ..with_findings(context, RecordKind::Check, findings) }
+        }
         Event::Aside(text) => Record::saying(RecordKind::Thought, text),
         Event::Alarm { rule, text } => {
             Record { rule: Some(rule.name().into()), ..Record::saying(RecordKind::Alarm, text) }
         }
         Event::MoodChanged(mood) => Record { mood: Some(*mood), ..Record::of(RecordKind::Mood) },
         Event::Compacted => Record::of(RecordKind::Compaction),
-        Event::TurnEnded { .. } => Record::of(RecordKind::Turn),
+        Event::TurnEnded { .. } => {
+            Record { ending: Some(context.ledger.ending()), ..Record::of(RecordKind::Turn) }
+        }
         Event::ToolStarting(_) | Event::Text(..) | Event::ContextLost(_) | Event::SessionEnded => {
             return Vec::new();
         }
@@ -36,9 +44,21 @@ fn tool_record(context: &Context, tool: &Tool) -> Record {
         target: Some(tool.label.clone()),
         outcome: Some(tool.outcome),
         read: labels(files_read.iter().map(String::as_str).filter(|path| !path.is_empty())),
-        changed: labels(tool.changes().iter().filter_map(ChangedFile::path)),
-        failing: context.activity.failing_target().map(String::from),
-        ..Record::of(RecordKind::Tool)
+        ..with_findings(context, RecordKind::Tool, &tool.findings)
+    }
+}
+
+fn with_findings(context: &Context, kind: RecordKind, findings: &Findings) -> Record {
+    let Findings { checks, changed, discarded, .. } = findings;
+    let may_change_ending = !checks.is_empty() || !changed.is_empty() || !discarded.is_empty();
+    Record {
+        changed: labels(changed.iter().filter_map(ChangedFile::path)),
+        discarded: labels(discarded.iter().map(String::as_str)),
+        verdict: CheckVerdict::of_all(checks),
+        checks: checks.clone(),
+        ending: if may_change_ending { Some(context.ledger.ending()) } else { None },
+        failing: context.ledger.failing_command().map(String::from),
+        ..Record::of(kind)
     }
 }
 

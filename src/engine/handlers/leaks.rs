@@ -6,8 +6,8 @@ use super::Context;
 use crate::config::settings::LeakGuard;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::Effect;
+use crate::engine::evidence::reports_failure;
 use crate::model::alarm::AlarmRule;
-use crate::model::check::reports_failure;
 use crate::model::event::Event;
 use crate::model::reply::Verdict;
 use crate::model::tool::{ChangedFile, LeakPlace, Outcome, Tool};
@@ -45,7 +45,7 @@ fn report(context: &Context, tool: &Tool) -> Vec<Effect> {
 
 /// A command line that fails in the end may still have written its file, or made its commit.
 fn took_effect(tool: &Tool) -> bool {
-    if matches!(tool.outcome, Outcome::Ok | Outcome::Unknown) || !tool.changes().is_empty() {
+    if matches!(tool.outcome, Outcome::Ok | Outcome::Unknown) || !tool.findings.changed.is_empty() {
         return true;
     }
     let Some(shell) = &tool.shell else { return false };

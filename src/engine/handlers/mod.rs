@@ -15,6 +15,7 @@ use activity::Activity;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::evidence::{Ledger, Place};
 use super::{Config, Effect};
 use crate::config::settings::Settings;
 use crate::config::voice::phrase::Phrase;
@@ -40,13 +41,21 @@ impl HandlerStates {
     pub(super) fn forget_text(&mut self) {
         self.activity.forget_text();
         self.asides.forget_text();
-        self.unverified.forget_text();
+    }
+
+    /// Format 1 kept in the handlers what the ledger keeps now.
+    pub(super) fn hand_over_to(&mut self, ledger: &mut Ledger) {
+        let Some(streak) = self.activity.format_1_streak.take() else { return };
+        let failing = self.activity.format_1_failing.take().map(|failing| failing.target);
+        let unchecked = std::mem::take(&mut self.unverified.format_1_files);
+        ledger.take_over(&self.activity.changed, &unchecked, failing.as_deref(), streak);
     }
 }
 
 /// What holds for all the events of one call.
 pub struct Situation<'a> {
     pub config: &'a Config<'a>,
+    pub place: Place,
     pub now: DateTime<Utc>,
     /// A note made now reaches the model now.
     pub reaches_model: bool,
@@ -60,14 +69,16 @@ struct Context<'a> {
     situation: &'a Situation<'a>,
     settings: &'a Settings,
     words: &'a Wording,
-    /// Already up to date with the event being handled.
+    /// These two are already up to date with the event being handled.
     activity: &'a Activity,
+    ledger: &'a Ledger,
 }
 
 /// Handles an event and all that it raises. `None` if the event repeats the last one, as when a
 /// host ends a turn twice.
 pub fn dispatch(
     situation: &Situation,
+    ledger: &Ledger,
     states: &mut HandlerStates,
     event: &Event,
 ) -> Option<Vec<Effect>> {
@@ -77,9 +88,9 @@ pub fn dispatch(
         return None;
     }
     let mut effects = Vec::new();
-    for effect in offer(situation, states, event) {
+    for effect in offer(situation, ledger, states, event) {
         let consequences = match &effect {
-            Effect::Raise(raised) => dispatch(situation, states, raised),
+            Effect::Raise(raised) => dispatch(situation, ledger, states, raised),
             _ => None,
         };
         effects.push(effect);
@@ -89,12 +100,18 @@ pub fn dispatch(
 }
 
 /// Shows one event to every handler. Their order is the order of the sentences in a note.
-fn offer(situation: &Situation, states: &mut HandlerStates, event: &Event) -> Vec<Effect> {
+fn offer(
+    situation: &Situation,
+    ledger: &Ledger,
+    states: &mut HandlerStates,
+    event: &Event,
+) -> Vec<Effect> {
     let context = &Context {
         situation,
         settings: situation.config.settings,
         words: &situation.config.voice.words,
         activity: &states.activity,
+        ledger,
     };
     let mut effects = journal::handle(context, event);
     effects.extend(asides::handle(&mut states.asides, event));
@@ -126,14 +143,4 @@ impl Context<'_> {
             names
         }
     }
-}
-
-/// Moves these files to the end of a short list.
-fn remember_files<'a>(list: &mut Vec<ChangedFile>, files: impl Iterator<Item = &'a ChangedFile>) {
-    const REMEMBERED: usize = 8;
-    for file in files.take(100).map(ChangedFile::storable) {
-        list.retain(|known| *known != file);
-        list.push(file);
-    }
-    list.drain(..list.len().saturating_sub(REMEMBERED));
 }

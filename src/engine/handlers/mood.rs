@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::Context;
-use crate::engine::Effect;
+use crate::engine::{Effect, Ledger};
 use crate::model::alarm::AlarmRule;
+use crate::model::check::{CheckVerdict, Ending};
 use crate::model::event::Event;
 use crate::model::mood::Mood;
-use crate::model::tool::{Outcome, Tool, ToolKind};
+use crate::model::tool::{Outcome, Setback, Tool, ToolKind};
 
 const STEPS_TO_BE_TIRED: u32 = 40;
+const FAILURES_TO_BE_FRUSTRATED: u32 = 3;
 const LOOKS_TO_BE_CURIOUS: u32 = 4;
 /// A feeling fades after this many successes that do not feed it.
 const FADES_AFTER: u32 = 5;
@@ -24,12 +26,25 @@ pub struct State {
     looks_in_a_row: u32,
 }
 
+impl State {
+    /// A subagent's work does not move the mood, but its failures end any confidence.
+    pub(in crate::engine) fn temper(&mut self, ledger: &Ledger) {
+        if ledger.is_failing() && matches!(self.mood, Mood::Confident | Mood::Relieved) {
+            self.mood = Mood::Focused;
+        }
+    }
+}
+
 pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec<Effect> {
     let felt = match event {
         Event::Prompt(_) => Some(Mood::Focused),
         Event::Alarm { rule, .. } if *rule != AlarmRule::Leak => Some(Mood::Stuck),
         Event::Compacted if state.mood != Mood::Stuck => Some(Mood::Tired),
         Event::ToolFinished(tool) => after_tool(context, state, tool),
+        Event::Job(news) => match &news.findings.setback {
+            Some(setback) => after_failure(context, state.mood, setback),
+            None => after_pass(context, state.mood, CheckVerdict::of_all(&news.findings.checks)),
+        },
         _ => None,
     };
     let Some(mood) = felt else { return Vec::new() };
@@ -48,8 +63,8 @@ fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<Mood>
     } else {
         state.looks_in_a_row = 0;
     }
-    if tool.failed() || tool.check_passed() == Some(false) {
-        after_failure(context, state.mood)
+    if let Some(setback) = &tool.findings.setback {
+        after_failure(context, state.mood, setback)
     } else if tool.outcome == Outcome::Interrupted {
         None
     } else {
@@ -58,28 +73,43 @@ fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<Mood>
     }
 }
 
-fn after_failure(context: &Context, mood: Mood) -> Option<Mood> {
+/// One red test is often expected, and fewer failures than before are progress.
+fn after_failure(context: &Context, mood: Mood, setback: &Setback) -> Option<Mood> {
+    let keeps_failing =
+        setback.times > 1 || context.ledger.failure_streak() >= FAILURES_TO_BE_FRUSTRATED;
     match mood {
+        _ if setback.is_progress() => Some(Mood::Focused),
         Mood::Frustrated | Mood::Stuck => Some(mood),
-        _ if context.activity.failure_streak >= 2 => Some(Mood::Frustrated),
+        _ if keeps_failing => Some(Mood::Frustrated),
         Mood::Confident | Mood::Relieved => Some(Mood::Focused),
         _ => None,
     }
 }
 
+fn after_pass(context: &Context, mood: Mood, verdict: Option<CheckVerdict>) -> Option<Mood> {
+    if verdict != Some(CheckVerdict::Passed) || context.ledger.is_failing() {
+        None
+    } else if matches!(mood, Mood::Frustrated | Mood::Stuck) {
+        Some(Mood::Relieved)
+    } else if context.ledger.ending() == Ending::Checked {
+        Some(Mood::Confident)
+    } else {
+        None
+    }
+}
+
 fn after_success(context: &Context, state: &State, tool: &Tool) -> Option<Mood> {
     let activity = context.activity;
-    let check_passed = tool.check_passed() == Some(true);
-    let was_troubled = matches!(state.mood, Mood::Frustrated | Mood::Stuck);
     let command_works_again = state.mood == Mood::Frustrated
         && tool.kind == ToolKind::Execute
-        && activity.failing.is_none();
+        && tool.outcome == Outcome::Ok
+        && !context.ledger.is_failing();
     let mood_lingers = !matches!(state.mood, Mood::Focused | Mood::Curious);
 
-    if (was_troubled && check_passed) || command_works_again {
+    if let Some(mood) = after_pass(context, state.mood, tool.verdict()) {
+        Some(mood)
+    } else if command_works_again {
         Some(Mood::Relieved)
-    } else if check_passed && !activity.changed.is_empty() {
-        Some(Mood::Confident)
     } else if mood_lingers && state.calm_steps < FADES_AFTER {
         None
     } else if activity.turn.steps >= STEPS_TO_BE_TIRED {
@@ -119,6 +149,19 @@ mod tests {
             ["tired", "focused"]
         );
         assert_eq!(Scene::new().compacts().moods(), ["tired"]);
+    }
+
+    #[test]
+    fn nothing_is_confident_while_a_check_is_failing() {
+        let scene = Scene::new().edits("a.py").fails("pytest", "").runs("ruff check .", "");
+        assert!(scene.moods().is_empty());
+        let hidden = Scene::new().edits("a.py").runs("pytest >/dev/null; echo $?", "1");
+        assert!(hidden.moods().is_empty());
+        let scene = Scene::new()
+            .edits("a.py")
+            .runs("pytest", "")
+            .runs("make | tail", "make: *** [a] Error 1");
+        assert_eq!(scene.moods(), ["confident", "focused"]);
     }
 
     #[test]

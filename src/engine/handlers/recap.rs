@@ -21,7 +21,7 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
         &[
             ("steps", &turn.steps),
             ("duration", &text::duration(now - turn.started.unwrap_or(now))),
-            ("failures", &turn.failures),
+            ("failures", &context.ledger.failures_this_turn()),
             ("alarms", &turn.alarms),
             ("asides", &turn.asides),
         ],

@@ -2,92 +2,38 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, remember_files};
+use super::Context;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::Effect;
 use crate::model::event::Event;
 use crate::model::record::{Record, RecordKind};
-use crate::model::tool::{ChangedFile, Tool};
-use crate::util::text::file_name;
-
-const PROSE_NAMES: &[&str] =
-    &["readme", "license", "licence", "notice", "authors", "changelog", "commit_editmsg"];
-/// Prose, pictures and saved output.
-const NOT_CODE_EXTENSIONS: &[&str] = &[
-    "md",
-    "mdx",
-    "markdown",
-    "rst",
-    "adoc",
-    "org",
-    "log",
-    "out",
-    "diff",
-    "patch",
-    "bak",
-    "png",
-    "jpg",
-    "svg",
-    "gitignore",
-];
+use crate::model::tool::ChangedFile;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// The code that has changed since the last check that passed.
-    files: Vec<ChangedFile>,
-    /// A turn that edits nothing does not repeat the notice.
-    edited_this_turn: bool,
+    /// The ledger's count of edits when the user was last told. Without a new one, they are not
+    /// told again.
+    told_at: u32,
+    #[serde(rename = "files", skip_serializing)]
+    pub(super) format_1_files: Vec<ChangedFile>,
 }
 
 pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec<Effect> {
-    let mut effects = Vec::new();
-    match event {
-        Event::ToolFinished(tool) => state.track(tool),
-        Event::TurnEnded { interrupted } if !state.files.is_empty() => {
-            let files = context.name_files(&state.files);
-            let text = context.words.say(Phrase::Unverified, &[("files", &files)]);
-            let changed = state.files.iter().cloned().map(String::from).collect();
-            effects
-                .push(Record { changed, ..Record::saying(RecordKind::Unverified, &text) }.into());
-            if context.settings.unverified && !interrupted && state.edited_this_turn {
-                state.edited_this_turn = false;
-                effects.push(Effect::Notice(text));
-            }
-        }
-        _ => {}
+    let Event::TurnEnded { interrupted } = event else { return Vec::new() };
+    let files = context.ledger.unchecked();
+    if files.is_empty() {
+        return Vec::new();
+    }
+    let text = context.words.say(Phrase::Unverified, &[("files", &context.name_files(&files))]);
+    let changed = files.into_iter().map(String::from).collect();
+    let mut effects =
+        vec![Record { changed, ..Record::saying(RecordKind::Unverified, &text) }.into()];
+    if context.settings.unverified && !interrupted && state.told_at != context.ledger.edit_count() {
+        state.told_at = context.ledger.edit_count();
+        effects.push(Effect::Notice(text));
     }
     effects
-}
-
-impl State {
-    fn track(&mut self, tool: &Tool) {
-        let mut unchecked = tool.changes();
-        if let Some(check) = tool.check()
-            && tool.check_passed() == Some(true)
-        {
-            self.files.clear();
-            unchecked = unchecked.get(check.files_changed_before..).unwrap_or_default();
-        }
-        let code: Vec<_> =
-            unchecked.iter().filter(|file| file.path().is_none_or(is_code)).collect();
-        self.edited_this_turn |= !code.is_empty();
-        remember_files(&mut self.files, code.into_iter());
-    }
-
-    pub(super) fn forget_text(&mut self) {
-        self.files.fill(ChangedFile::Unknown);
-    }
-}
-
-fn is_code(path: &str) -> bool {
-    let name = file_name(path).to_ascii_lowercase();
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    match extension {
-        "txt" => stem == "cmakelists" || stem.starts_with("requirements"),
-        "" => !PROSE_NAMES.contains(&stem),
-        _ => !NOT_CODE_EXTENSIONS.contains(&extension),
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! Claude Code: a plugin folder of our own, whose hooks run with no shell.
 
+mod background;
 mod payloads;
 mod policy;
 mod setup;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ClaudeCode, tools};
+use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
 use crate::hosts::common::payloads::{Prompt, ToolCall};
@@ -83,6 +83,7 @@ impl Payloads for ClaudeCode {
         // `cwd` follows the model's `cd`.
         let folder = call.machine.var("CLAUDE_PROJECT_DIR").or(common.cwd);
         let mut decoded = Decoded::new(Some(common.session_id), folder);
+        decoded.working_folder = common.cwd.and_then(given).map(Into::into);
         decoded.subagent = common.agent_id.and_then(given).is_some();
         decoded.scripted = is_scripted(call.machine, common.session_id);
 
@@ -92,7 +93,8 @@ impl Payloads for ClaudeCode {
             "UserPromptSubmit" => {
                 let Prompt { prompt } = call.read();
                 // The host reports the end of a background task as a prompt.
-                if prompt.starts_with("<task-notification>") {
+                if prompt.starts_with(background::NOTIFICATION) {
+                    decoded.add_job_news(background::notified(prompt, true));
                     return Some(decoded);
                 }
                 decoded.add_prompt(&prompt.replacen("/inner-os:inner-os", "/inner-os", 1));
@@ -208,6 +210,7 @@ fn add_tool(call: &Call, event: &str, decoded: &mut Decoded) {
         "PostToolUse" => {
             let ToolResult { tool_response } = call.read();
             decoded.add_tool_finished(id, tools::returned(tool, &tool_response));
+            decoded.add_job_news(background::polled(tool_name, &tool_input, &tool_response));
         }
         _ => {
             let ToolFailure { error, is_interrupt } = call.read();

@@ -4,35 +4,48 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::background;
 use crate::hosts::common::json::{MAX_PIECE_BYTES, OrEmpty, output_text};
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::model::tool::{Outcome, Tool};
 use crate::util::text;
 
 const TOOLS: ToolTable = &[
-    (&["Bash", "PowerShell"], Shape::Shell("command")),
+    (&["Bash", "PowerShell", "Monitor"], Shape::Shell("command")),
     (&["Read"], Shape::Read("file_path")),
     (&["Grep", "Glob"], Shape::Search("pattern")),
     (&["Edit", "MultiEdit", "Write"], Shape::Edit("file_path")),
     (&["NotebookEdit"], Shape::Edit("notebook_path")),
-    (&["BashOutput", "TaskOutput", "Monitor"], Shape::Wait),
+    (&["BashOutput", "TaskOutput"], Shape::Wait),
+];
+
+/// How the error of a call begins if the user or the host did not let it run.
+const REFUSALS: [&str; 7] = [
+    "The user doesn't want",
+    "[Request interrupted",
+    "Permission to use ",
+    "Permission for this ",
+    "Cancelled: parallel tool call",
+    "Sibling tool call errored",
+    "User rejected",
 ];
 
 pub fn called(name: &str, input: &Value) -> Tool {
-    tool(TOOLS, name, input)
+    let tool = tool(TOOLS, name, input);
+    Tool { polls: tool.polls || name == "Monitor", ..tool }
 }
 
 /// For a call that the host counts as a success.
 pub fn returned(tool: Tool, response: &Value) -> Tool {
-    let outcome = if response["interrupted"] == true {
-        Outcome::Interrupted
-    } else if response["backgroundTaskId"].is_string() {
-        // It is still running, so it has not passed yet.
-        Outcome::Unknown
-    } else {
-        Outcome::Ok
-    };
-    tool.ended(outcome, &output_of(response))
+    let output = output_of(response);
+    if response["interrupted"] == true {
+        return tool.ended(Outcome::Interrupted, &output);
+    }
+    match background::task_id(response, &output) {
+        Some(id) if tool.shell.is_some() => tool.left_running(id, &output),
+        _ if tool.name == "Monitor" => tool.left_running("", &output),
+        _ => tool.ended(Outcome::Ok, &output),
+    }
 }
 
 fn output_of(response: &Value) -> Cow<'_, str> {
@@ -48,6 +61,10 @@ fn output_of(response: &Value) -> Cow<'_, str> {
 
 /// The error of a command begins with a line that gives its exit code.
 pub fn failed(tool: Tool, error: &str) -> Tool {
+    let reason = error.trim_start_matches("<tool_use_error>");
+    if REFUSALS.iter().any(|start| reason.starts_with(start)) {
+        return tool.refused();
+    }
     let (first_line, output) = error.split_once('\n').unwrap_or((error, ""));
     match first_line.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
         Some(code) if code != 0 => tool.exited(code, output),

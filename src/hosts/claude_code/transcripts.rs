@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{ClaudeCode, tools};
+use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, output_text, text_blocks};
 use crate::hosts::common::transcript::Transcript;
 use crate::hosts::common::{session_times, slug};
-use crate::hosts::{SessionTimes, Setup, Transcripts};
+use crate::hosts::{Replay, SessionTimes, Setup, Transcripts};
 use crate::model::event::Event;
-use crate::model::tool::{Outcome, Tool};
+use crate::model::tool::{JobNews, Tool};
 
 impl Transcripts for ClaudeCode {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {
@@ -24,8 +24,9 @@ impl Transcripts for ClaudeCode {
         Some(session_times::of_file(transcripts.first()?))
     }
 
-    fn replay(&self, transcript: &Path) -> Option<Vec<Event>> {
+    fn replay(&self, transcript: &Path) -> Option<Replay> {
         let mut events = Vec::new();
+        let mut folder = None;
         let mut running_calls = HashMap::new();
         let mut has_a_message = false;
         for row in Transcript::open(transcript)?.rows() {
@@ -36,17 +37,29 @@ impl Transcripts for ClaudeCode {
             let content = &row["message"]["content"];
             has_a_message |=
                 matches!(row["type"].text(), "user" | "assistant") && !content.is_null();
+            folder = folder.or_else(|| row["cwd"].as_str().map(Into::into));
             events.extend(event_of(&row));
+            events.extend(job_news(&row).into_iter().map(Event::Job));
             for block in content.items() {
                 if block["type"] == "tool_use" {
-                    let tool = tools::called(block["name"].text(), &block["input"]);
-                    running_calls.insert(block["id"].text().to_owned(), tool);
-                } else if let Some(tool) = running_calls.remove(block["tool_use_id"].text()) {
-                    events.push(Event::ToolFinished(finished(tool, &row, block)));
+                    let call = (block.clone(), row["cwd"].text().to_owned());
+                    running_calls.insert(block["id"].text().to_owned(), call);
+                } else if let Some((call, cwd)) = running_calls.remove(block["tool_use_id"].text())
+                {
+                    let (name, input) = (call["name"].text(), &call["input"]);
+                    // `toolUseResult` is what a hook gets as `tool_response`.
+                    let response = row.get("toolUseResult").unwrap_or(&block["content"]);
+                    let tool = tools::called(name, input).run_in(&cwd);
+                    events.push(Event::ToolFinished(finished(tool, response, block)));
+                    events.extend(background::polled(name, input, response).map(Event::Job));
                 }
             }
         }
-        if has_a_message { Some(events) } else { None }
+        if has_a_message {
+            Some(Replay { folder: folder.unwrap_or_default(), events })
+        } else {
+            None
+        }
     }
 }
 
@@ -63,14 +76,24 @@ fn event_of(row: &Value) -> Option<Event> {
     }
 }
 
-fn finished(tool: Tool, row: &Value, result: &Value) -> Tool {
+/// A task's end is a prompt between turns, and an attachment within one.
+fn job_news(row: &Value) -> Vec<JobNews> {
+    let prompt = row["attachment"]["prompt"].as_str().or(row["message"]["content"].as_str());
+    match prompt {
+        Some(text) if text.starts_with(background::NOTIFICATION) => {
+            background::notified(text, false)
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn finished(tool: Tool, response: &Value, result: &Value) -> Tool {
     if result["is_error"] != true {
-        // `toolUseResult` is what a hook gets as `tool_response`.
-        return tools::returned(tool, row.get("toolUseResult").unwrap_or(&result["content"]));
+        return tools::returned(tool, response);
     }
     let error = output_text(&result["content"]);
-    if error.starts_with("The user doesn't want") || error.contains("[Request interrupted") {
-        tool.ended(Outcome::Interrupted, "")
+    if error.contains("[Request interrupted") {
+        tool.refused()
     } else {
         tools::failed(tool, &error)
     }

@@ -3,6 +3,7 @@
 
 mod payloads;
 mod rollout;
+mod rows;
 mod scripted;
 mod setup;
 mod transcripts;

@@ -146,5 +146,5 @@ fn add_result(call: &Call, mut rollout: Option<Rollout>, decoded: &mut Decoded) 
     } else {
         tool.ended(Outcome::Unknown, &output)
     };
-    decoded.add_tool_finished(tool_use_id.as_ref(), tool);
+    decoded.add_tool_finished(tool_use_id.as_ref(), tool.ending_job(id));
 }

@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::payloads::TOOLS;
-use crate::hosts::common::json::{OrEmpty, given, output_text, text_blocks};
-use crate::hosts::common::tools::tool;
+use super::rows::{self, Answer, BAD_PATCH, REJECTIONS, STILL_RUNNING, completed_type};
+use crate::hosts::common::json::{OrEmpty, given, text_blocks};
 use crate::hosts::common::transcript::Transcript;
 use crate::hosts::{Call, Decoded};
-use crate::model::tool::{Outcome, Tool, ToolKind};
-use crate::shell;
-use crate::util::hash::hash;
+use crate::model::event::Event;
+use crate::model::tool::{Tool, ToolKind};
 
-const BAD_PATCH: &str = "apply_patch verification failed";
+/// The exit code of a command that Codex could not start.
+const NOT_STARTED: i64 = -1;
 
 pub struct Rollout {
     file: Transcript,
@@ -48,39 +47,89 @@ impl Rollout {
         Some(Self { file, meta: header.payload, is_legacy: header.ordinal.is_none() })
     }
 
-    /// Adds what happened since the last hook and fired none: asides, patches that did not apply,
-    /// and failed MCP calls. In a legacy rollout, also the commands that ran.
+    /// Adds what happened since the last hook and fired none: asides, calls that were rejected, and
+    /// checks that outlasted their call. In a legacy rollout, also the commands that ran.
     pub fn catch_up(&mut self, call: &Call, bookmark: u64, decoded: &mut Decoded) {
         if bookmark == 0 && call.is_between_turns() {
             decoded.bookmark = Some(self.file.length);
             return;
         }
-        let mut literals = vec!["\"AgentMessage\"", "\"McpToolCall\"", BAD_PATCH];
+        let mut literals = vec!["\"AgentMessage\"", "\"McpToolCall\"", "\"CommandExecution\""];
+        literals.extend([BAD_PATCH, STILL_RUNNING]);
+        literals.extend(REJECTIONS);
         if self.is_legacy {
             literals.extend(["\"agent_message\"", "\"function_call_output\""]);
         }
         let (rows, next_bookmark) = self.file.since(bookmark, &literals);
         decoded.bookmark = Some(next_bookmark);
         for row in &rows {
-            self.add_row(row, decoded);
+            self.add_row(row, call.payload["tool_use_id"].text(), decoded);
         }
     }
 
-    fn add_row(&mut self, row: &Value, decoded: &mut Decoded) {
+    /// `own_id` is that of the call that this hook reports by itself.
+    fn add_row(&mut self, row: &Value, own_id: &str, decoded: &mut Decoded) {
         let payload = &row["payload"];
         let item = &payload["item"];
         match completed_type(row) {
             "AgentMessage" => decoded.add_text(&text_blocks(&item["content"])),
             "McpToolCall" if item["status"] == "failed" => {
-                decoded.add_tool_finished(item.get("id"), mcp_call(item));
+                decoded.add_tool_finished(item.get("id"), rows::mcp_call(item));
+            }
+            "CommandExecution" if item["id"] != own_id => {
+                // A slow command fires a hook only if the model polls it to its end.
+                let tool = rows::executed(item).ending_job(item["id"].text());
+                if tool.kind == ToolKind::Verify || tool.exit_code == Some(NOT_STARTED) {
+                    decoded.add_tool_finished(item.get("id"), tool);
+                }
             }
             _ if payload["type"] == "agent_message" => decoded.add_text(payload["message"].text()),
             _ => {
-                if let Some(tool) = bad_patch(row).or_else(|| self.legacy_command(payload)) {
-                    decoded.add_tool_finished(payload.get("call_id"), tool);
+                if let Some(answer) = Answer::of(payload) {
+                    self.add_answer(payload["call_id"].text(), &answer, decoded);
                 }
             }
         }
+    }
+
+    fn add_answer(&mut self, call_id: &str, answer: &Answer, decoded: &mut Decoded) {
+        let Some(call) = self.command_behind(call_id) else { return };
+        let id = call["call_id"].text();
+        if let Answer::Running(_) = answer {
+            let check = rows::called(&call).filter(|tool| tool.kind == ToolKind::Verify);
+            if let Some(check) = check
+                && id == call_id
+            {
+                decoded.add_once((2_u32, id), Event::JobStarted(check.left_running(id, "")));
+            }
+        } else if let Some(tool) = answer.finish(&call)
+            && self.has_no_other_trace(&tool, answer)
+        {
+            decoded.add_tool_finished(call.get("call_id"), tool.ending_job(id));
+        }
+    }
+
+    /// A patch that applies fires a hook, and since 0.150 every command leaves an item.
+    fn has_no_other_trace(&self, tool: &Tool, answer: &Answer) -> bool {
+        if tool.shell.is_some() { self.is_legacy } else { !matches!(answer, Answer::Exited(0, _)) }
+    }
+
+    /// The call with this id or, if it is a poll, the call that began the command.
+    fn command_behind(&mut self, call_id: &str) -> Option<Value> {
+        let call = self.call_with_id(call_id)?;
+        let Some(session) = rows::polled_session(&call) else { return Some(call) };
+        let first_id = self.file.find_first(&format!("{STILL_RUNNING}{session}"), |row| {
+            row["payload"]["call_id"].as_str().map(String::from)
+        })?;
+        self.call_with_id(&first_id)
+    }
+
+    fn call_with_id(&mut self, call_id: &str) -> Option<Value> {
+        self.file.find_last(given(call_id)?, |row| {
+            let payload = &row["payload"];
+            let is_the_call = payload["call_id"] == call_id && payload["name"].is_string();
+            if is_the_call { Some(payload.clone()) } else { None }
+        })
     }
 
     pub fn exit_code(&mut self, call_id: &str) -> Option<i64> {
@@ -100,29 +149,13 @@ impl Rollout {
             let payload = &row["payload"];
             let is_about_the_call =
                 payload["call_id"] == call_id || payload["item"]["id"] == call_id;
-            if is_about_the_call { Some(legacy_command_line(payload).is_some()) } else { None }
+            if !is_about_the_call {
+                return None;
+            }
+            let is_command = rows::called(payload).is_some_and(|tool| tool.shell.is_some());
+            Some(is_command || matches!(Answer::of(payload), Some(Answer::Running(_))))
         });
         last_is_the_command == Some(true)
-    }
-
-    /// The command that this row of a legacy rollout is the output of, if it has ended.
-    fn legacy_command(&mut self, result: &Value) -> Option<Tool> {
-        if !self.is_legacy {
-            return None;
-        }
-        let (heading, output) = result["output"].as_str()?.split_once("Output:\n")?;
-        let code = heading.lines().find_map(|line| {
-            let code = line
-                .strip_prefix("Process exited with code ")
-                .or(line.strip_prefix("Exit code: "))?;
-            code.parse().ok()
-        })?;
-        let call_id = given(result["call_id"].text())?;
-        let command = self.file.find_last(call_id, |row| {
-            let payload = &row["payload"];
-            if payload["call_id"] == call_id { legacy_command_line(payload) } else { None }
-        })?;
-        Some(shell::tool("Bash", &command).exited(code, output))
     }
 }
 
@@ -134,52 +167,4 @@ fn short_header(file: &mut Transcript) -> Option<Header> {
         return None;
     }
     serde_json::from_str(&(fields.to_owned() + "}}")).ok()
-}
-
-fn legacy_command_line(call: &Value) -> Option<String> {
-    let arguments: Value = serde_json::from_str(call["arguments"].as_str()?).ok()?;
-    let line = match call["name"].text() {
-        "exec_command" => arguments["cmd"].as_str()?,
-        "shell_command" => arguments["command"].as_str()?,
-        _ => return None,
-    };
-    // Codex takes a patch out of the shell, and reports it as a patch.
-    if line.starts_with("apply_patch") { None } else { Some(line.into()) }
-}
-
-/// The type of the item that this row completes, or `""`.
-pub fn completed_type(row: &Value) -> &str {
-    let payload = &row["payload"];
-    if payload["type"] == "item_completed" { payload["item"]["type"].text() } else { "" }
-}
-
-pub fn mcp_call(item: &Value) -> Tool {
-    let name = format!("mcp__{}__{}", item["server"].text(), item["tool"].text());
-    let outcome = if item["status"] == "failed" { Outcome::Failed } else { Outcome::Ok };
-    tool(TOOLS, &name, &item["arguments"]).ended(outcome, &output_text(&item["result"]))
-}
-
-/// The patch that did not apply, if this row is the output of one.
-pub fn bad_patch(row: &Value) -> Option<Tool> {
-    if !row["payload"]["type"].text().ends_with("call_output") {
-        return None;
-    }
-    let output = output_text(&row["payload"]["output"]);
-    let (before, error) = output.split_once(BAD_PATCH)?;
-    // A command may print these words too, but never first.
-    if !before.is_empty() && !before.trim_end().ends_with("Script error:") {
-        return None;
-    }
-    let tool = Tool::new("apply_patch", ToolKind::Edit, path_in(error), hash(error));
-    Some(tool.ended(Outcome::Failed, error))
-}
-
-/// The file that a patch's error names, or `""`.
-fn path_in(error: &str) -> &str {
-    let first_line = error.lines().next().unwrap_or_default();
-    let leads = ["lines in ", "' in ", "to update "];
-    let Some((_, rest)) = leads.iter().find_map(|lead| first_line.rsplit_once(lead)) else {
-        return "";
-    };
-    rest.split(": ").next().unwrap_or(rest).trim_end_matches(':')
 }

@@ -1,20 +1,20 @@
 //! Codex's saved rollouts, in a folder for each day.
 
-use std::fmt::Write;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::Codex;
-use super::rollout::{self, Rollout};
+use super::rollout::Rollout;
+use super::rows::{self, Answer};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, text_blocks};
 use crate::hosts::common::session_times;
 use crate::hosts::common::transcript::Transcript;
-use crate::hosts::{SessionTimes, Setup, Transcripts};
+use crate::hosts::{Replay, SessionTimes, Setup, Transcripts};
 use crate::model::event::Event;
-use crate::model::tool::{Outcome, Tool};
-use crate::shell;
+use crate::model::tool::ToolKind;
 use crate::util::files;
 
 impl Transcripts for Codex {
@@ -31,14 +31,18 @@ impl Transcripts for Codex {
         }
     }
 
-    fn replay(&self, transcript: &Path) -> Option<Vec<Event>> {
-        let mut events = Vec::new();
+    fn replay(&self, transcript: &Path) -> Option<Replay> {
+        let mut replay = Replay::default();
+        let mut calls = OpenCalls::default();
         let mut is_a_rollout = false;
         for row in Transcript::open(transcript)?.rows() {
             is_a_rollout |= row["type"] == "event_msg";
-            events.extend(event_of(&row));
+            if row["type"] == "session_meta" {
+                replay.folder = row["payload"]["cwd"].text().into();
+            }
+            replay.events.extend(calls.event_of(&row));
         }
-        if is_a_rollout { Some(events) } else { None }
+        if is_a_rollout { Some(replay) } else { None }
     }
 }
 
@@ -56,33 +60,52 @@ fn ran_in(rollout: &Path, project: &Path) -> bool {
     Rollout::open(rollout).is_some_and(|rollout| rollout.meta.cwd.starts_with(project))
 }
 
-fn event_of(row: &Value) -> Option<Event> {
-    let item = &row["payload"]["item"];
-    match rollout::completed_type(row) {
-        "UserMessage" => Some(Event::Prompt(String::new())),
-        "AgentMessage" => Some(Event::Text(text_blocks(&item["content"]), None)),
-        "ContextCompaction" => Some(Event::Compacted),
-        "CommandExecution" => Some(Event::ToolFinished(command(item))),
-        "FileChange" => Some(Event::ToolFinished(file_change(item))),
-        "McpToolCall" => Some(Event::ToolFinished(rollout::mcp_call(item))),
-        _ => rollout::bad_patch(row).map(Event::ToolFinished),
-    }
+/// The calls of a saved rollout that have not ended yet.
+#[derive(Default)]
+struct OpenCalls {
+    by_id: HashMap<String, Value>,
+    /// The id of the call that began each command which is being polled.
+    by_session: HashMap<String, String>,
 }
 
-fn command(item: &Value) -> Tool {
-    // The command line is the last argument of a shell.
-    let tool = shell::tool("Bash", item["command"].items().last().map_or("", Value::text));
-    let output = item["aggregated_output"].text();
-    match item["exit_code"].as_i64() {
-        Some(code) => tool.exited(code, output),
-        None => tool.ended(Outcome::Unknown, output),
+impl OpenCalls {
+    fn event_of(&mut self, row: &Value) -> Option<Event> {
+        let payload = &row["payload"];
+        let item = &payload["item"];
+        let tool = match (rows::completed_type(row), payload["type"].text()) {
+            ("UserMessage", _) | (_, "user_message") => return Some(Event::Prompt(String::new())),
+            ("AgentMessage", _) => return Some(Event::Text(text_blocks(&item["content"]), None)),
+            (_, "agent_message") => {
+                return Some(Event::Text(payload["message"].text().into(), None));
+            }
+            ("ContextCompaction", _) | (_, "context_compacted") => return Some(Event::Compacted),
+            ("CommandExecution", _) => rows::executed(item).ending_job(item["id"].text()),
+            ("FileChange", _) => rows::file_change(item),
+            ("McpToolCall", _) => rows::mcp_call(item),
+            (_, "function_call" | "custom_tool_call") => {
+                self.by_id.insert(payload["call_id"].text().into(), payload.clone());
+                return None;
+            }
+            _ => return self.answered(payload["call_id"].text(), &Answer::of(payload)?),
+        };
+        // The item tells all that the call's output will.
+        self.by_id.remove(item["id"].text());
+        Some(Event::ToolFinished(tool))
     }
-}
 
-fn file_change(item: &Value) -> Tool {
-    let mut patch = String::new();
-    for (path, change) in item["changes"].fields() {
-        let _ = writeln!(patch, "*** Update File: {path}\n{change}");
+    fn answered(&mut self, call_id: &str, answer: &Answer) -> Option<Event> {
+        let mut id = call_id.to_owned();
+        if let Some(session) = rows::polled_session(self.by_id.get(call_id)?) {
+            self.by_id.remove(call_id);
+            id.clone_from(self.by_session.get(&session)?);
+        }
+        let Answer::Running(session) = answer else {
+            let tool = answer.finish(&self.by_id.remove(&id)?)?;
+            return Some(Event::ToolFinished(tool.ending_job(&id)));
+        };
+        let is_new = self.by_session.insert(session.clone(), id.clone()).is_none();
+        let tool = rows::called(self.by_id.get(&id)?)?;
+        let is_new_check = is_new && tool.kind == ToolKind::Verify;
+        if is_new_check { Some(Event::JobStarted(tool.left_running(&id, ""))) } else { None }
     }
-    Tool::patch("apply_patch", &patch).ended(Outcome::Ok, "")
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::json::{OrEmpty, strings_in};
+use crate::model::action::How;
 use crate::model::aside::count_prefixes;
 use crate::model::tool::{LeakPlace, Tool, ToolKind};
 use crate::shell;
@@ -27,17 +28,30 @@ pub enum Shape {
 const LIKELY_TARGETS: [&str; 7] =
     ["url", "file_path", "path", "pattern", "query", "skill", "description"];
 
+/// Arguments that say where a command is to run.
+const FOLDER_KEYS: [&str; 4] = ["workdir", "dir_path", "cwd", "working_directory"];
+/// Arguments that hold all of a file's new text.
+const CONTENT_KEYS: [&str; 3] = ["content", "contents", "file_text"];
+/// Arguments that name the file of an editing tool from a server that the user added.
+const PATH_KEYS: [&str; 6] =
+    ["destination", "path", "file_path", "filePath", "relative_path", "pathInProject"];
+
 pub fn tool(table: ToolTable, name: &str, input: &Value) -> Tool {
     let Some((_, shape)) = table.iter().find(|(names, _)| names.contains(&name)) else {
         return unknown_tool(name, input);
     };
     match *shape {
-        Shape::Shell(key) => shell::tool(name, input[key].text()),
+        Shape::Shell(key) => command(name, input, input[key].text()),
         Shape::Read(key) => plain(name, input, ToolKind::Read, input[key].text()),
         Shape::Search(key) => plain(name, input, ToolKind::Search, input[key].text()),
         Shape::Edit(key) => edit(name, input, input[key].text()),
         Shape::Wait => Tool { polls: true, ..plain(name, input, ToolKind::Other, "") },
     }
+}
+
+pub fn command(name: &str, input: &Value, line: &str) -> Tool {
+    let workdir = FOLDER_KEYS.iter().find_map(|key| input[key].as_str());
+    shell::tool(name, line).run_in(workdir.unwrap_or_default())
 }
 
 fn plain(name: &str, input: &Value, kind: ToolKind, target: &str) -> Tool {
@@ -52,6 +66,17 @@ fn edit(name: &str, input: &Value, path: &str) -> Tool {
         return Tool::patch(name, patch);
     }
     let mut tool = plain(name, input, ToolKind::Edit, path);
+    let content = CONTENT_KEYS.iter().find_map(|key| input[key].as_str());
+    let how = match content {
+        _ if name.to_ascii_lowercase().contains("delete") && !name.contains("lines") => {
+            How::Removed
+        }
+        Some(text) if !mentions(name, &["insert", "replace", "append"]) => How::of_writing(text),
+        _ => How::Edited,
+    };
+    for change in tool.actions.iter_mut().flat_map(|action| &mut action.changes) {
+        change.how = how;
+    }
     if adds_prefix(input) {
         tool.leak = Some(LeakPlace::File(path.into()));
     }
@@ -59,6 +84,11 @@ fn edit(name: &str, input: &Value, path: &str) -> Tool {
 }
 
 fn unknown_tool(name: &str, input: &Value) -> Tool {
+    if edits_a_file(name, input)
+        && let Some(path) = PATH_KEYS.iter().find_map(|key| input[key].as_str())
+    {
+        return edit(name, input, path);
+    }
     let target = LIKELY_TARGETS.iter().find_map(|key| input[key].as_str());
     let mut tool = plain(name, input, ToolKind::Other, target.unwrap_or_default());
     if let Some(place) = publishes_to(name)
@@ -70,6 +100,15 @@ fn unknown_tool(name: &str, input: &Value) -> Tool {
 }
 
 /// Tools from servers that the user added are known only by their names.
+fn edits_a_file(name: &str, input: &Value) -> bool {
+    let own_name = name.rsplit("__").next().unwrap_or(name).to_ascii_lowercase();
+    let verbs = ["write", "edit", "create", "replace", "insert", "move", "delete", "rename"];
+    let things = ["file", "symbol", "regex", "content", "lines", "block", "str_"];
+    // A tool that names a repository works on a server's copy.
+    let is_elsewhere = input.get("repo").is_some() || input["dryRun"] == true;
+    mentions(&own_name, &verbs) && mentions(&own_name, &things) && !is_elsewhere
+}
+
 fn publishes_to(name: &str) -> Option<LeakPlace> {
     if mentions(name, &["search", "list", "get_"]) {
         None

@@ -67,6 +67,17 @@ impl Transcript {
         None
     }
 
+    /// Like `find_last`, but the earliest match among those near the end.
+    pub fn find_first<T>(
+        &mut self,
+        literal: &str,
+        pick: impl Fn(&Value) -> Option<T>,
+    ) -> Option<T> {
+        let bytes =
+            self.read(self.length.saturating_sub(MAX_LOOK_BACK), MAX_LOOK_BACK.min(self.length));
+        rows(&bytes, &[literal]).find_map(|row| pick(&row))
+    }
+
     /// Every row, for a replay.
     pub fn rows(mut self) -> impl Iterator<Item = Value> {
         let _ = self.file.rewind();

@@ -12,7 +12,7 @@ use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{Outcome, Tool};
+use crate::model::tool::{JobNews, Outcome, Tool};
 
 const TOOLS: ToolTable = &[
     (&["bash", "powershell"], Shape::Shell("command")),
@@ -21,6 +21,8 @@ const TOOLS: ToolTable = &[
     (&["create", "edit", "apply_patch"], Shape::Edit("path")),
     (&["read_bash", "read_powershell", "read_agent"], Shape::Wait),
 ];
+/// How the error of a call begins if it was not allowed to run.
+const REFUSALS: [&str; 2] = ["The user rejected", "Permission denied and could not request"];
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -153,16 +155,21 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
     let id = timestamp.as_ref();
     // Before 1.0.81 the arguments are JSON inside a string. A patch is a string in every version.
     let unpacked = serde_json::from_str(tool_args.text()).ok().filter(Value::is_object);
-    let tool = tool(TOOLS, tool_name, &unpacked.unwrap_or(tool_args));
+    let input = unpacked.unwrap_or(tool_args);
+    let tool = tool(TOOLS, tool_name, &input);
     match call.hook {
         Hook::PreTool => decoded.add_tool_starting(id, tool),
         Hook::PostTool => {
             let ToolSuccess { tool_result } = call.read();
             decoded.add_tool_finished(id, returned(tool, tool_result.text_result_for_llm));
+            decoded.add_job_news(polled(tool_name, &input, tool_result.text_result_for_llm));
         }
         _ => {
             let ToolFailure { error } = call.read();
-            decoded.add_tool_finished(id, tool.ended(Outcome::Failed, error));
+            let was_refused = REFUSALS.iter().any(|start| error.starts_with(start));
+            let tool =
+                if was_refused { tool.refused() } else { tool.ended(Outcome::Failed, error) };
+            decoded.add_tool_finished(id, tool);
         }
     }
 }
@@ -172,12 +179,35 @@ fn returned(tool: Tool, result: &str) -> Tool {
     if tool.shell.is_none() {
         return tool.ended(Outcome::Ok, result);
     }
-    let lines = result.trim_end();
-    let (output, last_line) = lines.rsplit_once('\n').unwrap_or(("", lines));
-    match exit_code(last_line) {
-        Some(code) => tool.exited(code, output),
-        None => tool.ended(Outcome::Unknown, result),
+    let (output, last_line) = split_status(result);
+    match (exit_code(last_line), shell_id(last_line)) {
+        (Some(code), _) => tool.exited(code, output),
+        (None, Some(id)) => tool.left_running(id, output),
+        (None, None) => tool.ended(Outcome::Unknown, result),
     }
+}
+
+/// What a tool that reads from a shell in the background, or stops one, has learnt.
+fn polled(name: &str, input: &Value, result: &str) -> Option<JobNews> {
+    let id = input["shellId"].as_str()?;
+    let (output, last_line) = split_status(result);
+    match name.split_once('_')? {
+        ("stop", _) => Some(JobNews::killed(id)),
+        ("read" | "write", _) => Some(JobNews::new(id, exit_code(last_line), output)),
+        _ => None,
+    }
+}
+
+fn split_status(result: &str) -> (&str, &str) {
+    let lines = result.trim_end();
+    lines.rsplit_once('\n').unwrap_or(("", lines))
+}
+
+/// From `<command started in background with shellId: s1>` or `<command with shellId: s1 is still
+/// running…>`.
+fn shell_id(line: &str) -> Option<&str> {
+    let (_, rest) = line.strip_prefix("<command ")?.split_once("shellId: ")?;
+    rest.split([' ', '>', ',']).next().map(|id| id.trim_end_matches('.'))
 }
 
 /// From a line such as `<exited with exit code 3>`.

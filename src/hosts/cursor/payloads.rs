@@ -146,7 +146,10 @@ fn returned(tool: Tool, output: &str) -> Tool {
 
 fn failed(tool: Tool, failure: &ToolFailure) -> Tool {
     let message = failure.error_message;
-    if failure.is_interrupt || failure.failure_type == Some("permission_denied") {
+    if failure.failure_type == Some("permission_denied") {
+        return tool.refused();
+    }
+    if failure.is_interrupt {
         return tool.ended(Outcome::Interrupted, message);
     }
     // The exit code is named only when there was no output.

@@ -15,7 +15,7 @@ use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::{Delivery, Halts};
-use crate::model::tool::{Outcome, Tool};
+use crate::model::tool::{JobNews, Outcome, Tool};
 
 const TOOLS: ToolTable = &[
     (&["run_shell_command"], Shape::Shell("command")),
@@ -23,10 +23,13 @@ const TOOLS: ToolTable = &[
     (&["list_directory"], Shape::Read("dir_path")),
     (&["grep_search", "glob"], Shape::Search("pattern")),
     (&["replace", "write_file"], Shape::Edit("file_path")),
+    (&["read_background_output", "list_background_processes"], Shape::Wait),
 ];
 /// The lines that the host appends to a command's output, last first.
 const TRAILERS: [&str; 4] =
     ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
+const BACKGROUND_STARTS: [&str; 2] =
+    ["Command moved to background", "Command is running in background"];
 /// What `timeout` exits with. The host gives none when it ends a command that took too long.
 const EXIT_CODE_OF_TIMEOUT: i64 = 124;
 
@@ -137,7 +140,9 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
         // The host drops context beside an error, so a note waits for the next event.
         decoded.add_tool_finished(id, tool.ended(Outcome::Failed, error["message"].text()));
     } else {
-        decoded.add_tool_finished(id, returned(tool, &output_text(&response.llm_content)));
+        let content = output_text(&response.llm_content);
+        decoded.add_tool_finished(id, returned(tool, &content));
+        decoded.add_job_news(polled(tool_name, &tool_input, &content));
         decoded.route.delivery = Delivery::History;
     }
 }
@@ -151,6 +156,11 @@ fn returned(tool: Tool, content: &str) -> Tool {
     }
     if body.starts_with("Command was cancelled by user") {
         return tool.ended(Outcome::Interrupted, "");
+    }
+    let is_in_background = BACKGROUND_STARTS.iter().any(|start| body.starts_with(start));
+    if is_in_background {
+        let pid = body.split_once("PID: ").map_or("", |(_, rest)| leading_digits(rest));
+        return tool.left_running(pid, "");
     }
     let timed_out = body.starts_with("Command was automatically cancelled");
     let mut code = if timed_out { EXIT_CODE_OF_TIMEOUT } else { 0 };
@@ -166,4 +176,26 @@ fn returned(tool: Tool, content: &str) -> Tool {
     }
     let output = body.strip_prefix("Output: ").unwrap_or(body);
     tool.exited(code, if output == "(empty)" { "" } else { output })
+}
+
+/// One tool gives a background command's output, and another its exit code.
+fn polled(name: &str, input: &Value, content: &str) -> Vec<JobNews> {
+    match name {
+        "read_background_output" => vec![JobNews::new(&input["pid"].to_string(), None, content)],
+        "list_background_processes" => content.lines().filter_map(listed_end).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// From a line such as ``- [PID 7] EXITED: `make test` (Exit Code: 2)``.
+fn listed_end(line: &str) -> Option<JobNews> {
+    let (pid, rest) = line.strip_prefix("- [PID ")?.split_once("] EXITED")?;
+    match rest.rsplit_once("(Exit Code: ") {
+        Some((_, code)) => Some(JobNews::new(pid, Some(leading_digits(code).parse().ok()?), "")),
+        None => Some(JobNews::killed(pid)),
+    }
+}
+
+fn leading_digits(text: &str) -> &str {
+    text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default()
 }

@@ -12,7 +12,7 @@ use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{Outcome, Tool};
+use crate::model::tool::{JobNews, Outcome, Tool};
 use crate::util::json_input;
 
 const TOOLS: ToolTable = &[
@@ -122,6 +122,9 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
     }
     let result: ToolResult = call.read();
     decoded.add_tool_finished(tool_call_id.as_ref(), finished(tool, &result));
+    if tool_name == "process" {
+        decoded.add_job_news(polled(&args, &result));
+    }
     // A call from a script answers the script, so the note waits for the script's own result.
     if !result.in_script {
         decoded.route.delivery = Delivery::History;
@@ -131,11 +134,18 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
 /// `status` stays "ok" when a command exits with an error.
 fn finished(tool: Tool, call: &ToolResult) -> Tool {
     if call.status == Some("blocked") {
-        return tool.ended(Outcome::Interrupted, "");
+        return tool.refused();
     }
     let raw = call.result.text();
     let result = json_input::read(raw.as_bytes()).unwrap_or_default();
-    match result["exit_code"].as_i64() {
+    if let Some(id) = result["session_id"].as_str()
+        && tool.shell.is_some()
+    {
+        return tool.left_running(id, "");
+    }
+    // The exit code in a poll's result is that of the command which it asked after.
+    let code = if tool.name == "process" { None } else { result["exit_code"].as_i64() };
+    match code {
         // Hermes explains an exit code that is an answer, such as that of `grep`.
         Some(1) if result["exit_code_meaning"].is_string() => {
             tool.ended(Outcome::Ok, result["output"].text())
@@ -148,4 +158,22 @@ fn finished(tool: Tool, call: &ToolResult) -> Tool {
         None if result["total_count"] == 0 => tool.ended(Outcome::Ok, ""),
         None => tool.ended(Outcome::Ok, raw),
     }
+}
+
+/// What `process` has learnt: of one command, or with `list`, of all.
+fn polled(args: &Value, call: &ToolResult) -> Vec<JobNews> {
+    let result = json_input::read(call.result.text().as_bytes()).unwrap_or_default();
+    let mut news = Vec::new();
+    for process in result["processes"].items().iter().chain([&result]) {
+        let Some(id) = process["session_id"].as_str().or(args["session_id"].as_str()) else {
+            continue;
+        };
+        let output = process.get("output").unwrap_or(&process["output_preview"]).text();
+        if process["status"] == "killed" || process["completion_reason"] == "killed" {
+            news.push(JobNews::killed(id));
+        } else {
+            news.push(JobNews::new(id, process["exit_code"].as_i64(), output));
+        }
+    }
+    news
 }

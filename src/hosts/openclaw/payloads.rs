@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::OpenClaw;
-use crate::hosts::common::json::{given, text_blocks};
+use crate::hosts::common::json::{OrEmpty, given, text_blocks};
 use crate::hosts::common::payloads::Prompt;
 use crate::hosts::common::replies::{as_markdown, for_shim};
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
@@ -13,7 +13,7 @@ use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{Outcome, Tool};
+use crate::model::tool::{JobNews, Outcome, Tool};
 
 const TOOLS: ToolTable = &[
     (&["exec"], Shape::Shell("command")),
@@ -110,6 +110,9 @@ impl Payloads for OpenClaw {
             Hook::PostTool | Hook::PostToolFailure => {
                 let result: ToolResult = call.read::<With<_>>().event;
                 decoded.add_tool_finished(result.tool_call_id.as_ref(), finished(&result));
+                if result.tool_name == "process" {
+                    decoded.add_job_news(polled(&result));
+                }
                 decoded.route.delivery = Delivery::History;
             }
             Hook::Message => {
@@ -154,15 +157,33 @@ fn finished(call: &ToolResult) -> Tool {
     let tool = tool(TOOLS, call.tool_name, &call.args);
     let details = &call.result["details"];
     let output = text_blocks(&call.result["content"]);
-    if let Some(code) = details["exitCode"].as_i64() {
+    if call.tool_name == "process" && details["sessionId"].is_string() {
+        // Any failure is that of the command which it asked after.
+        tool.ended(Outcome::Ok, &output)
+    } else if let Some(code) = details["exitCode"].as_i64() {
         // The host adds words of its own for an empty output, and for the exit code.
         let own_output = output.split("(Command exited with code").next().unwrap_or_default();
         tool.exited(code, own_output.trim_start_matches("(no output)"))
     } else if details["status"] == "running" {
-        tool.ended(Outcome::Unknown, &output)
+        tool.left_running(details["sessionId"].text(), &output)
     } else if call.is_error {
         tool.ended(Outcome::Failed, &output)
     } else {
         tool.ended(Outcome::Ok, &output)
     }
+}
+
+/// What `process` has learnt: of one command, or with `list`, of all.
+fn polled(call: &ToolResult) -> Vec<JobNews> {
+    if matches!(call.args["action"].text(), "kill" | "remove") {
+        return vec![JobNews::killed(call.args["sessionId"].text())];
+    }
+    let details = &call.result["details"];
+    let mut news = Vec::new();
+    for session in details["sessions"].items().iter().chain([details]) {
+        let Some(id) = session["sessionId"].as_str() else { continue };
+        let output = ["aggregated", "output", "tail"].iter().find_map(|key| session[key].as_str());
+        news.push(JobNews::new(id, session["exitCode"].as_i64(), output.unwrap_or_default()));
+    }
+    news
 }

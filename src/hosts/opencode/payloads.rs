@@ -206,8 +206,14 @@ fn add_result(call: &Call, decoded: &mut Decoded) {
 
 fn threw(part: &ToolPart) -> Tool {
     let error = part.state.error;
-    let by_the_user = error.starts_with("The user rejected permission")
-        || error.starts_with("Tool execution aborted");
-    let outcome = if by_the_user { Outcome::Interrupted } else { Outcome::Failed };
-    tool(TOOLS, part.tool, &part.state.input).ended(outcome, error)
+    let tool = tool(TOOLS, part.tool, &part.state.input);
+    if error.starts_with("The user rejected permission")
+        || error.starts_with("The user has specified a rule")
+    {
+        tool.refused()
+    } else if error.starts_with("Tool execution aborted") {
+        tool.ended(Outcome::Interrupted, error)
+    } else {
+        tool.ended(Outcome::Failed, error)
+    }
 }

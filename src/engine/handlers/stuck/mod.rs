@@ -15,6 +15,7 @@ use crate::config::voice::wording::quote;
 use crate::engine::Effect;
 use crate::model::alarm::AlarmRule;
 use crate::model::event::Event;
+use crate::model::record::{Record, RecordKind};
 use crate::model::reply::Verdict;
 use crate::model::tool::{Outcome, Tool};
 use crate::util::bounded::push_bounded;
@@ -61,7 +62,7 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
     match event {
         Event::ToolFinished(tool) if tool.outcome != Outcome::Interrupted => {
             state.grace = state.grace.saturating_sub(1);
-            let hits = state.window.add(tool, context.settings);
+            let hits = state.window.add(context, tool);
             respond(context, state, tool, &hits)
         }
         Event::Prompt(_) | Event::TurnEnded { .. } => {
@@ -86,7 +87,11 @@ fn respond(context: &Context, state: &mut State, tool: &Tool, hits: &[Hit]) -> V
         if rounds >= hit.threshold * 2 && !known.user_knows {
             known.user_knows = true;
             let evidence = evidence(context, hit.rule, &in_full, rounds);
-            effects.push(Effect::Notice(words.say(Phrase::StillStuck, &[("evidence", &evidence)])));
+            let notice = words.say(Phrase::StillStuck, &[("evidence", &evidence)]);
+            // The rule on this record tells the score that the loop lasted.
+            let rule = Some(hit.rule.name().into());
+            effects.push(Record { rule, ..Record::saying(RecordKind::Notice, &notice) }.into());
+            effects.push(Effect::Notice(notice));
         }
     } else if state.grace == 0 {
         state.grace = GRACE_STEPS;
@@ -107,10 +112,12 @@ fn respond(context: &Context, state: &mut State, tool: &Tool, hits: &[Hit]) -> V
     effects
 }
 
-/// What the loop is about: the file that is read again, else the call's target, else its tool.
+/// What the loop is about: the file that is read again, else the command that failed, else the
+/// call's target, else its tool.
 fn subject(rule: AlarmRule, tool: &Tool) -> String {
-    let subject = match tool.files_read.first() {
-        Some(file) if rule == AlarmRule::Rereading => file,
+    let subject = match (tool.files_read.first(), &tool.findings.setback) {
+        (Some(file), _) if rule == AlarmRule::Rereading => file,
+        (_, Some(setback)) => &setback.command,
         _ => &tool.label,
     };
     text::label(if subject.is_empty() { &tool.name } else { subject })

@@ -1,6 +1,8 @@
 //! What makes two results the same: their text, less what differs on every run.
 
-use crate::model::check::reports_failure;
+use crate::engine::evidence::reports_failure;
+use crate::model::action::{Action, How};
+use crate::model::check::CheckVerdict;
 use crate::model::tool::{Outcome, Tool, ToolKind};
 use crate::util::hash::hash;
 use crate::util::text::{head, tail};
@@ -21,7 +23,7 @@ pub fn result(tool: &Tool) -> u32 {
 
 /// With no exit code, a traceback counts as a failure.
 pub fn has_failed(tool: &Tool) -> bool {
-    tool.failed() || (tool.outcome == Outcome::Unknown && exception(tool).is_some())
+    tool.went_wrong() || (tool.outcome == Outcome::Unknown && exception(tool).is_some())
 }
 
 /// A hash of how the call failed, if it did.
@@ -30,20 +32,67 @@ pub fn failure(tool: &Tool) -> Option<u32> {
     if let Some(line) = exception(tool).or_else(|| timeout(tool)) {
         return Some(hash(masked(line)));
     }
-    if !tool.failed() && tool.check_passed() != Some(false) {
+    if !tool.went_wrong() {
         return None;
     }
     // Two different calls that fail in silence need not have failed alike.
-    if tool.output.trim().is_empty() { Some(tool.call) } else { Some(hash(masked(&tool.output))) }
+    if tool.output.trim().is_empty() {
+        return Some(tool.call);
+    }
+    // Each form of one rejected edit is quoted in its error, so there only the file counts.
+    let is_edit = tool.kind == ToolKind::Edit && tool.shell.is_none();
+    Some(if is_edit { hash(("edit", &tool.label)) } else { hash(masked(&tool.output)) })
 }
 
 /// Edits are meant to change what a run prints, unless it already passes.
 pub fn should_change(tool: &Tool) -> bool {
-    // A script may be named like a test and yet only print, so its output must say that it passed.
-    let is_runner = tool.check().is_some_and(|check| !check.name.contains('.'));
-    let runner_passed = is_runner && tool.check_passed() == Some(true);
-    let passes = runner_passed || (!tool.failed() && says_success(&tool.output));
-    runs_code(tool) && tool.changes().is_empty() && !tool.output.trim().is_empty() && !passes
+    let runs_project = tool.actions.iter().any(Action::runs_code);
+    runs_project && !writes(tool) && !tool.output.trim().is_empty() && !passes(tool)
+}
+
+/// Whether the same answer again is only the state of something else: a task list, a browser's
+/// page, a server. A green check is also no loop.
+pub fn may_well_repeat(tool: &Tool) -> bool {
+    let is_chore = tool.kind == ToolKind::Execute && !tool.actions.iter().any(Action::runs_code);
+    !tool.went_wrong() && (tool.kind == ToolKind::Other || is_chore || runner_passed(tool))
+}
+
+fn passes(tool: &Tool) -> bool {
+    runner_passed(tool) || (!tool.went_wrong() && says_success(&tool.output))
+}
+
+/// A script may be named like a test and yet only print, so its exit code is not enough.
+fn runner_passed(tool: &Tool) -> bool {
+    let mut commands = tool.actions.iter().filter_map(|action| action.check.as_ref());
+    let is_script = commands.any(|command| command.name.contains('.'));
+    let has_counts = tool.findings.checks.iter().any(|check| check.counts.is_some());
+    tool.verdict() == Some(CheckVerdict::Passed) && (has_counts || !is_script)
+}
+
+/// It changed a file's text, even that of a scratch file.
+pub fn writes(tool: &Tool) -> bool {
+    let changes = tool.actions.iter().flat_map(|action| &action.changes);
+    let mut edits =
+        changes.filter(|change| !matches!(change.how, How::Captured | How::Made | How::Removed));
+    edits.next().is_some() && !(tool.kind == ToolKind::Edit && tool.failed())
+}
+
+pub fn file(tool: &Tool) -> Option<u32> {
+    match tool.kind {
+        ToolKind::Read => tool.files_read.first().map(hash),
+        ToolKind::Edit => {
+            let change = tool.actions.iter().find_map(|action| action.changes.first())?;
+            change.file.path().map(hash)
+        }
+        _ => None,
+    }
+}
+
+/// It puts code back as it was committed, or back again as it was edited.
+pub fn goes_back(tool: &Tool) -> bool {
+    tool.actions.iter().any(|action| {
+        action.changes.iter().any(|change| change.how == How::Restored) || action.has_word("stash")
+    })
 }
 
 pub fn is_empty_search(tool: &Tool) -> bool {
@@ -54,14 +103,16 @@ pub fn is_empty_search(tool: &Tool) -> bool {
     tool.failed() || start.is_empty() || NOTHING_FOUND.iter().any(|words| start.starts_with(words))
 }
 
-fn runs_code(tool: &Tool) -> bool {
+pub fn runs_code(tool: &Tool) -> bool {
     matches!(tool.kind, ToolKind::Execute | ToolKind::Verify)
 }
 
 fn says_success(output: &str) -> bool {
     let end = tail(output, 200).to_ascii_lowercase();
-    let mut words = end.split(|c: char| !c.is_ascii_alphabetic());
-    words.any(|word| SUCCESS_WORDS.contains(&word)) && !reports_failure(output)
+    let words: Vec<_> = end.split(|c: char| !c.is_ascii_alphabetic()).collect();
+    words.iter().any(|word| SUCCESS_WORDS.contains(word))
+        && !tail(output, 200).contains("ERROR")
+        && !reports_failure(output)
 }
 
 /// A script that catches its own timeout exits 0, and says so in its last line.
@@ -80,7 +131,9 @@ fn exception(tool: &Tool) -> Option<&str> {
     if !runs_code(tool) {
         return None;
     }
-    let (_, trace) = tool.output.rsplit_once(TRACEBACK)?;
+    // A long traceback may have lost its heading to a cut.
+    let (_, trace) =
+        tool.output.rsplit_once(TRACEBACK).or(tool.output.rsplit_once("\n  File \""))?;
     Some(trace.lines().rfind(|line| names_an_error(line)).unwrap_or(trace))
 }
 

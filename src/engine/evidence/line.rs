@@ -1,0 +1,161 @@
+//! The actions of a command line that are checks, or may turn out to be.
+
+use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
+
+use super::place::Place;
+use super::reach::Reach;
+use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow};
+use crate::model::check::{Check, CheckKind, Scope};
+use crate::shell;
+use crate::util::text::{file_name, label, path_label};
+
+/// A longer line is judged by its last candidates.
+const MAX_CANDIDATES: usize = 12;
+const MAX_STORED_CANDIDATES: usize = 3;
+const MAX_STORED_FILES: usize = 4;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Line {
+    pub candidates: Vec<Candidate>,
+    /// Something that is no candidate may be why the line failed.
+    pub has_other_suspects: bool,
+    /// It prints a file that it did not write, where a summary may be an old one.
+    pub prints_a_file: bool,
+    /// The lines that its `echo`s print.
+    #[serde(skip)]
+    pub echoed: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Candidate {
+    /// Its index among the line's actions.
+    pub at: usize,
+    /// `Check` if its words say that it is one.
+    pub action: ActionKind,
+    /// Its texts are not yet redacted: see `storable`.
+    pub check: Check,
+    /// The tool whose output to expect. With none, it may give any.
+    pub runner: Option<String>,
+    pub reach: Reach,
+    pub flow: Flow,
+    pub is_push: bool,
+}
+
+impl Line {
+    /// `patterns` are the project's own names for its checks.
+    pub fn new(actions: &[Action], place: &Place, patterns: &[String]) -> Self {
+        let mut line = Self::default();
+        for (at, action) in actions.iter().enumerate() {
+            let named = if action.check.is_none() { named_by(patterns, action) } else { None };
+            if named.is_some() || action.runs_code() {
+                let command = named.as_ref().or(action.check.as_ref());
+                line.candidates.push(Candidate::new(at, action, command, place));
+                continue;
+            }
+            // What edits or reads before a check seldom fails, and says so when it does.
+            let may_fail = !line.candidates.is_empty() || action.kind == ActionKind::Chore;
+            line.has_other_suspects |= may_fail && action.flow.decides && !action.flow.is_fed;
+            if let Some(file) = &action.file_read {
+                let mut earlier = actions[..at].iter();
+                line.prints_a_file |= !earlier.any(|earlier| earlier.writes_to(file));
+            }
+            if let [echo, words @ ..] = action.program_words()
+                && echo == "echo"
+            {
+                line.echoed.push(words.join(" ").trim().into());
+            }
+        }
+        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_CANDIDATES));
+        line
+    }
+
+    pub fn expects_check(&self) -> bool {
+        self.candidates.iter().any(Candidate::is_known)
+    }
+
+    /// As it is kept until its result comes.
+    pub fn storable(&self) -> Self {
+        let mut line = Self { echoed: Vec::new(), ..self.clone() };
+        if self.expects_check() {
+            line.candidates.retain(Candidate::is_known);
+        }
+        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_STORED_CANDIDATES));
+        line.has_other_suspects |= line.candidates.len() < self.candidates.len();
+        for candidate in &mut line.candidates {
+            candidate.check = storable(&candidate.check);
+        }
+        line
+    }
+}
+
+impl Candidate {
+    fn new(at: usize, action: &Action, known: Option<&CheckCommand>, place: &Place) -> Self {
+        let unknown = CheckCommand {
+            name: action.program_words().iter().take(2).map(|word| file_name(word)).collect(),
+            breadth: Breadth::Task,
+            ..CheckCommand::default()
+        };
+        let command = known.unwrap_or(&unknown);
+        let folder = place.locate(&action.folder, "");
+        let targets = command.targets.iter().map(|target| place.locate(&action.folder, target));
+        let scope = Scope {
+            folder: folder.path().into(),
+            files: command.package.iter().chain(&command.targets).cloned().collect(),
+            filter: command.filter.clone(),
+        };
+        Self {
+            at,
+            action: if known.is_some() { ActionKind::Check } else { action.kind },
+            check: Check {
+                command: action.text.clone(),
+                kind: command.kind,
+                scope,
+                ..Check::default()
+            },
+            runner: command.runner.map(String::from),
+            reach: Reach::new(command, &folder, &targets.collect::<Vec<_>>()),
+            flow: action.flow.clone(),
+            is_push: action.kind == ActionKind::Commit && action.has_word("push"),
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.action == ActionKind::Check
+    }
+}
+
+/// The check with its texts redacted and cut.
+pub fn storable(check: &Check) -> Check {
+    let mut scope = Scope { folder: path_label(&check.scope.folder), ..Scope::default() };
+    // A secret may pass for a path, and is known only beside its flag.
+    if shell::redact(&check.command) == check.command {
+        let files = check.scope.files.iter().take(MAX_STORED_FILES);
+        scope.files = files.map(|file| path_label(file)).collect();
+        scope.filter = check.scope.filter.as_deref().map(label);
+    }
+    Check { command: shell::label(&check.command), scope, ..check.clone() }
+}
+
+/// The check that this action is, if it begins with the words of one of the project's patterns.
+fn named_by(patterns: &[String], action: &Action) -> Option<CheckCommand> {
+    let mut starts = 0..=action.program_at;
+    let pattern = starts.find_map(|start| {
+        let words = action.words.get(start..)?;
+        patterns.iter().find(|pattern| begins_with(words, pattern))
+    })?;
+    let name = action.program_words().join(" ");
+    let by_its_title = shell::check_of_task(name.clone(), pattern);
+    let kind = by_its_title.map_or(CheckKind::Test, |check| check.kind);
+    Some(CheckCommand { name, kind, breadth: Breadth::Task, ..CheckCommand::default() })
+}
+
+fn begins_with(words: &[String], pattern: &str) -> bool {
+    let mut words = words.iter().map(|word| word.replace('\\', "/"));
+    pattern.split_whitespace().all(|wanted| {
+        let wanted = WildMatch::new(wanted.trim_start_matches("./"));
+        words.next().is_some_and(|word| wanted.matches(word.trim_start_matches("./")))
+    })
+}

@@ -1,0 +1,195 @@
+//! One thing that a tool call does. A command line is a list of these.
+
+use serde::{Deserialize, Serialize};
+
+use super::check::CheckKind;
+use super::tool::ChangedFile;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ActionKind {
+    Read,
+    Search,
+    Write,
+    Check,
+    /// It sleeps, or asks after something that runs elsewhere.
+    Wait,
+    /// A commit or a push. Git's hooks may run checks inside it.
+    Commit,
+    /// Any program that we do not know. It may turn out to be a check.
+    #[default]
+    Run,
+    /// A program that runs none of the project's code, such as `git add` or `curl`.
+    Chore,
+    /// It only frames the others, as `cd` and `echo` do.
+    Frame,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    pub kind: ActionKind,
+    /// Its words without their quotes, wrappers included. They are not yet redacted.
+    pub words: Vec<String>,
+    /// The index of the word that names the program which really runs.
+    pub program_at: usize,
+    /// As it was typed, less any file contents. It is not yet redacted.
+    pub text: String,
+    /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
+    pub folder: String,
+    pub file_read: Option<String>,
+    pub changes: Vec<Change>,
+    pub check: Option<CheckCommand>,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// From the action's folder.
+    pub file: ChangedFile,
+    pub how: How,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum How {
+    Edited,
+    /// Written from its first byte, so it may be new.
+    Written,
+    /// Written, with code that rewrites other files when it is run.
+    WrittenAsPatcher,
+    /// It holds what some program printed.
+    Captured,
+    /// An empty file or folder was made.
+    Made,
+    Removed,
+    /// Put back as it was committed.
+    Restored,
+}
+
+/// What a command's words say about the check that it runs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CheckCommand {
+    /// The program and its goal, such as `cargo test`.
+    pub name: String,
+    pub kind: CheckKind,
+    /// The tool whose output to expect. A task or a script has none, as it may run any.
+    pub runner: Option<&'static str>,
+    pub breadth: Breadth,
+    /// The files, folders or modules that it is limited to.
+    pub targets: Vec<String>,
+    /// The package of a workspace that it is limited to.
+    pub package: Option<String>,
+    pub filter: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Breadth {
+    /// One tool, called by its own name.
+    #[default]
+    Tool,
+    /// A task such as `test` or `lint`.
+    Task,
+    /// A task such as `test:e2e`, with a hash of the words that set it apart.
+    Part(u32),
+    /// A task such as `test:all`, which takes in the parts.
+    AllParts,
+    /// A task such as `verify` or `ci`, which takes in every kind of check.
+    Everything,
+}
+
+/// How an action is joined to the rest of its line.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Flow {
+    /// The line succeeds only if this action does. A pipe, a `;` or an `||` after it hides that.
+    pub decides: bool,
+    /// How many of the next actions run only if this one succeeds.
+    pub guards: usize,
+    /// It reads the output of the action before it.
+    pub is_fed: bool,
+    /// The line does not wait for it.
+    pub background: bool,
+    pub shown: Shown,
+    /// The file that its output goes to.
+    #[serde(skip)]
+    pub log: Option<String>,
+    #[serde(skip)]
+    pub echo: Echo,
+}
+
+/// How much of an action's output reaches the result. From most to least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Shown {
+    #[default]
+    All,
+    /// Through `head` or `tail`.
+    OneEnd,
+    /// Through `grep` or the like, or without its errors.
+    Picked,
+    Nothing,
+}
+
+/// What a later `echo` prints about an action whose exit code is hidden.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Echo {
+    /// What stands before the exit code, as `exit=` in `echo "exit=$?"`.
+    pub before_code: Option<String>,
+    /// How many earlier actions of the line have their exit code printed the same way.
+    pub earlier_codes: usize,
+    /// The text of `&& echo …`.
+    pub on_success: Option<String>,
+    /// The text of `|| echo …`.
+    pub on_failure: Option<String>,
+}
+
+impl Action {
+    /// What an editing tool does.
+    pub fn writing(changes: Vec<Change>) -> Self {
+        Self { kind: ActionKind::Write, changes, ..Self::default() }
+    }
+
+    /// The words from the program on.
+    pub fn program_words(&self) -> &[String] {
+        self.words.get(self.program_at..).unwrap_or_default()
+    }
+
+    /// Whether it may run the project's code.
+    pub fn runs_code(&self) -> bool {
+        matches!(self.kind, ActionKind::Check | ActionKind::Run | ActionKind::Commit)
+    }
+
+    pub fn writes_to(&self, path: &str) -> bool {
+        self.changes.iter().any(|change| change.file.path() == Some(path))
+            || self.flow.log.as_deref() == Some(path)
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        self.program_words().iter().any(|own| own == word)
+    }
+}
+
+impl Change {
+    pub fn new(file: impl Into<ChangedFile>, how: How) -> Self {
+        Self { file: file.into(), how }
+    }
+}
+
+impl How {
+    /// How a file is changed when it is given this whole text.
+    pub fn of_writing(text: &str) -> Self {
+        const REWRITING_CALLS: [&str; 3] = [".replace(", "re.sub(", ".readlines("];
+        if code_writes(text) && REWRITING_CALLS.iter().any(|call| text.contains(call)) {
+            Self::WrittenAsPatcher
+        } else {
+            Self::Written
+        }
+    }
+}
+
+/// Whether this Python, JavaScript, Ruby or PHP writes a file.
+pub fn code_writes(code: &str) -> bool {
+    const WRITING_CALLS: [&str; 5] =
+        [".write(", ".write_text(", ".writelines(", "writeFile", "file_put_contents("];
+    WRITING_CALLS.iter().any(|call| code.contains(call)) && !code.contains("stdout.write(")
+}

@@ -1,0 +1,85 @@
+//! What a file is, judged from its path alone. Paths may come from another system than ours.
+
+use crate::util::text::{file_name, lists};
+
+const PROSE_NAMES: &str = "readme license licence notice authors changelog commit_editmsg";
+/// Prose, pictures, saved output and other files that no check reads.
+const NOT_CODE_EXTENSIONS: &str = "md mdx mdc markdown rst adoc org txt pdf png jpg jpeg gif svg \
+    webp ico log out output err diff patch bak backup orig rej old tmp pid pyc db sqlite sqlite3 \
+    sqlite-wal sqlite-shm zip gz tgz tar gitignore gitattributes gitkeep dockerignore \
+    example sample";
+const SOURCE_EXTENSIONS: &str = "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro \
+    c h cc cpp cxx hpp m mm java kt kts scala groovy cs fs swift rb php pl lua dart ex exs erl hs \
+    ml clj zig nim r jl sh bash zsh ps1 sql proto tf css scss";
+/// Folders that tools fill, and those in which agents keep their own state.
+const GENERATED_FOLDERS: &str = "node_modules __pycache__ .git .venv venv .pytest_cache \
+    .mypy_cache .ruff_cache .cache .next .turbo .tox _build .changeset";
+/// The same, but deeper in a project these names may hold source.
+const GENERATED_AT_TOP: &str = "build dist target out coverage tmp temp scratch .tmp";
+const TEST_FOLDERS: &str = "test tests __tests__ spec specs e2e testing";
+
+/// Anything but prose, pictures and saved output. Settings and data count, as code reads them.
+pub fn is_code(path: &str) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    match name.rsplit_once('.') {
+        Some((stem, "txt")) => stem == "cmakelists" || stem.starts_with("requirements"),
+        Some((_, extension)) => !lists(NOT_CODE_EXTENSIONS, extension),
+        None => !lists(PROSE_NAMES, &name),
+    }
+}
+
+/// A program's text, by its extension.
+pub fn is_source(path: &str) -> bool {
+    let extension = file_name(path).rsplit_once('.').map(|(_, extension)| extension);
+    extension.is_some_and(|extension| lists(SOURCE_EXTENSIONS, extension))
+}
+
+/// `path` is relative to the project.
+pub fn is_generated(path: &str) -> bool {
+    let top = path.split('/').next().unwrap_or_default();
+    let is_output = lists(GENERATED_AT_TOP, top) && !(top == "build" && is_source(path));
+    is_output || path.split('/').any(|name| lists(GENERATED_FOLDERS, name))
+}
+
+pub fn is_test(path: &str) -> bool {
+    let name = file_name(path);
+    let stem = name.split('.').next().unwrap_or(name);
+    let mut folders = path.split(['/', '\\']).rev().skip(1);
+    stem.starts_with("test_")
+        || ["_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
+        || name.contains(".test.")
+        || name.contains(".spec.")
+        || folders.any(|folder| lists(TEST_FOLDERS, folder))
+}
+
+/// Also with `~`, a variable or a drive at its start, as these do not lead from the current folder.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\', '~', '$']) || path.get(1..2) == Some(":")
+}
+
+/// `path` as seen from `folder`, with forward slashes and no `.` or needless `..`.
+pub fn join(folder: &str, path: &str) -> String {
+    let folder = if is_absolute(path) { "" } else { folder };
+    let first = if folder.is_empty() { path } else { folder };
+    let mut names: Vec<&str> = Vec::new();
+    for name in folder.split(['/', '\\']).chain(path.split(['/', '\\'])) {
+        match name {
+            "" | "." => {}
+            ".." if names.last().is_some_and(|last| *last != "..") => {
+                names.pop();
+            }
+            _ => names.push(name),
+        }
+    }
+    let root = if first.starts_with(['/', '\\']) { "/" } else { "" };
+    format!("{root}{}", names.join("/"))
+}
+
+/// The rest of `path`, if it is `folder` or lies in it. Both have been through [`join`].
+pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    if folder.is_empty() {
+        return if is_absolute(path) { None } else { Some(path) };
+    }
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}

@@ -1,0 +1,106 @@
+//! Programs that only run another, such as `timeout 60` or `uv run`, and the flags that take a
+//! value.
+
+use super::syntax::Word;
+use crate::util::text::lists;
+
+pub struct Wrapper {
+    programs: &'static str,
+    /// The words that follow the program, with any flags between them.
+    verbs: &'static str,
+    /// How many words of its own come before the command, such as a container's name.
+    operands: usize,
+    /// It runs `pytest -q`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a sample"))]
+    pub sample: &'static str,
+}
+
+const fn wrapper(
+    programs: &'static str,
+    verbs: &'static str,
+    operands: usize,
+    sample: &'static str,
+) -> Wrapper {
+    Wrapper { programs, verbs, operands, sample }
+}
+
+#[rustfmt::skip]
+pub const WRAPPERS: &[Wrapper] = &[
+    wrapper("if then else elif do while until ! {", "", 0, "if pytest -q; then :; fi"),
+    wrapper("sudo env time nice nohup setsid command exec stdbuf xargs xvfb-run caffeinate", "", 0,
+        "sudo -u ci env -u DEBUG A=1 nice -n 5 pytest -q"),
+    wrapper("timeout gtimeout", "", 1, "timeout -k 5 60 pytest -q"),
+    wrapper("rtk", "proxy", 0, "rtk proxy pytest -q"),
+    wrapper("npx bunx pnpx uvx rtk cross-env dotenv c8 nyc", "", 0, "uvx --from pytest pytest -q"),
+    wrapper("uv poetry pipenv pipx conda mamba micromamba pixi rye coverage doppler op devbox",
+        "run", 0, "uv run --extra dev pytest -q"),
+    wrapper("uv", "tool run", 0, "uv tool run pytest -q"),
+    wrapper("npm pnpm yarn bundle mise asdf pyenv rbenv", "exec", 0, "mise exec -- pytest -q"),
+    wrapper("bun mise", "x", 0, "mise x -- pytest -q"),
+    wrapper("pnpm yarn", "dlx", 0, "pnpm dlx pytest -q"),
+    wrapper("direnv kubectl docker podman docker-compose", "exec", 1,
+        "docker exec -it web pytest -q"),
+    wrapper("docker podman docker-compose rustup", "run", 1,
+        "docker run --rm -v .:/a img pytest -q"),
+    wrapper("docker podman", "compose exec", 1, "docker compose -f a.yml exec -T web pytest -q"),
+    wrapper("docker podman", "compose run", 1, "docker compose run --rm -e A=1 web pytest -q"),
+    wrapper("nix", "develop", 0, "nix develop -c pytest -q"),
+    wrapper("cmd", "/c", 0, "cmd /c pytest -q"),
+];
+
+/// For each family of programs, the flags before its command or goal that take a value.
+#[rustfmt::skip]
+const FLAGS_WITH_VALUE: &[(&str, &str)] = &[
+    ("git", "-C -c --git-dir --work-tree"),
+    ("sudo env", "-u -g -C"),
+    ("timeout gtimeout nice", "-k -s -n"),
+    ("xargs", "-n -I -P -L -d"),
+    ("xvfb-run dotenv", "-s -n -e"),
+    ("python", "-W -X -c"),
+    ("uv uvx poetry pdm pipx pixi conda mamba micromamba coverage",
+        "--with --extra --group --project --directory --python --package --from --env-file \
+         --source -p -n -e -C --name --prefix --environment"),
+    ("npm npx", "--prefix --workspace -w -p --package"),
+    ("pnpm bun bunx yarn turbo", "-C --dir --cwd --filter -F -p --package"),
+    ("make just task mise ninja", "-C -f -d -t -j --directory --file --justfile --cd"),
+    ("mvn gradle", "-f -pl -P -p -s -T -x --project-dir"),
+    ("cargo go", "-C -Z --manifest-path --config"),
+    ("docker podman docker-compose kubectl",
+        "-f -p -e -v -w -u -n -c --file --env --env-file --volume --workdir --user --name \
+         --network --platform --profile --entrypoint --mount"),
+];
+
+impl Wrapper {
+    /// The words of the command that it runs, if this is the wrapper.
+    pub fn unwrap<'a>(&self, program: &str, mut args: &'a [Word]) -> Option<&'a [Word]> {
+        if !lists(self.programs, program) {
+            return None;
+        }
+        for verb in self.verbs.split_ascii_whitespace() {
+            let (first, rest) = skip_flags(program, args).split_first()?;
+            if !first.eq_ignore_ascii_case(verb) {
+                return None;
+            }
+            args = rest;
+        }
+        let command = skip_flags(program, args).get(self.operands..).unwrap_or_default();
+        Some(skip_flags("", command))
+    }
+}
+
+pub fn takes_value(program: &str, flag: &str) -> bool {
+    FLAGS_WITH_VALUE.iter().any(|(programs, flags)| lists(programs, program) && lists(flags, flag))
+}
+
+pub fn skip_flags<'a>(program: &str, mut args: &'a [Word]) -> &'a [Word] {
+    while let [flag, rest @ ..] = args
+        && flag.starts_with(['-', '+'])
+    {
+        // The number after `make -j` is optional.
+        let lacks_number = flag == "-j"
+            && !rest.first().is_some_and(|next| next.starts_with(|c: char| c.is_ascii_digit()));
+        let has_value = takes_value(program, flag) && !lacks_number;
+        args = if has_value { rest.get(1..).unwrap_or_default() } else { rest };
+    }
+    args
+}
