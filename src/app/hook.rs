@@ -40,7 +40,8 @@ fn recall(store: &Store, id: &str) -> Option<Remembered> {
     let session = state::peek(store, id)?;
     let has_run = !session.is_new() || session.forgotten;
     let scripted = if has_run { Some(session.scripted) } else { None };
-    Some(Remembered { bookmark: session.bookmark, scripted })
+    let awaits_check = session.ledger.running().is_some();
+    Some(Remembered { bookmark: session.bookmark, scripted, awaits_check })
 }
 
 pub fn respond(

@@ -25,6 +25,8 @@ pub struct Remembered {
     pub bookmark: u64,
     /// Its `Decoded::scripted`. Codex can tell that only as a session starts.
     pub scripted: Option<bool>,
+    /// A check has gone to the background, and its result has not come.
+    pub awaits_check: bool,
 }
 
 impl<'a> Call<'a> {

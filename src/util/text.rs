@@ -34,7 +34,12 @@ pub fn excerpt(text: &str, chars: usize) -> String {
 /// Like `excerpt`, for a text that needs a different redaction.
 pub fn excerpt_by(redact: fn(&str) -> Cow<'_, str>, text: &str, chars: usize) -> String {
     let window = head(text, chars * char::MAX_LEN_UTF8 + REDACTION_MARGIN_BYTES);
-    let line = one_line(&redact(window));
+    cut(&redact(window), chars)
+}
+
+/// On one line, and at most this long. The text must be redacted already.
+pub fn cut(text: &str, chars: usize) -> String {
+    let line = one_line(text);
     match line.char_indices().nth(chars) {
         Some(_) => line.chars().take(chars - 1).chain(['…']).collect(),
         None => line,
@@ -111,7 +116,7 @@ pub fn paragraphs<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 /// Whether a word is in a table that is written as words with spaces between. Such a table costs
 /// the loader one address to fix, where a slice costs one for each word.
 pub fn lists(table: &str, word: &str) -> bool {
-    table.split_ascii_whitespace().any(|listed| listed == word)
+    table.contains(word) && table.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -1,4 +1,4 @@
-//! The sentences in `protocol/`. They are parsed on first use, as most hooks say nothing.
+//! The sentences in `protocol/`. Each is parsed when it is used, as a hook says few or none.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -20,12 +20,12 @@ pub struct Wording {
     store: Store,
     stem: &'static str,
     language: Language,
-    sentences: OnceLock<Sentences>,
+    users: OnceLock<Sentences>,
 }
 
 impl Wording {
     pub fn new(store: &Store, language: Language) -> Self {
-        Self { store: store.clone(), stem: "protocol/notes", language, sentences: OnceLock::new() }
+        Self { store: store.clone(), stem: "protocol/notes", language, users: OnceLock::new() }
     }
 
     pub fn for_adapters(store: &Store) -> Self {
@@ -34,7 +34,8 @@ impl Wording {
 
     /// Values are filled in once and never read again, so a `{name}` inside one stays text.
     pub fn say(&self, phrase: Phrase, values: &[(&str, &dyn Display)]) -> String {
-        let mut pieces = self.sentence(phrase.into()).unwrap_or_default().split('{');
+        let template = self.sentence(phrase.into()).unwrap_or_default();
+        let mut pieces = template.split('{');
         let mut sentence = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             if let Some((name, rest)) = piece.split_once('}')
@@ -54,17 +55,15 @@ impl Wording {
         self.say(phrase, &[])
     }
 
-    /// Looks a sentence up by its key, as templates do.
-    pub fn sentence(&self, key: &str) -> Option<&str> {
-        self.sentences.get_or_init(|| self.load()).get(key).map(String::as_str)
-    }
-
-    /// The user's sentences win over the built-in ones.
-    fn load(&self) -> Sentences {
-        let built_in = assets::built_in(&self.file_names()[0]);
-        let mut sentences = built_in.and_then(|asset| parse(&asset.text).ok()).unwrap_or_default();
-        sentences.extend(self.users().unwrap_or_default());
-        sentences
+    /// Looks a sentence up by its key, as templates do. The user's win over the built-in ones.
+    pub fn sentence(&self, key: &str) -> Option<String> {
+        if let Some(own) = self.users.get_or_init(|| self.users().unwrap_or_default()).get(key) {
+            return Some(own.clone());
+        }
+        // Each built-in sentence is on a line of its own.
+        let built_in = assets::built_in(&self.file_names()[0])?;
+        let start = format!("{key} = ");
+        parse(built_in.text.lines().find(|line| line.starts_with(&start))?).ok()?.remove(key)
     }
 
     pub fn list(&self, items: impl IntoIterator<Item = String>) -> String {

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use super::output::Expected;
 use super::place::Place;
 use super::reach::Reach;
 use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow};
 use crate::model::check::{Check, CheckKind, Scope};
 use crate::shell;
-use crate::util::text::{file_name, label, path_label};
+use crate::util::text::{LABEL_CHARS, cut, file_name, path_label};
 
 /// A longer line is judged by its last candidates.
 const MAX_CANDIDATES: usize = 12;
@@ -76,6 +77,16 @@ impl Line {
         self.candidates.iter().any(Candidate::is_known)
     }
 
+    pub fn expected(&self) -> Expected<'_> {
+        let runners: Vec<_> =
+            self.candidates.iter().filter_map(|candidate| candidate.runner.as_deref()).collect();
+        Expected {
+            checks: self.candidates.iter().filter(|candidate| candidate.is_known()).count(),
+            any_runner: runners.len() < self.candidates.len(),
+            runners,
+        }
+    }
+
     /// As it is kept until its result comes.
     pub fn storable(&self) -> Self {
         let mut line = Self { echoed: Vec::new(), ..self.clone() };
@@ -129,14 +140,18 @@ impl Candidate {
 
 /// The check with its texts redacted and cut.
 pub fn storable(check: &Check) -> Check {
-    let mut scope = Scope { folder: path_label(&check.scope.folder), ..Scope::default() };
-    // A secret may pass for a path, and is known only beside its flag.
-    if shell::redact(&check.command) == check.command {
-        let files = check.scope.files.iter().take(MAX_STORED_FILES);
-        scope.files = files.map(|file| path_label(file)).collect();
-        scope.filter = check.scope.filter.as_deref().map(label);
+    let redacted = shell::redact(&check.command);
+    let mut scope = Scope::default();
+    if !check.scope.folder.is_empty() {
+        scope.folder = path_label(&check.scope.folder);
     }
-    Check { command: shell::label(&check.command), scope, ..check.clone() }
+    // A secret may pass for a path, and is known only beside its flag.
+    if redacted == check.command {
+        let files = check.scope.files.iter().take(MAX_STORED_FILES);
+        scope.files = files.map(|file| cut(file, LABEL_CHARS)).collect();
+        scope.filter = check.scope.filter.as_deref().map(|filter| cut(filter, LABEL_CHARS));
+    }
+    Check { command: cut(&redacted, LABEL_CHARS), scope, ..check.clone() }
 }
 
 /// The check that this action is, if it begins with the words of one of the project's patterns.

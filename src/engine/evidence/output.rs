@@ -41,6 +41,16 @@ pub struct Output {
     pub task_failed: bool,
 }
 
+/// What a command line's words say that its output may hold.
+pub struct Expected<'a> {
+    /// How many of its commands are known to be checks.
+    pub checks: usize,
+    /// The tools that it calls by name.
+    pub runners: Vec<&'a str>,
+    /// It also runs a task, a script or a program that we do not know.
+    pub any_runner: bool,
+}
+
 /// A line that shows a sign.
 struct Sighting<'a> {
     position: usize,
@@ -51,25 +61,41 @@ struct Sighting<'a> {
 
 /// Whether the output says anywhere that something failed.
 pub fn reports_failure(output: &str) -> bool {
-    let output = Output::read(output, true);
+    let output =
+        Output::read(output, &Expected { checks: 1, any_runner: true, runners: Vec::new() });
     output.task_failed || output.general.failed || output.reports.iter().any(|report| report.failed)
 }
 
 impl Output {
-    /// Unless a check is expected, only the tools that prove their presence are listened to.
-    pub fn read(output: &str, expects_check: bool) -> Self {
-        let text = anstream::adapter::strip_str(output).to_string();
+    /// Each pattern costs time to compile, so hints are looked for only where they can matter.
+    pub fn read(output: &str, expected: &Expected) -> Self {
         let mut read = Self::default();
+        let text = anstream::adapter::strip_str(output).to_string();
+        let mut unheard = Vec::new();
         for (index, runner) in RUNNERS.iter().enumerate() {
-            if !expects_check
-                && !runner.signs.iter().any(|sign| sign.is_proof && sign.may_be_in(&text))
-            {
+            let is_own = expected.runners.contains(&runner.name);
+            if !is_own && !expected.any_runner && runner.name != "counts" {
                 continue;
             }
-            let sightings = sightings(index, &text);
-            if expects_check || sightings.iter().any(|sighting| sighting.sign.is_proof) {
-                read.add(runner, &sightings);
+            if is_own || !sightings(index, &text, true).is_empty() {
+                read.add(runner, &sightings(index, &text, false));
+            } else if !runner.name.is_empty() {
+                unheard.push(index);
             }
+        }
+        let proofs = read.reports.iter().filter(|report| report.is_proven).count();
+        if expected.checks > 0 && proofs == 0 {
+            for index in unheard {
+                read.add(&RUNNERS[index], &sightings(index, &text, false));
+            }
+        }
+        let is_settled = !expected.any_runner
+            && expected.checks == 1
+            && proofs > 0
+            && read.reports.iter().any(|report| report.is_closed || report.tally.failed > 0);
+        if expected.checks > 0 && !is_settled {
+            let general = RUNNERS.len() - 1;
+            read.add(&RUNNERS[general], &sightings(general, &text, false));
         }
         Self { text, ..read }
     }
@@ -147,13 +173,17 @@ impl Sign {
     fn may_be_in(&self, text: &str) -> bool {
         self.needle.split('|').any(|needle| text.contains(needle))
     }
+
+    fn may_begin(&self, line: &str) -> bool {
+        !self.pattern.starts_with(r"\d") || line.starts_with(|c: char| c.is_ascii_digit())
+    }
 }
 
 /// The signs of one runner, in the order of their lines.
-fn sightings(runner: usize, text: &str) -> Vec<Sighting<'_>> {
+fn sightings(runner: usize, text: &str, only_proofs: bool) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
     for (index, sign) in RUNNERS[runner].signs.iter().enumerate() {
-        if !sign.may_be_in(text) {
+        if (only_proofs && !sign.is_proof) || !sign.may_be_in(text) {
             continue;
         }
         for (position, line) in text.split(['\n', '\r']).enumerate() {
@@ -162,7 +192,9 @@ fn sightings(runner: usize, text: &str) -> Vec<Sighting<'_>> {
             }
             let line = head(line.trim(), MAX_LINE_BYTES);
             for line in [Some(line), without_prefix(line)].into_iter().flatten() {
-                if let Some(captures) = regex(runner, index).captures(line) {
+                if sign.may_begin(line)
+                    && let Some(captures) = regex(runner, index).captures(line)
+                {
                     found.push(Sighting { position, sign, captures, line });
                     break;
                 }
@@ -208,7 +240,7 @@ mod tests {
     fn every_sign_is_seen_in_its_sample() {
         for (index, runner) in RUNNERS.iter().enumerate() {
             for sign in runner.signs {
-                let seen = sightings(index, sign.sample);
+                let seen = sightings(index, sign.sample, false);
                 assert!(
                     seen.iter().any(|seen| seen.sign.pattern == sign.pattern),
                     "{}",

@@ -73,7 +73,8 @@ const fn hint(
     Sign { says, is_proof: false, needle, pattern, sample }
 }
 
-/// Of each runner's signs, a line gives only the first that it matches.
+/// Of each runner's signs, a line gives only the first that it matches. The signs that any tool may
+/// give come last.
 #[rustfmt::skip]
 pub const RUNNERS: &[Runner] = &[
     Runner { name: "pytest", kind: Test, signs: &[

@@ -57,7 +57,7 @@ pub fn judge(line: &Line, run: &Run) -> Vec<Judged> {
     if line.candidates.is_empty() {
         return Vec::new();
     }
-    let output = Output::read(run.output, line.expects_check());
+    let output = Output::read(run.output, &line.expected());
     let mut cases: Vec<_> =
         line.candidates.iter().map(|candidate| Case::new(candidate, run, &output)).collect();
     for report in &output.reports {

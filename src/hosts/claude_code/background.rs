@@ -7,6 +7,7 @@ use crate::hosts::common::transcript::Transcript;
 use crate::model::tool::JobNews;
 
 pub const NOTIFICATION: &str = "<task-notification>";
+const MAX_ENDS: usize = 8;
 const LOG_BYTES: u64 = 8192;
 
 /// The id of the task that a command has become, if it has.
@@ -32,6 +33,15 @@ pub fn notified(prompt: &str, reads_log: bool) -> Vec<JobNews> {
         news.extend(of_status(id, status, code.and_then(|code| code.parse().ok()), &output));
     }
     news
+}
+
+/// The ends that a running session's transcript reports. In mid-turn, version 2.1.200 tells the
+/// model of one without any hook.
+pub fn in_transcript(path: &str) -> Vec<JobNews> {
+    let Some(mut transcript) = Transcript::open(path) else { return Vec::new() };
+    let (rows, _) = transcript.since(0, &[NOTIFICATION]);
+    let queued = rows.iter().filter(|row| row["operation"] == "enqueue");
+    queued.rev().take(MAX_ENDS).flat_map(|row| notified(row["content"].text(), true)).collect()
 }
 
 /// What a tool that asks after a task, or stops one, has learnt.

@@ -24,6 +24,7 @@ struct Common<'a> {
     session_id: &'a str,
     cwd: Option<&'a str>,
     agent_id: Option<&'a str>,
+    transcript_path: Option<&'a str>,
 }
 
 #[derive(Default, Deserialize)]
@@ -106,6 +107,11 @@ impl Payloads for ClaudeCode {
             "MessageDisplay" => add_message_part(call, &mut decoded),
             "PreCompact" => decoded.add(Event::Compacted),
             "Stop" | "Interrupt" => {
+                if let Some(path) = common.transcript_path
+                    && call.remembered(&decoded).awaits_check
+                {
+                    decoded.add_job_news(background::in_transcript(path));
+                }
                 decoded.add_text(call.read::<Stop>().last_assistant_message.unwrap_or_default());
                 decoded.add(Event::TurnEnded { interrupted: event == "Interrupt" });
             }

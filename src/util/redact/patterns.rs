@@ -234,9 +234,13 @@ const PATTERNS: &[Pattern] = &[
 pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
     static COMPILED: [OnceLock<Regex>; PATTERNS.len()] =
         [const { OnceLock::new() }; PATTERNS.len()];
+    let mut has_byte = [false; 256];
+    for byte in lower.bytes() {
+        has_byte[usize::from(byte)] = true;
+    }
     let mut found = Vec::new();
     for (pattern, compiled) in PATTERNS.iter().zip(&COMPILED) {
-        if pattern.is_triggered_by(lower) {
+        if pattern.is_triggered_by(lower, &has_byte) {
             found.extend(pattern.find(compiled.get_or_init(|| pattern.compile()), text));
         }
     }
@@ -244,10 +248,14 @@ pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
 }
 
 impl Pattern {
-    fn is_triggered_by(&self, lower: &str) -> bool {
+    fn is_triggered_by(&self, lower: &str, has_byte: &[bool; 256]) -> bool {
         // A URL with no `@` has no password, and URLs are common.
         let may_match = self.triggers != ["://"] || lower.contains('@');
-        may_match && self.triggers.iter().any(|trigger| lower.contains(trigger))
+        // A search costs more to set up than a short command takes to rule out by its letters.
+        may_match
+            && self.triggers.iter().any(|trigger| {
+                trigger.bytes().all(|byte| has_byte[usize::from(byte)]) && lower.contains(trigger)
+            })
     }
 
     fn compile(&self) -> Regex {
