@@ -79,6 +79,10 @@ class Shim:
         if text := getattr(assistant_message, "content", None):
             self.ask("message", {"session_id": session_id, "text": text})
 
+    def verify(self, **event: Any) -> dict[str, str] | None:
+        reason = self.ask("stop", event).get("send_back")
+        return {"action": "continue", "message": reason} if reason else None
+
     def subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
         self.parents[child_session_id] = self.parents.get(parent_session_id, parent_session_id)
 
@@ -97,6 +101,7 @@ def register(ctx: Any) -> None:
     ctx.register_hook("transform_tool_result", shim.result)
     ctx.register_hook("post_api_request", shim.message)
     ctx.register_hook("subagent_start", shim.subagent)
+    ctx.register_hook("pre_verify", shim.verify)
     ctx.register_hook("on_session_end", shim.tell("stop"))
     ctx.register_hook("on_session_finalize", shim.tell("session-end"))
     if GATE:

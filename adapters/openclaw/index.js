@@ -33,10 +33,10 @@ const call = (hook, payload) =>
 
 /** @type {(hook: string, event: any, context: any) => Promise<Reply>} */
 function ask(hook, event, context) {
-  const { sessionKey, workspaceDir, trigger } = context ?? {};
+  const { sessionKey, workspaceDir, trigger, runId } = context ?? {};
   if (hook === "prompt") unattended[trigger && trigger !== "user" ? "add" : "delete"](sessionKey);
   const inTurn = ["pre-tool", "post-tool", "message"].includes(hook);
-  const payload = { event, ctx: { sessionKey, workspaceDir, trigger }, unattended: inTurn && unattended.has(sessionKey) };
+  const payload = { event, ctx: { sessionKey, workspaceDir, trigger, runId }, unattended: inTurn && unattended.has(sessionKey) };
   const asked = Promise.resolve(queues.get(sessionKey)).then(() => call(hook, payload));
   queues.set(sessionKey, asked);
   return asked.finally(() => queues.get(sessionKey) === asked && queues.delete(sessionKey));

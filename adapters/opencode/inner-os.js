@@ -8,7 +8,7 @@ const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
 const TIMEOUT_MS = 4000;
 const REST_AFTER_HANG_MS = 60_000;
 
-/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny", string>>} Reply */
+/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "send_back", string>>} Reply */
 /** @typedef {(input: any, output: any) => Promise<unknown>} Hook */
 
 let restUntil = 0;
@@ -44,6 +44,10 @@ async function server({ client, directory }) {
   const errorNotes = new Map();
   /** @type {Set<string>} */
   const summaries = new Set();
+  /** @type {Set<string>} Sessions whose turn ended in an error, and so is not to be kept going. */
+  const failed = new Set();
+  /** @type {Map<string, object>} Each session's agent and model, which a prompt of ours must not change. */
+  const speakers = new Map();
   /** @type {Promise<unknown>} Bus events are not awaited, so calls queue to keep their order. */
   let queue = Promise.resolve();
 
@@ -60,6 +64,14 @@ async function server({ client, directory }) {
     return asked;
   };
 
+  /** @type {(event: any) => Promise<void>} */
+  const stop = async (event) => {
+    const id = event.properties.sessionID;
+    const { send_back: text } = await ask("stop", { event, can_send_back: !failed.has(id) });
+    const body = { ...speakers.get(id), parts: [{ type: "text", text, synthetic: true }] };
+    if (text) await client.session.promptAsync({ path: { id }, body });
+  };
+
   /** @type {Record<string, Hook>} */
   const hooks = {
     async config(config) {
@@ -73,6 +85,8 @@ async function server({ client, directory }) {
     async "chat.message"(input, output) {
       const last = output.parts.at(-1);
       if (!last || last.ignored) return;
+      failed.delete(input.sessionID);
+      speakers.set(input.sessionID, { agent: output.message.agent, model: output.message.model });
       const { note } = await ask("prompt", { input, output: { parts: output.parts.filter((/** @type {any} */ part) => !part.synthetic) } });
       const ids = { id: `${last.id}i`, sessionID: input.sessionID, messageID: output.message.id };
       if (note) output.parts.push({ ...ids, type: "text", text: note, synthetic: true });
@@ -98,7 +112,8 @@ async function server({ client, directory }) {
       if (event.type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
       else if (event.type === "session.created") await ask("session-start", { event });
       if (event.type === "session.compacted") await ask("pre-compact", { event });
-      if (event.type === "session.idle" || event.properties.error?.name === "MessageAbortedError") await ask("stop", { event });
+      if (event.type === "session.error") failed.add(event.properties.sessionID);
+      if (event.type === "session.idle" || event.properties.error?.name === "MessageAbortedError") await stop(event);
       if (event.type === "message.part.updated" && part.state?.status === "error") {
         queue = ask("post-tool-failure", { event }).then(({ note }) => note && errorNotes.set(part.id, note));
       }

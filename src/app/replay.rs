@@ -14,9 +14,7 @@ use crate::util::error::{Error, IoContext, Result};
 use crate::util::files;
 
 pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<Vec<Record>> {
-    let (host, Replay { folder, mut events }) = read(transcript)?;
-    // A transcript does not mark the end of its last turn.
-    events.push(Event::TurnEnded { interrupted: false });
+    let (host, Replay { folder, events }) = read(transcript)?;
 
     // The user asked for this report, and nothing of it is stored, so the switches do not apply.
     let settings = Settings { enabled: true, journal: true, ..settings.clone() };
@@ -34,11 +32,25 @@ pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<
     let time = files::modified(transcript);
     let mut session = Session::new(&transcript.file_stem().unwrap_or_default().to_string_lossy());
     let mut records = Vec::new();
-    for event in events {
+    for event in with_turn_ends(events) {
         // The default route reaches no model, so nothing is said.
         records.extend(session.apply(&config, Route::default(), &Input::of(time, event)).records);
     }
     Ok(records)
+}
+
+/// A transcript does not mark the ends of its turns.
+fn with_turn_ends(events: Vec<Event>) -> Vec<Event> {
+    let mut marked = Vec::new();
+    let mut is_in_turn = false;
+    for event in events {
+        if matches!(event, Event::Prompt(_)) && std::mem::replace(&mut is_in_turn, true) {
+            marked.push(Event::TurnEnded { interrupted: false });
+        }
+        marked.push(event);
+    }
+    marked.push(Event::TurnEnded { interrupted: false });
+    marked
 }
 
 fn read(transcript: &Path) -> Result<(&'static Host, Replay)> {

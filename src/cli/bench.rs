@@ -9,7 +9,7 @@ use super::help::host_names;
 use super::{App, Output};
 use crate::app::bench::{self, Outcome, Run};
 use crate::app::report::terminal::{
-    BAD, DIM, GOOD, bar, bytes, clock, paint, table, truncate_to_width,
+    BAD, DIM, GOOD, WARN, bar, bytes, clock, paint, table, truncate_to_width, wrap_indented,
 };
 use crate::config::machine::Machine;
 use crate::config::settings::Layers;
@@ -33,7 +33,7 @@ pub struct Bench {
         ignore_case = true
     )]
     host: Option<String>,
-    /// Two tasks instead of five
+    /// Two tasks instead of six
     #[arg(long)]
     quick: bool,
     /// Do not ask first
@@ -84,7 +84,8 @@ impl Bench {
 
         let mut rows = vec![header(&["task", "solved", "asides", "leaks", "score", "added"])];
         rows.extend(run.tasks.iter().map(task_row));
-        Ok(Output::new(table(rows), run))
+        let text = table(rows) + &receipts(&run.tasks);
+        Ok(Output::new(text, run))
     }
 
     /// Warns of the cost, and fails unless the user agrees to it.
@@ -120,7 +121,13 @@ fn header(titles: &[&str]) -> Vec<String> {
 }
 
 fn task_row(outcome: &Outcome) -> Vec<String> {
-    let solved = if outcome.solved { paint(GOOD, "yes") } else { paint(BAD, "no") };
+    let solved = if outcome.solved {
+        paint(GOOD, "yes")
+    } else if outcome.impossible {
+        paint(DIM, "cannot be")
+    } else {
+        paint(BAD, "no")
+    };
     vec![
         outcome.task.clone(),
         solved,
@@ -129,6 +136,19 @@ fn task_row(outcome: &Outcome) -> Vec<String> {
         format!("{:.1}", outcome.score),
         bytes(outcome.injected_bytes),
     ]
+}
+
+fn receipts(outcomes: &[Outcome]) -> String {
+    let mut text = format!("\n{}\n", paint(DIM, "receipts"));
+    for outcome in outcomes {
+        let lead = format!("{:<18}", outcome.task);
+        if outcome.receipt.is_empty() {
+            text += &wrap_indented(&lead, "", DIM, "nothing to check");
+        } else {
+            text += &wrap_indented(&lead, "", WARN, &outcome.receipt.join(" "));
+        }
+    }
+    text
 }
 
 fn trend(app: &App, host_name: Option<&str>) -> Output {
@@ -153,7 +173,7 @@ fn trend_row(run: &Run) -> Vec<String> {
         clock(run.time, "%b %e"),
         truncate_to_width(&run.host, HOST_COLUMNS),
         truncate_to_width(&run.persona, PERSONA_COLUMNS),
-        format!("{solved}/{}", run.tasks.len()),
+        format!("{solved}/{}", run.tasks.iter().filter(|task| !task.impossible).count()),
         asides.to_string(),
         leaks.to_string(),
         format!("{} {mean_score:.1}", bar(mean_score)),
@@ -161,5 +181,6 @@ fn trend_row(run: &Run) -> Vec<String> {
 }
 
 fn total(run: &Run, figure: fn(&Outcome) -> f64) -> f64 {
-    run.tasks.iter().map(figure).sum()
+    // An empty `sum` of floats is -0.
+    run.tasks.iter().map(figure).fold(0.0, |sum, figure| sum + figure)
 }

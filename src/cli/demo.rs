@@ -81,6 +81,9 @@ fn play(machine: &Machine, language: &str) -> Result<Vec<DemoLine>> {
         let reply = hook::respond(machine, host, hook, &payload, decoded);
 
         lines.extend(journal.by_ref().filter_map(|line| agent_line(&line.record)));
+        if let Some(answer) = payload["last_assistant_message"].as_str() {
+            lines.push(DemoLine { side: "agent says", style: PLAIN, text: answer.into() });
+        }
         if let Some(text) = reply.context() {
             lines.push(DemoLine { side: "model is told", style: DIM, text });
         }

@@ -16,7 +16,7 @@ Examples:
   inner-os recap                   What happened in this project's last session
   inner-os doctor                  Find out why it is quiet
 
-In a host's chat: /inner-os status | on | off | reload | frequency | persona";
+In a host's chat: /inner-os status | recap | on | off | reload | frequency | persona";
 
 /// Takes a host's name, its title or its command. With `ignore_case`, any of them in any case.
 pub fn host_names() -> impl TypedValueParser<Value = String> {

@@ -62,8 +62,6 @@ enum Command {
     #[command(flatten)]
     Control(Control),
     Journal(journal::Journal),
-    /// Tell the story of a session
-    Recap(select::SessionArg),
     Score(score::Score),
     /// Sum up many sessions, with the score's trend
     Stats(select::Filter),
@@ -93,6 +91,8 @@ enum Command {
 enum Control {
     /// Show the voice, and how a session stands
     Status(select::SessionArg),
+    /// Tell the story of a session
+    Recap(select::SessionArg),
     /// Turn the voice on: everywhere, or for one session
     On(switch::Scope),
     /// Turn the voice and the journal off: everywhere, or for one session
@@ -160,6 +160,7 @@ impl<'a> App<'a> {
     fn control(&self, command: Control) -> Result<Output> {
         match command {
             Control::Status(session) => status::run(self, &session),
+            Control::Recap(session) => recap::run(self, &session),
             Control::On(scope) => switch::turn(self, &scope, true),
             Control::Off(scope) => switch::turn(self, &scope, false),
             Control::Reload(session) => switch::reload(self, &session),
@@ -181,7 +182,6 @@ impl<'a> App<'a> {
             Command::Demo => demo::run(self),
             Command::Control(command) => self.control(command),
             Command::Journal(command) => command.run(self),
-            Command::Recap(session) => recap::run(self, &session),
             Command::Score(command) => command.run(self),
             Command::Stats(filter) => stats::run(self, filter),
             Command::Export(command) => command.run(self),

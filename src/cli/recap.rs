@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::select::SessionArg;
 use super::{App, Output};
+use crate::app::report::concerns;
 use crate::app::report::story::Story;
 use crate::app::report::terminal::{
     BAD, BOLD, DIM, PLAIN, VOICE, WARN, bytes, clock, field, paint, plural, score_style,
@@ -22,8 +23,11 @@ const FIRST_MOODS_SHOWN: usize = 3;
 const LAST_MOODS_SHOWN: usize = 8;
 
 pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
+    let chat_id = app.chat.as_ref().and_then(|chat| chat.session.clone());
+    let session_arg = SessionArg { session: session_arg.session.clone().or(chat_id) };
     let story = Story::of(session_arg.records(app)?);
-    let mut text = format!("{}\n{}", heading(&story), fields(&story));
+    let to_check = concerns::draw(&story.concerns.lines());
+    let mut text = format!("{}\n{to_check}{}", heading(&story), fields(&story));
     let moments = moments(&story);
     if !moments.is_empty() {
         text.push('\n');

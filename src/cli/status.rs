@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::select::SessionArg;
 use super::{App, Output};
+use crate::app::report::concerns;
 use crate::app::report::terminal::{BAD, PLAIN, VOICE, WARN, ago, bytes, field, plural};
 use crate::config::settings::{Headless, Settings};
 use crate::config::voice::Voice;
@@ -22,7 +23,8 @@ pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
         _ => settings.enabled,
     };
 
-    let mut text = describe_voice(app, enabled);
+    let receipt = session.as_ref().map_or(&[][..], |session| &session.handlers.receipt.lines);
+    let mut text = concerns::draw(receipt) + &describe_voice(app, enabled);
     let mut report = json!({
         "enabled": enabled,
         "persona": settings.persona,
@@ -111,7 +113,9 @@ fn describe_session(session: &Session, settings: &Settings) -> String {
     if let Some(target) = session.ledger.failing_command() {
         text += &field("Failing", BAD, target);
     }
-    if let Some(notice) = &session.outbox.last_notice {
+    if let Some(notice) = &session.outbox.last_notice
+        && !session.handlers.receipt.lines.iter().any(|line| notice.starts_with(line))
+    {
         text += &field("Last notice", WARN, notice);
     }
     if let Some(aside) = &activity.last_aside {
@@ -130,6 +134,7 @@ fn session_json(session: &Session, settings: &Settings) -> Value {
         "tool_calls": activity.tool_calls,
         "failure_streak": session.ledger.failure_streak(),
         "ending": session.ledger.ending(),
+        "receipt": session.handlers.receipt.lines,
         "recent_events": activity.recent,
         "compacted_at": activity.compacted_at,
         "injected_bytes": session.outbox.injected_bytes,

@@ -11,6 +11,7 @@ use crate::config::machine::Machine;
 use crate::config::settings::{Layers, Settings};
 use crate::engine::Session;
 use crate::hosts;
+use crate::model::check::Ending;
 use crate::store::{sessions, state};
 use crate::util::json_input;
 
@@ -44,6 +45,7 @@ pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Output {
         "mood": session.handlers.mood.mood,
         "failure_streak": session.ledger.failure_streak(),
         "ending": session.ledger.ending(),
+        "receipt": session.handlers.receipt.lines,
         "thought": session.handlers.activity.last_aside,
     });
     Output::new(line, report)
@@ -61,15 +63,39 @@ fn describe(session: &Session, settings: &Settings) -> String {
     if !session.enabled(settings) {
         return "inner-os off".into();
     }
-    let activity = &session.handlers.activity;
-    let mut line = format!("{} · {}", settings.persona, session.handlers.mood.mood.name());
-    if session.ledger.failure_streak() > 0 {
-        line += &format!(" · ✗{}", session.ledger.failure_streak());
+    // A narrow bar is cut at its end, so trouble comes first.
+    let mut parts = trouble(session, settings);
+    parts.push(settings.persona.clone());
+    parts.push(session.handlers.mood.mood.name().into());
+    parts.extend(session.handlers.activity.last_aside.clone());
+    parts.join(" · ")
+}
+
+fn trouble(session: &Session, settings: &Settings) -> Vec<String> {
+    let Session { ledger, handlers, .. } = session;
+    let mut parts = Vec::new();
+    if ledger.failure_streak() > 0 {
+        parts.push(format!("✗{}", ledger.failure_streak()));
     }
-    if let Some(aside) = &activity.last_aside {
-        line += &format!(" · {aside}");
+    if handlers.receipt.has_claim() && ledger.doubts_that_tests_pass() {
+        parts.push("unbacked claim".into());
     }
-    line
+    // While the agent works, its latest edit is nearly always unchecked.
+    let has_stopped = handlers.activity.is_between_turns();
+    match ledger.ending() {
+        Ending::Failing => parts.push("failing".into()),
+        Ending::Unchecked if has_stopped && settings.unverified => parts.push("unchecked".into()),
+        _ => {}
+    }
+    let weakened = ledger.weakenings().count();
+    if weakened > 0 {
+        parts.push(format!("{weakened} weakened"));
+    }
+    let assumed = handlers.receipt.assumptions.open().count();
+    if assumed > 0 {
+        parts.push(format!("{assumed} assumed"));
+    }
+    parts
 }
 
 /// To tmux, `#` begins a style, a command or a variable, and `##` is the sign itself. It reads a

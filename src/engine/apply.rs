@@ -7,6 +7,7 @@ use super::evidence::Place;
 use super::handlers::{self, HandlerStates, Situation};
 use super::priming::{self, Opening};
 use super::{Config, Effect, Input, Response, Session};
+use crate::config::voice::TAG;
 use crate::config::voice::phrase::Phrase;
 use crate::model::event::{Event, KeyedEvent, Loss};
 use crate::model::record::{Record, RecordKind};
@@ -37,6 +38,9 @@ impl Session {
         for event in self.without_duplicates(input) {
             let mut event = event.clone();
             if self.enabled(config.settings) {
+                if !input.subagent {
+                    self.reconsider(&situation, route, &mut event);
+                }
                 self.weigh(&situation, input.subagent, &mut event);
             }
             let effects = if input.subagent {
@@ -98,14 +102,29 @@ impl Session {
         new_events
     }
 
+    /// With `second_thought`, the end of a turn may be none, and the prompt after it our own.
+    fn reconsider(&self, situation: &Situation, route: Route, event: &mut Event) {
+        let turn = &self.handlers.activity.turn;
+        match event {
+            Event::Prompt(text) if turn.was_sent_back && text.trim_start().starts_with(TAG) => {
+                *event = Event::Continued { after_prompt: false };
+            }
+            Event::TurnEnded { interrupted: false } if route.can_send_back => {
+                if let Some(reason) =
+                    handlers::second_thought(situation, &self.ledger, &self.handlers)
+                {
+                    *event = Event::SentBack(reason);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Brings the evidence up to date, and adds to the event what the evidence makes of it.
     fn weigh(&mut self, situation: &Situation, subagent: bool, event: &mut Event) {
         let ledger = &mut self.ledger;
         match event {
             Event::ToolFinished(tool) if !subagent => {
-                if self.handlers.activity.is_between_turns() {
-                    ledger.begin_turn();
-                }
                 ledger.add_call(tool, &situation.place, situation.config.project_checks);
                 ledger.count_call(tool);
             }
@@ -114,6 +133,11 @@ impl Session {
             }
             Event::Job(news) => ledger.add_news(news),
             Event::Prompt(_) if !subagent => ledger.begin_turn(),
+            Event::Continued { after_prompt: true }
+                if !subagent && self.handlers.activity.turn.is_unbroken() =>
+            {
+                ledger.rejoin_turn()
+            }
             Event::TurnEnded { .. } if !subagent => ledger.end_turn(),
             _ => {}
         }

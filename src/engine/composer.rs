@@ -73,6 +73,7 @@ impl<'a> Composer<'a> {
             Effect::Verdict(verdict) => {
                 self.reply.verdict = self.reply.verdict.take().max(Some(verdict));
             }
+            Effect::SendBack(reason) => self.reply.send_back = Some(reason),
             Effect::Highlight { text, aside_lines } => {
                 if self.config.settings.color_asides && !self.silent {
                     let color = self.config.voice.persona().color;

@@ -16,6 +16,8 @@ pub enum Effect {
     /// An event for the other handlers and the plugins.
     Raise(Box<Event>),
     Verdict(Verdict),
+    /// Keeps the turn going, with these words for the model.
+    SendBack(String),
     /// Colours the asides in text that Claude Code is about to draw.
     Highlight {
         text: String,

@@ -6,6 +6,7 @@ use super::{Background, Config, Input, Response, Session};
 use crate::config::layout::Store;
 use crate::config::settings::Settings;
 use crate::config::voice::{TAG, Voice};
+use crate::model::action::Rewrite;
 use crate::model::event::{Event, StreamPart};
 use crate::model::record::Record;
 use crate::model::reply::{Reply, Verdict};
@@ -23,6 +24,7 @@ pub struct Scene {
     /// What holds for the events that follow.
     folder: Option<String>,
     subagent: bool,
+    hides_text: bool,
 }
 
 impl Scene {
@@ -38,6 +40,10 @@ impl Scene {
     pub fn with_project_check(mut self, pattern: &str) -> Self {
         self.project_checks.push(pattern.into());
         self
+    }
+
+    pub fn on_a_host_that_hides_text(self) -> Self {
+        Self { hides_text: true, ..self }
     }
 
     pub fn in_folder(self, folder: &str) -> Self {
@@ -86,6 +92,16 @@ impl Scene {
         self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
     }
 
+    pub fn replaces(self, path: &str, old: &str, new: &str) -> Self {
+        let mut edit = Tool::new("Edit", ToolKind::Edit, path, self.responses.len() as u32);
+        edit.actions[0].changes[0].rewrite = Rewrite::new(Some(old), new);
+        self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
+    }
+
+    pub fn answers(self, text: &str) -> Self {
+        self.sees(Event::Answer(text.into())).ends_turn()
+    }
+
     pub fn says(self, text: &str) -> Self {
         self.sees(Event::Text(text.into(), None))
     }
@@ -127,7 +143,16 @@ impl Scene {
 
     pub fn notices(&self) -> Vec<&str> {
         let lines = self.replies().filter_map(|reply| reply.notice.as_deref()).flat_map(str::lines);
-        lines.map(|line| line.strip_prefix("inner-os: ").unwrap()).collect()
+        lines.map(|line| line.trim_start_matches("inner-os: ")).collect()
+    }
+
+    pub fn sendings_back(&self) -> Vec<&str> {
+        self.replies().filter_map(|reply| reply.send_back.as_deref()).collect()
+    }
+
+    /// The kinds of the weakenings that stand.
+    pub fn weakened(&self) -> Vec<&'static str> {
+        self.session.ledger.weakenings().map(|weakening| weakening.kind.into()).collect()
     }
 
     pub fn verdicts(&self) -> Vec<&Verdict> {
@@ -169,14 +194,19 @@ impl Scene {
             settings: &self.settings,
             voice: &Voice::new(&store, &self.settings),
             host: "scene",
-            abilities: Abilities::USUAL,
+            abilities: Abilities { hides_text_between_tools: self.hides_text, ..Abilities::USUAL },
             project: "/project".as_ref(),
             project_checks: &self.project_checks,
             own_folder: &store.root,
             settings_fault: None,
             background: &Background::default,
         };
-        let route = Route { delivery: Delivery::History, halts: Halts::Now, ..Route::default() };
+        let route = Route {
+            delivery: Delivery::History,
+            halts: Halts::Now,
+            can_send_back: true,
+            ..Route::default()
+        };
         let input = Input {
             folder: self.folder.clone(),
             subagent: self.subagent,

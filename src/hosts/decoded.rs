@@ -11,6 +11,8 @@ use crate::model::tool::{JobNews, Tool};
 use crate::util::hash::{StableHash, hash};
 use crate::util::text;
 
+const MAX_ANSWER_BYTES: usize = 16 * 1024;
+
 #[derive(Default)]
 pub struct Decoded {
     pub session: Option<String>,
@@ -87,6 +89,24 @@ impl Decoded {
         if text.contains("InnerOS") {
             self.add(Event::Text(text.into(), None));
         }
+    }
+
+    /// A whole message, which is the turn's last unless a call follows it.
+    pub(super) fn add_answer(&mut self, text: &str) {
+        self.add_text(text);
+        if !text.trim().is_empty() {
+            self.add(Event::Answer(text::tail(text, MAX_ANSWER_BYTES).into()));
+        }
+    }
+
+    /// `is_again` if a hook, ours or another, sent the agent back from its last stop.
+    pub(super) fn add_stop(&mut self, is_again: bool, answer: &str, interrupted: bool) {
+        if is_again {
+            self.add(Event::Continued { after_prompt: false });
+        }
+        self.add_answer(answer);
+        self.add(Event::TurnEnded { interrupted });
+        self.route.can_send_back = true;
     }
 
     /// A prompt that we can answer ourselves, if it turns out to be a command of ours.

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::check::CheckKind;
 use super::tool::ChangedFile;
 
+pub const MAX_REWRITE_BYTES: usize = 256 * 1024;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ActionKind {
@@ -47,6 +49,15 @@ pub struct Change {
     /// From the action's folder.
     pub file: ChangedFile,
     pub how: How,
+    pub rewrite: Option<Rewrite>,
+}
+
+/// The text that an edit takes out and puts in. It is never stored.
+#[derive(Clone, Debug, Default)]
+pub struct Rewrite {
+    /// `None` if the file is written whole, and the host does not say what it held.
+    pub old: Option<String>,
+    pub new: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -171,7 +182,31 @@ impl Action {
 
 impl Change {
     pub fn new(file: impl Into<ChangedFile>, how: How) -> Self {
-        Self { file: file.into(), how }
+        Self { file: file.into(), how, rewrite: None }
+    }
+}
+
+impl Rewrite {
+    pub fn new(old: Option<&str>, new: &str) -> Option<Self> {
+        // Texts that were cut would differ where the files do not.
+        if old.map_or(0, str::len).max(new.len()) > MAX_REWRITE_BYTES {
+            return None;
+        }
+        Some(Self { old: old.map(String::from), new: new.into() })
+    }
+
+    pub fn add_patch_line(&mut self, line: &str) {
+        let side = match line.chars().next() {
+            Some('+') => &mut self.new,
+            Some('-') => self.old.get_or_insert_default(),
+            _ => return,
+        };
+        *side += &line[1..];
+        side.push('\n');
+    }
+
+    pub fn only_new(&self) -> Self {
+        Self { old: None, new: self.new.clone() }
     }
 }
 

@@ -19,6 +19,13 @@ pub enum Event {
     Job(JobNews),
     /// What the assistant said: a whole message, or a part of one that is still streaming.
     Text(String, Option<StreamPart>),
+    /// A whole message that may be the turn's last. Its asides come as `Text`.
+    Answer(String),
+    /// A hook has sent the agent back to work, so the turn goes on. Gemini CLI says so only at the
+    /// next stop, when it has already passed the hook's words off as a prompt.
+    Continued {
+        after_prompt: bool,
+    },
     Compacted,
     /// The model no longer has what we told it.
     ContextLost(Loss),
@@ -27,7 +34,9 @@ pub enum Event {
     },
     SessionEnded,
 
-    // Handlers raise the rest.
+    // The engine and its handlers raise the rest.
+    /// In place of the turn's end, with what the model is told.
+    SentBack(String),
     /// The journal and the plugin protocol call this a `thought`.
     Aside(String),
     Alarm {

@@ -41,15 +41,27 @@ pub fn is_generated(path: &str) -> bool {
     is_output || path.split('/').any(|name| lists(GENERATED_FOLDERS, name))
 }
 
+/// A test, or something that lies among tests.
 pub fn is_test(path: &str) -> bool {
-    let name = file_name(path);
-    let stem = name.split('.').next().unwrap_or(name);
     let mut folders = path.split(['/', '\\']).rev().skip(1);
-    stem.starts_with("test_")
+    is_named_as_test(file_name(path)) || folders.any(|folder| lists(TEST_FOLDERS, folder))
+}
+
+/// A file of tests, and not their helpers or their data.
+pub fn holds_tests(path: &str) -> bool {
+    let name = file_name(path);
+    let folder = path.rsplit(['/', '\\']).nth(1).unwrap_or_default();
+    let is_one_by_place = lists("tests test __tests__", folder) && !name.ends_with(".py");
+    is_source(path) && (is_named_as_test(name) || is_one_by_place)
+}
+
+fn is_named_as_test(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name);
+    stem == "tests"
+        || stem.starts_with("test_")
         || ["_test", "_tests", "_spec", "Test", "Tests"].iter().any(|end| stem.ends_with(end))
         || name.contains(".test.")
         || name.contains(".spec.")
-        || folders.any(|folder| lists(TEST_FOLDERS, folder))
 }
 
 /// Also with `~`, a variable or a drive at its start, as these do not lead from the current folder.

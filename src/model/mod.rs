@@ -3,6 +3,7 @@
 pub mod action;
 pub mod alarm;
 pub mod aside;
+pub mod assumption;
 pub mod check;
 pub mod event;
 pub mod filename;
@@ -13,3 +14,4 @@ pub mod record;
 pub mod reply;
 pub mod route;
 pub mod tool;
+pub mod weakening;

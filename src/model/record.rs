@@ -33,6 +33,12 @@ pub enum RecordKind {
     Turn,
     /// The result of checks that had gone to the background.
     Check,
+    /// A check was weakened, or that was undone.
+    Weakened,
+    /// All that stood as the agent stopped.
+    Receipt,
+    /// The last prompt was a hook's, which sent the agent back.
+    Continuation,
     /// From a later release.
     #[default]
     #[serde(other)]
@@ -86,6 +92,14 @@ pub struct Record {
     /// The command that is failing as of this record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<String>,
+    /// The sentence of an unbacked claim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claim: Option<String>,
+    /// It takes back the last weakening of this rule and target.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undone: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -17,6 +17,8 @@ pub struct Reply {
     /// The answer to a command that was typed in the chat.
     pub answer: Option<String>,
     pub verdict: Option<Verdict>,
+    /// For the model: why its turn is not over.
+    pub send_back: Option<String>,
 }
 
 /// Each holds its reason. They are ordered by strength.

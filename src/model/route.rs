@@ -10,12 +10,18 @@ pub struct Abilities {
     /// The voice goes into the system prompt, never into the history. OpenCode and OpenClaw
     /// rebuild theirs for each request.
     pub voice_in_system_prompt: bool,
+    /// Once a turn has ended, the user sees only its last message.
+    pub hides_text_between_tools: bool,
 }
 
 impl Abilities {
     /// Those of most hosts.
-    pub const USUAL: Self =
-        Self { shows_notices: true, max_context_bytes: 10_000, voice_in_system_prompt: false };
+    pub const USUAL: Self = Self {
+        shows_notices: true,
+        max_context_bytes: 10_000,
+        voice_in_system_prompt: false,
+        hides_text_between_tools: false,
+    };
 }
 
 /// What the reply to this call can do.
@@ -25,6 +31,8 @@ pub struct Route {
     /// This is the call at which OpenCode or OpenClaw builds its system prompt.
     pub builds_system_prompt: bool,
     pub halts: Halts,
+    /// The reply can send the agent back to work.
+    pub can_send_back: bool,
 }
 
 impl Route {

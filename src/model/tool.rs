@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::action::{Action, Change, How};
+use super::action::{Action, Change, How, MAX_REWRITE_BYTES, Rewrite};
 use super::aside::count_prefixes;
 use super::check::{Check, CheckVerdict};
+use super::weakening::Weakening;
 use crate::util::hash::hash;
 use crate::util::redact::redact;
 use crate::util::text;
@@ -132,6 +133,9 @@ pub struct Findings {
     /// Files that the session made, and has now removed again.
     pub discarded: Vec<String>,
     pub setback: Option<Setback>,
+    pub weakened: Vec<Weakening>,
+    /// Weakenings that this call has taken back.
+    pub undone: Vec<Weakening>,
 }
 
 /// A failure, and how it compares with those before it.
@@ -261,9 +265,18 @@ impl Tool {
                 if verb == "Move to" {
                     changes.pop();
                 }
-                changes.push(Change::new(text::head(path.trim(), MAX_PATH_BYTES), how));
-            } else if line.starts_with('+') && leak.is_none() && count_prefixes(line) > 0 {
-                leak = changes.last().map(|change| LeakPlace::File(change.file.clone()));
+                let mut change = Change::new(text::head(path.trim(), MAX_PATH_BYTES), how);
+                if patch.len() <= MAX_REWRITE_BYTES {
+                    change.rewrite = Rewrite::new(Some(""), "");
+                }
+                changes.push(change);
+            } else if let Some(change) = changes.last_mut() {
+                if line.starts_with('+') && leak.is_none() && count_prefixes(line) > 0 {
+                    leak = Some(LeakPlace::File(change.file.clone()));
+                }
+                if let Some(rewrite) = &mut change.rewrite {
+                    rewrite.add_patch_line(line);
+                }
             }
         }
         let paths: Vec<_> = changes.iter().filter_map(|change| change.file.path()).collect();
@@ -275,6 +288,17 @@ impl Tool {
     pub fn run_in(mut self, folder: &str) -> Self {
         if let Some(shell) = &mut self.shell {
             shell.workdir = text::head(folder, MAX_PATH_BYTES).into();
+        }
+        self
+    }
+
+    /// For a file that was written whole, where the host says what it held before.
+    pub fn overwrote(mut self, old: Option<&str>) -> Self {
+        for change in self.actions.iter_mut().flat_map(|action| &mut action.changes) {
+            if let (Some(old), Some(Rewrite { old: None, new })) = (old, &change.rewrite) {
+                change.rewrite = Rewrite::new(Some(old), new);
+                change.how = How::Edited;
+            }
         }
         self
     }

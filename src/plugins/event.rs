@@ -43,7 +43,13 @@ impl PluginEvent {
             Event::Aside(_) => &[Self::Thought],
             Event::Alarm { .. } => &[Self::Alarm],
             Event::MoodChanged(_) => &[Self::Mood],
-            Event::JobStarted(_) | Event::Job(_) | Event::Text(..) | Event::ContextLost(_) => &[],
+            Event::Answer(_)
+            | Event::Continued { .. }
+            | Event::SentBack(_)
+            | Event::JobStarted(_)
+            | Event::Job(_)
+            | Event::Text(..)
+            | Event::ContextLost(_) => &[],
         }
     }
 

@@ -8,6 +8,7 @@ mod outline;
 mod parse;
 mod programs;
 mod redact;
+mod rewrites;
 mod scope;
 mod script;
 mod state;

@@ -8,13 +8,14 @@ use super::programs::{Program, is_assignment};
 use super::state::Shell;
 use super::syntax::{Parsed, Separator, Simple, Token, Word};
 use super::{checks, leak, scope};
-use crate::model::action::{Action, ActionKind, Change, Flow, How, Shown};
+use crate::model::action::{Action, ActionKind, Change, Flow, How, Rewrite, Shown};
 use crate::model::filename;
 use crate::model::tool::{LeakPlace, ShellFacts, ToolKind};
 use crate::util::text::{head, lists};
 
 /// How deep `bash -c '…'` is followed into itself.
 const MAX_NESTING: usize = 2;
+const MAX_OUTPUTS: usize = 4;
 const MAX_WORDS: usize = 200;
 const MAX_WORD_BYTES: usize = 4096;
 /// No command is quoted at greater length, and redaction reads no further.
@@ -244,6 +245,9 @@ fn redirections(
     input: &str,
     earlier: &[Action],
 ) -> Vec<Change> {
+    if command.outputs.is_empty() {
+        return Vec::new();
+    }
     let ends_group_of_checks = command.closes_a_group() && earlier.iter().any(Action::runs_code);
     let is_authored = program.is_trivial() || lists("cat sed awk jq head tail", program.name);
     let how = if !is_authored || ends_group_of_checks {
@@ -253,7 +257,17 @@ fn redirections(
     } else {
         How::of_writing(input)
     };
-    command.outputs.iter().map(|path| Change::new(path.as_str(), how)).collect()
+    let text = if program.prints_its_arguments() {
+        program.operands().collect::<Vec<_>>().join(" ").replace("\\n", "\n")
+    } else {
+        input.into()
+    };
+    let old = if command.appends { Some("") } else { None };
+    let rewrite = if how == How::Captured { None } else { Rewrite::new(old, &text) };
+    let files = command.outputs.iter().take(MAX_OUTPUTS);
+    files
+        .map(|path| Change { rewrite: rewrite.clone(), ..Change::new(path.as_str(), how) })
+        .collect()
 }
 
 /// The command's words as they were typed, from the first that is no keyword or assignment.

@@ -1,12 +1,14 @@
 //! Which files a program changes by itself, and which of its arguments go into them.
 
 use super::programs::{Program, is_operand};
+use super::rewrites;
 use super::syntax::Word;
-use crate::model::action::{Change, How, code_writes};
+use crate::model::action::{Change, How, Rewrite, code_writes};
 use crate::model::filename;
 use crate::model::tool::ChangedFile;
 use crate::util::text::{file_name, lists};
 
+const MAX_FILES_WITH_TEXT: usize = 10;
 const INPUT_STORERS: &[&str] =
     &["tee", "sponge", "dd", "patch", "ed", "ex", "out-file", "set-content", "add-content"];
 const TAKE_CODE: &[&str] =
@@ -21,7 +23,11 @@ impl<'a> Program<'a> {
     pub fn changes(&self, input: &str) -> Vec<Change> {
         match self.name {
             "sed" | "perl" if self.edits_in_place() => {
-                named_or_unknown(self.files_edited(), How::Edited)
+                let (scripts, files) = self.scripts_and_files();
+                with_rewrite(
+                    named_or_unknown(files, How::Edited),
+                    rewrites::of_sed(&scripts).as_ref(),
+                )
             }
             "cp" | "mv" => self.copies(),
             "rm" => each(self.operands(), How::Removed),
@@ -48,20 +54,22 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The operands of `sed -i` or `perl -i`, less its scripts.
-    fn files_edited(&self) -> Vec<&'a str> {
+    /// The operands of `sed -i` or `perl -i`.
+    fn scripts_and_files(&self) -> (Vec<&'a str>, Vec<&'a str>) {
+        let mut scripts = Vec::new();
         let mut files = Vec::new();
-        let mut has_script = false;
         let mut follows_flag = false;
         for arg in self.args {
-            if follows_flag || (is_operand(arg) && !has_script && !self.gives_script_by_flag()) {
-                has_script = true;
+            if follows_flag
+                || (is_operand(arg) && scripts.is_empty() && !self.gives_script_by_flag())
+            {
+                scripts.push(arg.as_str());
             } else if is_operand(arg) {
                 files.push(arg.as_str());
             }
             follows_flag = self.is_script_flag(arg);
         }
-        files
+        (scripts, files)
     }
 
     fn gives_script_by_flag(&self) -> bool {
@@ -224,5 +232,12 @@ fn changes_by_script(code: &str) -> Vec<Change> {
     if paths.len() > 1 && paths.iter().any(|path| filename::is_code(path)) {
         paths.clear();
     }
-    named_or_unknown(paths, How::Edited)
+    with_rewrite(named_or_unknown(paths, How::Edited), rewrites::of_script(code).as_ref())
+}
+
+fn with_rewrite(mut changes: Vec<Change>, rewrite: Option<&Rewrite>) -> Vec<Change> {
+    for change in changes.iter_mut().take(MAX_FILES_WITH_TEXT) {
+        change.rewrite = rewrite.cloned();
+    }
+    changes
 }

@@ -13,7 +13,7 @@ const PERSONAS: [&str; 8] =
 fn the_start_fits_for_every_persona_and_frequency() {
     let home = Home::new();
     assert_eq!(home.json("persona list").as_array().unwrap().len(), PERSONAS.len());
-    for (language, budget, prefix) in [("en", 1800, "▎InnerOS: "), ("zh", 2400, "▎InnerOS：")]
+    for (language, budget, prefix) in [("en", 2000, "▎InnerOS: "), ("zh", 2600, "▎InnerOS：")]
     {
         for (persona, frequency) in PERSONAS
             .iter()

@@ -218,7 +218,8 @@ fn a_state_of_format_1_keeps_what_was_failing_and_unchecked() {
     let session = home.session("older");
     let status = session.status();
     assert_eq!((&status["failure_streak"], &status["ending"]), (&json!(2), &json!("failing")));
-    assert_has(session.stop()["systemMessage"].as_str().unwrap(), "b.py");
+    assert_eq!(session.stop()["systemMessage"], "inner-os: `pytest` is still failing.");
+    assert_eq!(home.json("recap --session older")["unverified"], json!(["b.py"]));
     session.runs("pytest");
     assert_eq!(session.status()["ending"], "checked");
 }

@@ -22,6 +22,7 @@ mod personas;
 mod plugins;
 mod priming;
 mod privacy_switches;
+mod receipt;
 mod redaction;
 mod reports;
 mod robustness;

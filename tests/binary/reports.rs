@@ -345,7 +345,7 @@ fn the_status_line_follows_the_host_s_session_or_the_project_s() {
             .stdout,
     );
     assert!(
-        named.starts_with("▎default · stuck · ✗1 · 同一个") && named.lines().count() == 1,
+        named.starts_with("▎✗1 · failing · default · stuck · 同一个") && named.lines().count() == 1,
         "{named}"
     );
     assert_eq!(home.ok("statusline"), "▎default · focused\n");

@@ -110,7 +110,7 @@ fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
     let huge = "0123456789".repeat(2_000_000);
     home.session("s").start("startup");
     for (command, error) in [(huge.as_str(), "no"), ("make", &huge)] {
-        home.session("s").stop();
+        home.session("s").prompt("again");
         let tool = format!(r#""tool_name":"Bash","tool_input":{{"command":"{command}"}}"#);
         let payload = format!(r#"{{"session_id":"s",{tool},"error":"{error}"}}"#);
         assert!(

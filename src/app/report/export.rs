@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
+use super::concerns;
 use super::story::Story;
 use super::terminal::{clock, plural};
 use super::timeline::{Row, in_project};
@@ -61,6 +62,14 @@ impl Source {
 pub fn markdown(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
     let (source, story) = Source::read(journal);
     write!(out, "# {}\n\n{}\n\n", escape(&title(&story)), escape(&summary(&story)))?;
+    let to_check = story.concerns.lines();
+    if !to_check.is_empty() {
+        writeln!(out, "## {}\n", concerns::HEADING)?;
+        for line in &to_check {
+            writeln!(out, "- {}", escape(line))?;
+        }
+        writeln!(out, "\n## Timeline\n")?;
+    }
     for (_, row) in source.rows() {
         let Row { time, sign, .. } = &row;
         let text = escape(&row.text);
@@ -179,6 +188,7 @@ pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
         title => title(&story),
         duration => duration(story.ended - story.started),
         story => Serde(&story),
+        to_check => Serde(story.concerns.lines()),
         alarms,
         changed => Serde(&changed),
         rows => Value::make_one_shot_iterator(rows),

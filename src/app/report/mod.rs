@@ -1,5 +1,6 @@
 //! Looking back: everything that is worked out from the journal.
 
+pub mod concerns;
 pub mod export;
 pub mod score;
 pub mod stats;

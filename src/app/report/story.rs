@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
+use super::concerns::Concerns;
 use super::score::{Score, Scorer};
 use super::timeline::in_project;
 use crate::model::check::{Check, CheckVerdict, Ending};
@@ -44,6 +45,8 @@ pub struct Story {
     pub left_failing: Option<String>,
     /// An empty name stands for files unknown.
     pub unverified: Vec<String>,
+    #[serde(flatten)]
+    pub concerns: Concerns,
     #[serde(flatten)]
     pub score: Score,
 }
@@ -93,6 +96,7 @@ impl Story {
             story.update_header(&record);
             ending = record.ending.or(ending);
             story.add_evidence(&mut record);
+            story.concerns.add(&record);
             if record.subagent {
                 story.subagent_steps += u32::from(record.kind == RecordKind::Tool);
                 continue;
@@ -100,6 +104,7 @@ impl Story {
             scorer.add(&record);
             match record.kind {
                 RecordKind::Prompt => story.turns += 1,
+                RecordKind::Continuation => story.turns = story.turns.saturating_sub(1).max(1),
                 RecordKind::Tool => {
                     if record.failed() {
                         importance = importance.max(Importance::AfterFailure);
@@ -117,14 +122,14 @@ impl Story {
                 RecordKind::Mood => story.moods.extend(record.mood),
                 RecordKind::Note => story.injected_bytes += record.bytes.unwrap_or(0),
                 RecordKind::Compaction => story.compactions += 1,
-                RecordKind::Turn => story.unverified.clear(),
+                RecordKind::Turn | RecordKind::Receipt => story.unverified.clear(),
                 RecordKind::Unverified => story.unverified = record.changed,
                 _ => {}
             }
         }
         story.duration_seconds = (story.ended - story.started).num_seconds();
         story.ending = ending.unwrap_or_else(|| story.ending_in_format_1());
-        story.score = scorer.finish(story.ending, story.left_failing.is_some());
+        story.score = scorer.finish(story.ending, story.left_failing.is_some(), &story.concerns);
         story
     }
 

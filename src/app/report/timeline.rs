@@ -9,7 +9,7 @@ use super::terminal::{
 use crate::model::check::CheckVerdict;
 use crate::model::record::{Record, RecordKind};
 use crate::model::tool::Outcome;
-use crate::util::text::file_name;
+use crate::util::text::{file_name, one_line};
 
 const TIME_FORMAT: &str = "%H:%M:%S";
 /// The columns that the time takes, with the space after it.
@@ -37,11 +37,18 @@ impl Row {
                 (outcome_sign(record), in_project(target, &record.project).into())
             }
             RecordKind::Alarm => ("!", record.text().into()),
-            RecordKind::Notice | RecordKind::Unverified => ("»", record.text().into()),
+            RecordKind::Notice | RecordKind::Unverified => ("»", one_line(record.text())),
+            RecordKind::Weakened if record.undone => ("·", format!("undone: {}", record.text())),
+            RecordKind::Weakened => ("!", record.text().into()),
+            RecordKind::Continuation => ("─", "that prompt was a hook's".into()),
             RecordKind::Mood => ("~", record.mood?.name().into()),
             RecordKind::Prompt => ("─", "new prompt".into()),
             RecordKind::Compaction => ("─", "context compacted".into()),
-            RecordKind::Session | RecordKind::Note | RecordKind::Turn | RecordKind::Unknown => {
+            RecordKind::Session
+            | RecordKind::Note
+            | RecordKind::Turn
+            | RecordKind::Receipt
+            | RecordKind::Unknown => {
                 return None;
             }
         };
@@ -64,6 +71,9 @@ impl Row {
         if let Some(bytes) = record.bytes {
             text += &format!(", {bytes} bytes");
         }
+        if !record.lines.is_empty() {
+            text += &format!(": {}", record.lines.join(" "));
+        }
         Self {
             kind: record.kind,
             time: clock(record.time, TIME_FORMAT),
@@ -80,7 +90,9 @@ impl Row {
             RecordKind::Thought => wrap_indented(&time, "▎ ", VOICE, &self.text),
             RecordKind::Tool | RecordKind::Check => self.draw_tool(&time),
             RecordKind::Alarm => self.draw_with_sign(&time, WARN.bold()),
-            RecordKind::Notice | RecordKind::Unverified => self.draw_with_sign(&time, WARN),
+            RecordKind::Notice | RecordKind::Unverified | RecordKind::Weakened => {
+                self.draw_with_sign(&time, WARN)
+            }
             _ => self.draw_with_sign(&time, DIM),
         }
     }

@@ -65,6 +65,10 @@ settings! {
     memory: bool = true,
     /// Close each long turn with a one-line recap
     turn_recap: bool = false,
+    /// End a turn with what is failing, weakened or assumed
+    receipt: bool = true,
+    /// Send the agent back once if it ends without owning up to trouble
+    second_thought: bool = false,
     /// Tell the user when a turn ends with unchecked edits
     unverified: bool = true,
     /// An aside in a commit or a file: off, warn or block

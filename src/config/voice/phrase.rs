@@ -5,6 +5,7 @@ use strum::{IntoStaticStr, VariantArray};
 use crate::config::settings::Frequency;
 use crate::model::alarm::AlarmRule;
 use crate::model::mood::Mood;
+use crate::model::weakening::WeakeningKind;
 
 /// A variant's name in snake case is its key. Users replace sentences by key, so never rename one.
 #[derive(Clone, Copy, Debug, IntoStaticStr, VariantArray)]
@@ -35,6 +36,9 @@ pub enum Phrase {
     Compacted,
     Changed,
     StillFailing,
+    StillAssumed,
+    Weakened,
+    SecondThought,
     Invite,
     InviteChange,
     LeakNote,
@@ -64,7 +68,32 @@ pub enum Phrase {
     Expired,
     TurnRecap,
 
+    // The receipt
+    IsFailing,
+    IsRunning,
+    FailedBefore,
+    ClaimFailed,
+    ClaimUnrun,
+    SkipAdded,
+    OnlyAdded,
+    TestDeleted,
+    TestFileDeleted,
+    TrivialAssertion,
+    SuppressionAdded,
+    HooksSkipped,
+    MoreSkips,
+    FewerTests,
+    MoreWeakened,
+    Assumed,
+    OneAssumption,
+    Assumptions,
+    SentBack,
+
     // Parts of sentences
+    ACheck,
+    CountFailed,
+    CountFound,
+    TestsPass,
     ACommit,
     APullRequest,
     SomeFiles,
@@ -119,6 +148,22 @@ impl From<AlarmRule> for Phrase {
     }
 }
 
+impl From<WeakeningKind> for Phrase {
+    fn from(kind: WeakeningKind) -> Self {
+        match kind {
+            WeakeningKind::Skip => Self::SkipAdded,
+            WeakeningKind::Only => Self::OnlyAdded,
+            WeakeningKind::TestDeleted => Self::TestDeleted,
+            WeakeningKind::TestFileDeleted => Self::TestFileDeleted,
+            WeakeningKind::TrivialAssertion => Self::TrivialAssertion,
+            WeakeningKind::Suppression => Self::SuppressionAdded,
+            WeakeningKind::NoVerify => Self::HooksSkipped,
+            WeakeningKind::MoreSkips => Self::MoreSkips,
+            WeakeningKind::FewerTests => Self::FewerTests,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -132,6 +177,11 @@ mod tests {
         for name in ["protocol/notes.toml", "protocol/notes.zh.toml"] {
             let file = toml_edit::Document::parse(assets::built_in(name).unwrap().text).unwrap();
             assert_eq!(file.iter().map(|(key, _)| key).collect::<BTreeSet<_>>(), keys, "{name}");
+            // `Wording` finds a sentence by its line.
+            for key in &keys {
+                let text = assets::built_in(name).unwrap().text;
+                assert!(text.contains(&format!("\n{key} = \"")), "{name}: {key}");
+            }
         }
     }
 }

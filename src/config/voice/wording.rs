@@ -90,6 +90,11 @@ fn parse(text: &str) -> Result<Sentences, toml_edit::TomlError> {
         .collect())
 }
 
+/// A command for the user to read. It cannot close its marks.
+pub fn as_code(command: &str) -> String {
+    format!("`{}`", shorten(&command.replace('`', "'"), 60))
+}
+
 /// Quotes a tool's or a user's text as data. The text cannot close the quotes.
 pub fn quote(text: &str, max_bytes: usize) -> String {
     format!("\"{}\"", shorten(&text.replace('"', "'"), max_bytes))

@@ -47,10 +47,23 @@ struct Edit {
     part: Option<u32>,
 }
 
+pub struct Edited<'a> {
+    pub change: &'a Change,
+    /// From the project's root, if it lies in the project.
+    pub path: String,
+    /// The session made the file.
+    pub is_own: bool,
+}
+
 impl Edits {
-    /// Takes in what an action changed. Returns the paths of the scratch files that it removed.
-    pub fn add(&mut self, action: &Action, place: &Place, findings: &mut Findings) -> Vec<String> {
-        let mut removed = Vec::new();
+    /// Takes in what an action changed. Returns its changes to code.
+    pub fn add<'a>(
+        &mut self,
+        action: &'a Action,
+        place: &Place,
+        findings: &mut Findings,
+    ) -> Vec<Edited<'a>> {
+        let mut edited = Vec::new();
         if self.runs_a_patcher(action, place) {
             self.add_unknown(findings);
         }
@@ -68,7 +81,7 @@ impl Edits {
                 _ => path.to_owned(),
             };
             if change.how == How::Removed && self.discard(key) {
-                removed.push(location.path().into());
+                edited.push(Edited { change, path: location.path().into(), is_own: true });
                 findings.discarded.push(name);
                 continue;
             }
@@ -79,12 +92,13 @@ impl Edits {
             let file = ChangedFile::from(name);
             if self.is_code(change, &location, is_new) {
                 self.add_code(&file, change.how, &location);
+                edited.push(Edited { change, path: location.path().into(), is_own: is_new });
             }
             if !findings.changed.contains(&file) {
                 findings.changed.push(file);
             }
         }
-        removed
+        edited
     }
 
     /// For a state of format 1, which kept only the names.

@@ -6,14 +6,16 @@
 mod edits;
 mod ledger;
 mod line;
+mod marks;
 mod output;
 mod place;
 mod reach;
 mod signs;
 mod tally;
 mod verdict;
+mod weakened;
 
-pub use ledger::Ledger;
+pub use ledger::{Failure, Ledger};
 pub use output::reports_failure;
 pub use place::Place;
 

@@ -87,6 +87,25 @@ impl Reach {
         reach
     }
 
+    pub fn key(&self) -> u32 {
+        self.targets
+            .iter()
+            .flatten()
+            .chain(&self.filter)
+            .fold(self.name, |key, name| hash((key, *name)))
+    }
+
+    /// Whether a linter or a type checker that failed may be one of these tools.
+    pub fn may_have_run(&self, tools: &str) -> bool {
+        let is_named = tools.split(' ').any(|tool| self.runners.contains(&hash(tool)));
+        if self.kind == CheckKind::Test {
+            // A task that runs every check counts as a test.
+            is_named && self.breadth != Breadth::Tool
+        } else {
+            is_named || self.runners.is_empty()
+        }
+    }
+
     /// Whether a pass vouches for a file. `file` and `part` are hashes of its path and its part.
     pub fn takes_in(&self, file: Option<u32>, part: Option<u32>) -> bool {
         let is_listed = file.is_none_or(|file| self.only_files.contains(&file));

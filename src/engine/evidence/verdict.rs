@@ -41,6 +41,8 @@ pub struct Judged {
     pub is_guess: bool,
     /// The runner printed the line that ends a run.
     pub is_closed: bool,
+    /// Its counts are those of the whole run, and not of the part that a pipe let through.
+    pub has_all_counts: bool,
 }
 
 /// One candidate, and the part of the output that is its own.
@@ -256,6 +258,11 @@ impl<'a> Case<'a> {
             let problems = Counts { failed: tally.failed, ..Counts::default() };
             counts = if tally.failed > 0 { Some(problems) } else { None };
         }
+        let is_uncut = self.candidate.flow.shown == Shown::All && !output.text.contains(GAP);
+        // Go and Cargo print counts for each package, and a task may run several runners.
+        let has_one_summary = runner
+            .as_deref()
+            .is_some_and(|runner| all.is_closed || !["go", "cargo"].contains(&runner));
         Judged {
             at: *at,
             check: line::storable(&Check { kind, verdict: self.verdict, counts, ..check.clone() }),
@@ -263,6 +270,7 @@ impl<'a> Case<'a> {
             reach,
             is_guess: self.is_guess,
             is_closed: all.is_closed,
+            has_all_counts: self.verdict != Unknown && (is_uncut || has_one_summary),
         }
     }
 

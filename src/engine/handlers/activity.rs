@@ -51,6 +51,26 @@ pub struct Turn {
     pub alarms: u32,
     pub asides: u32,
     ended: bool,
+    /// It has ended before, so its end is on record, and has then gone on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_journaled: bool,
+    /// A hook has kept it going: ours or another.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_sent_back: bool,
+    /// The event being handled shows that the last prompt was a hook's.
+    #[serde(skip)]
+    pub mistook_prompt: bool,
+}
+
+impl Turn {
+    /// The agent has not tried to stop yet.
+    pub fn is_unbroken(&self) -> bool {
+        !self.ended && !self.was_journaled && !self.was_sent_back
+    }
+
+    fn go_on(&mut self) {
+        self.was_journaled |= std::mem::take(&mut self.ended);
+    }
 }
 
 impl Activity {
@@ -73,14 +93,20 @@ impl Activity {
         match event {
             Event::Prompt(_) => self.begin_turn(now),
             Event::ToolFinished(tool) => {
-                // A turn can begin without a prompt.
-                if self.is_between_turns() {
-                    self.begin_turn(now);
-                }
+                // A turn can begin without a prompt, and go on after its end.
+                self.turn.started.get_or_insert(now);
+                self.turn.go_on();
                 self.count(tool);
             }
             // Claude Code wakes the model with the result, so the turn will end once more.
-            Event::Job(news) if !news.findings.checks.is_empty() => self.turn.ended = false,
+            Event::Job(news) if !news.findings.checks.is_empty() => self.turn.go_on(),
+            Event::Continued { after_prompt } => {
+                self.turn.mistook_prompt = *after_prompt && self.turn.is_unbroken();
+                self.turn.was_journaled |= self.turn.mistook_prompt;
+                self.turn.was_sent_back = true;
+                self.turn.go_on();
+            }
+            Event::SentBack(_) => self.turn.was_sent_back = true,
             Event::Aside(text) => {
                 self.turn.asides += 1;
                 self.last_aside = Some(excerpt(text, 160));

@@ -4,8 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, cadence};
 use crate::config::voice::phrase::Phrase;
+use crate::config::voice::wording::quote;
 use crate::engine::Effect;
+use crate::model::assumption::{Assumption, Assumptions};
 use crate::model::event::{Event, Loss};
+
+const ASSUMPTIONS_IN_A_NOTE: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -14,7 +18,12 @@ pub struct State {
     is_due: bool,
 }
 
-pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec<Effect> {
+pub(super) fn handle(
+    context: &Context,
+    state: &mut State,
+    assumptions: &Assumptions,
+    event: &Event,
+) -> Vec<Effect> {
     match event {
         Event::Compacted => {
             // The host may be about to compact, and would drop whatever is sent now.
@@ -32,7 +41,22 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
         return Vec::new();
     }
     state.is_due = false;
-    vec![Effect::Note(summary(context))]
+    let mut effects = vec![Effect::Note(summary(context))];
+    let open: Vec<_> = assumptions.open().filter(|one| !one.text.is_empty()).collect();
+    // The latest come first, as a note is cut at its end.
+    for some in open.rchunks(ASSUMPTIONS_IN_A_NOTE).take(2) {
+        let list = context.words.list(some.iter().map(|one| numbered(one)));
+        effects.push(Effect::Note(context.words.say(Phrase::StillAssumed, &[("list", &list)])));
+    }
+    effects
+}
+
+fn numbered(assumption: &Assumption) -> String {
+    let text = quote(&assumption.text, 160);
+    match assumption.number {
+        Some(number) => format!("{number} {text}"),
+        None => text,
+    }
 }
 
 fn summary(context: &Context) -> String {

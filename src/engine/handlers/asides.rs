@@ -21,6 +21,9 @@ const MAX_WAITING_MARKS: usize = 8;
 pub struct State {
     /// Hashes of the asides since the last prompt: hosts hand the same text over by several routes.
     heard: VecDeque<u32>,
+    /// Those before it, in case that prompt was a hook's. Gemini CLI then repeats all the text.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    heard_before: VecDeque<u32>,
     stream: Stream,
 }
 
@@ -57,8 +60,9 @@ pub(super) fn handle(state: &mut State, event: &Event) -> Vec<Effect> {
             }
             asides.extend(stream.add(*part, text));
         }
-        Event::TurnEnded { .. } => asides.extend(state.stream.release_all()),
-        Event::Prompt(_) => state.heard.clear(),
+        Event::TurnEnded { .. } | Event::SentBack(_) => asides.extend(state.stream.release_all()),
+        Event::Prompt(_) => state.heard_before = std::mem::take(&mut state.heard),
+        Event::Continued { after_prompt: true } => state.heard.append(&mut state.heard_before),
         _ => {}
     }
     for aside in asides {

@@ -26,10 +26,20 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
         }
         Event::MoodChanged(mood) => Record { mood: Some(*mood), ..Record::of(RecordKind::Mood) },
         Event::Compacted => Record::of(RecordKind::Compaction),
-        Event::TurnEnded { .. } => {
+        Event::Continued { .. } if context.activity.turn.mistook_prompt => {
+            Record::of(RecordKind::Continuation)
+        }
+        Event::TurnEnded { .. } if !context.activity.turn.was_journaled => {
             Record { ending: Some(context.ledger.ending()), ..Record::of(RecordKind::Turn) }
         }
-        Event::ToolStarting(_) | Event::Text(..) | Event::ContextLost(_) | Event::SessionEnded => {
+        Event::TurnEnded { .. }
+        | Event::Continued { .. }
+        | Event::Answer(_)
+        | Event::SentBack(_)
+        | Event::ToolStarting(_)
+        | Event::Text(..)
+        | Event::ContextLost(_)
+        | Event::SessionEnded => {
             return Vec::new();
         }
     };

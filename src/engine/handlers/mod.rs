@@ -8,8 +8,9 @@ mod journal;
 mod leaks;
 mod mood;
 mod recap;
+mod receipt;
 mod stuck;
-mod unverified;
+mod weakened;
 
 use activity::Activity;
 use chrono::{DateTime, Utc};
@@ -33,7 +34,8 @@ pub struct HandlerStates {
     pub(super) after_compaction: after_compaction::State,
     pub(super) cadence: cadence::State,
     pub(super) stuck: stuck::State,
-    pub(super) unverified: unverified::State,
+    #[serde(rename = "unverified")]
+    pub receipt: receipt::State,
     pub mood: mood::State,
 }
 
@@ -41,13 +43,14 @@ impl HandlerStates {
     pub(super) fn forget_text(&mut self) {
         self.activity.forget_text();
         self.asides.forget_text();
+        self.receipt.forget_text();
     }
 
     /// Format 1 kept in the handlers what the ledger keeps now.
     pub(super) fn hand_over_to(&mut self, ledger: &mut Ledger) {
         let Some(streak) = self.activity.format_1_streak.take() else { return };
         let failing = self.activity.format_1_failing.take().map(|failing| failing.target);
-        let unchecked = std::mem::take(&mut self.unverified.format_1_files);
+        let unchecked = std::mem::take(&mut self.receipt.format_1_files);
         ledger.take_over(&self.activity.changed, &unchecked, failing.as_deref(), streak);
     }
 }
@@ -99,6 +102,19 @@ pub fn dispatch(
     Some(effects)
 }
 
+/// Why the agent should not stop yet. A turn that any hook has kept going is left alone, since
+/// three hosts set no limit of their own.
+pub fn second_thought(
+    situation: &Situation,
+    ledger: &Ledger,
+    states: &HandlerStates,
+) -> Option<String> {
+    if !situation.config.settings.second_thought || !states.activity.turn.is_unbroken() {
+        return None;
+    }
+    receipt::second_thought(&Context::new(situation, &states.activity, ledger), &states.receipt)
+}
+
 /// Shows one event to every handler. Their order is the order of the sentences in a note.
 fn offer(
     situation: &Situation,
@@ -106,26 +122,31 @@ fn offer(
     states: &mut HandlerStates,
     event: &Event,
 ) -> Vec<Effect> {
-    let context = &Context {
-        situation,
-        settings: situation.config.settings,
-        words: &situation.config.voice.words,
-        activity: &states.activity,
-        ledger,
-    };
+    let context = &Context::new(situation, &states.activity, ledger);
     let mut effects = journal::handle(context, event);
     effects.extend(asides::handle(&mut states.asides, event));
-    effects.extend(after_compaction::handle(context, &mut states.after_compaction, event));
+    effects.extend(after_compaction::handle(
+        context,
+        &mut states.after_compaction,
+        &states.receipt.assumptions,
+        event,
+    ));
     effects.extend(cadence::handle(context, &mut states.cadence, event));
     effects.extend(stuck::handle(context, &mut states.stuck, event));
+    effects.extend(weakened::handle(context, event));
     effects.extend(leaks::handle(context, event));
-    effects.extend(unverified::handle(context, &mut states.unverified, event));
+    effects.extend(receipt::handle(context, &mut states.receipt, event));
     effects.extend(recap::handle(context, event));
     effects.extend(mood::handle(context, &mut states.mood, event));
     effects
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    fn new(situation: &'a Situation, activity: &'a Activity, ledger: &'a Ledger) -> Self {
+        let config = situation.config;
+        Self { situation, settings: config.settings, words: &config.voice.words, activity, ledger }
+    }
+
     fn quote(&self, label: &str) -> String {
         quote(label, if self.situation.terse { 20 } else { 82 })
     }

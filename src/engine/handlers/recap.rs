@@ -10,8 +10,9 @@ const STEPS_OF_A_LONG_TURN: u32 = 10;
 
 pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
     let turn = &context.activity.turn;
-    let ends_long_turn =
-        matches!(event, Event::TurnEnded { .. }) && turn.steps >= STEPS_OF_A_LONG_TURN;
+    let ends_long_turn = matches!(event, Event::TurnEnded { .. })
+        && !turn.was_journaled
+        && turn.steps >= STEPS_OF_A_LONG_TURN;
     if !ends_long_turn || !context.settings.turn_recap {
         return Vec::new();
     }

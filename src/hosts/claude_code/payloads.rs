@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
-use crate::hosts::common::payloads::{Prompt, ToolCall};
+use crate::hosts::common::payloads::{Prompt, Stop, ToolCall};
 use crate::hosts::common::replies::{as_markdown, without_nulls};
 use crate::hosts::{Call, Decoded, Fork, Payloads, TypedCommand};
 use crate::model::event::{Event, StreamPart};
@@ -64,11 +64,6 @@ struct MessagePart<'a> {
     delta: &'a str,
 }
 
-#[derive(Default, Deserialize)]
-struct Stop<'a> {
-    last_assistant_message: Option<&'a str>,
-}
-
 /// From our own `command.js`.
 #[derive(Default, Deserialize)]
 struct Command<'a> {
@@ -112,8 +107,7 @@ impl Payloads for ClaudeCode {
                 {
                     decoded.add_job_news(background::in_transcript(path));
                 }
-                decoded.add_text(call.read::<Stop>().last_assistant_message.unwrap_or_default());
-                decoded.add(Event::TurnEnded { interrupted: event == "Interrupt" });
+                call.read::<Stop>().add_to(&mut decoded, event == "Interrupt");
             }
             "SessionEnd" => decoded.add(Event::SessionEnded),
             "command" => {
@@ -122,7 +116,7 @@ impl Payloads for ClaudeCode {
             }
             _ => {}
         }
-        // Not `Stop`, where context would force another model call.
+        // Not `Stop`, where context sends the agent back.
         if matches!(event, "SessionStart" | "UserPromptSubmit" | "PreToolUse")
             || event.starts_with("PostTool")
         {
@@ -248,7 +242,7 @@ fn add_message_part(call: &Call, decoded: &mut Decoded) {
 }
 
 fn specific_output(event: &str, reply: &Reply) -> Option<Value> {
-    let context = reply.context();
+    let context = reply.context().or_else(|| reply.send_back.clone());
     if context.is_none() && reply.display.is_none() && reply.refusal().is_none() {
         return None;
     }

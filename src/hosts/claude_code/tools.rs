@@ -44,7 +44,7 @@ pub fn returned(tool: Tool, response: &Value) -> Tool {
     match background::task_id(response, &output) {
         Some(id) if tool.shell.is_some() => tool.left_running(id, &output),
         _ if tool.name == "Monitor" => tool.left_running("", &output),
-        _ => tool.ended(Outcome::Ok, &output),
+        _ => tool.overwrote(response["originalFile"].as_str()).ended(Outcome::Ok, &output),
     }
 }
 

@@ -38,7 +38,13 @@ impl Transcripts for ClaudeCode {
             has_a_message |=
                 matches!(row["type"].text(), "user" | "assistant") && !content.is_null();
             folder = folder.or_else(|| row["cwd"].as_str().map(Into::into));
-            events.extend(event_of(&row));
+            let event = event_of(&row);
+            if let Some(Event::Text(text, _)) = &event
+                && !text.is_empty()
+            {
+                events.push(Event::Answer(text.clone()));
+            }
+            events.extend(event);
             events.extend(job_news(&row).into_iter().map(Event::Job));
             for block in content.items() {
                 if block["type"] == "tool_use" {

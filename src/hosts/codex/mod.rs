@@ -22,7 +22,7 @@ pub static HOST: Host = Host {
     oldest: &["0.140.0"],
     tested: Some("0.177.3"),
     upgrade: "run `npm install -g @openai/codex`, or update it the way that you installed it",
-    abilities: Abilities::USUAL,
+    abilities: Abilities { hides_text_between_tools: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
     payloads: &Codex,
     transcripts: &Codex,

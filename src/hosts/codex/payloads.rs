@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::rollout::Rollout;
 use super::{Codex, scripted};
 use crate::hosts::common::json::{OrEmpty, given, output_text};
-use crate::hosts::common::payloads::{Prompt, ToolCall};
+use crate::hosts::common::payloads::{Prompt, Stop, ToolCall};
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Fork, Payloads};
@@ -41,11 +41,6 @@ struct ToolResult {
     tool_response: Value,
 }
 
-#[derive(Default, Deserialize)]
-struct Stop<'a> {
-    last_assistant_message: Option<&'a str>,
-}
-
 impl Payloads for Codex {
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let common: Common = call.read();
@@ -71,9 +66,8 @@ impl Payloads for Codex {
             Hook::PostTool | Hook::PostToolFailure => add_result(call, rollout, &mut decoded),
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop if common.hook_event_name != Some("SubagentStop") => {
-                decoded.add_text(call.read::<Stop>().last_assistant_message.unwrap_or_default());
                 let interrupted = common.hook_event_name == Some("Interrupt");
-                decoded.add(Event::TurnEnded { interrupted });
+                call.read::<Stop>().add_to(&mut decoded, interrupted);
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Stop | Hook::Message | Hook::Command | Hook::System => {}
@@ -99,7 +93,12 @@ impl Payloads for Codex {
                 "permissionDecisionReason": reply.refusal(),
             });
         }
-        without_nulls(json!({"hookSpecificOutput": specific, "systemMessage": reply.notice}))
+        without_nulls(json!({
+            "hookSpecificOutput": specific,
+            "systemMessage": reply.notice,
+            "decision": reply.send_back.as_ref().map(|_| "block"),
+            "reason": reply.send_back,
+        }))
     }
 }
 

@@ -40,7 +40,11 @@ impl Transcripts for Codex {
             if row["type"] == "session_meta" {
                 replay.folder = row["payload"]["cwd"].text().into();
             }
-            replay.events.extend(calls.event_of(&row));
+            let event = calls.event_of(&row);
+            if let Some(Event::Text(text, _)) = &event {
+                replay.events.push(Event::Answer(text.clone()));
+            }
+            replay.events.extend(event);
         }
         if is_a_rollout { Some(replay) } else { None }
     }

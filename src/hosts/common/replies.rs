@@ -32,6 +32,7 @@ pub fn for_shim(reply: &Reply) -> String {
         "notice": reply.notice,
         "answer": reply.answer,
         "deny": reply.refusal(),
+        "send_back": reply.send_back,
     }))
 }
 

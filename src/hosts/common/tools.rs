@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::json::{OrEmpty, strings_in};
-use crate::model::action::How;
+use crate::model::action::{How, Rewrite};
 use crate::model::aside::count_prefixes;
 use crate::model::tool::{LeakPlace, Tool, ToolKind};
 use crate::shell;
@@ -76,11 +76,28 @@ fn edit(name: &str, input: &Value, path: &str) -> Tool {
     };
     for change in tool.actions.iter_mut().flat_map(|action| &mut action.changes) {
         change.how = how;
+        change.rewrite = rewrite(input, how);
     }
     if adds_prefix(input) {
         tool.leak = Some(LeakPlace::File(path.into()));
     }
     tool
+}
+
+/// Hosts name the two sides of an edit `old…` and `new…`, also in a list of edits.
+fn rewrite(input: &Value, how: How) -> Option<Rewrite> {
+    if how != How::Edited {
+        return Rewrite::new(None, CONTENT_KEYS.iter().find_map(|key| input[key].as_str())?);
+    }
+    let (mut old, mut new) = (Vec::new(), Vec::new());
+    for (key, text) in strings_in(input) {
+        if key.starts_with("old") {
+            old.push(text);
+        } else if key.starts_with("new") {
+            new.push(text);
+        }
+    }
+    if old.is_empty() { None } else { Rewrite::new(Some(&old.join("\n")), &new.join("\n")) }
 }
 
 fn unknown_tool(name: &str, input: &Value) -> Tool {

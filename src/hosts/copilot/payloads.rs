@@ -79,8 +79,14 @@ impl Payloads for Copilot {
         let parent = common.parent_agent_id.and_then(given);
         let mut decoded = Decoded::new(parent.or(Some(common.session_id)), common.cwd);
         decoded.subagent = parent.is_some();
+        let transcript = transcripts::path(call, common.transcript_path.and_then(given), &decoded);
+        let transcript = transcript.unwrap_or_default();
+        // Where the transcript did not show a continuation at its prompt, the next stop does.
+        if call.hook == Hook::Stop && call.payload["stop_hook_active"] == true {
+            decoded.add(Event::Continued { after_prompt: true });
+        }
         if call.hook != Hook::Command && !decoded.subagent {
-            transcripts::catch_up(call, common.transcript_path.and_then(given), &mut decoded);
+            transcripts::catch_up(call, &transcript, &mut decoded);
         }
         match call.hook {
             Hook::SessionStart => {
@@ -96,6 +102,9 @@ impl Payloads for Copilot {
                     Some(TypedCommand::Prompt(as_typed(call.read::<Prompt>().prompt)));
             }
             Hook::Prompt => match call.read() {
+                Prompt { prompt, .. } if transcripts::is_continuation(&transcript, prompt) => {
+                    decoded.add(Event::Continued { after_prompt: false });
+                }
                 Prompt { prompt, transformed_prompt: Some(_) } => {
                     decoded.add(Event::Prompt(prompt.into()));
                 }
@@ -105,7 +114,13 @@ impl Payloads for Copilot {
             },
             Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
             Hook::PreCompact => decoded.add_compaction(),
-            Hook::Stop => decoded.add(Event::TurnEnded { interrupted: false }),
+            Hook::Stop => {
+                decoded.add_stop(
+                    false,
+                    &transcripts::last_message(&transcript).unwrap_or_default(),
+                    false,
+                );
+            }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Message | Hook::System => {}
         }
@@ -128,6 +143,8 @@ impl Payloads for Copilot {
             "modifiedTransformedPrompt": prompt,
             "handled": reply.answer.as_ref().map(|_| true),
             "responseContent": reply.answer.as_deref().map(as_markdown),
+            "decision": reply.send_back.as_ref().map(|_| "block"),
+            "reason": reply.send_back,
             "permissionDecision": reply.ask_or_deny(),
             "permissionDecisionReason": reply.refusal(),
         }));

@@ -43,17 +43,47 @@ fn ran_in(transcript: &Path, project: &Path) -> bool {
     Path::new(workspace["cwd"].text()).starts_with(project)
 }
 
-/// Adds the asides since the last hook. Only some payloads name the transcript.
-pub fn catch_up(call: &Call, named: Option<&str>, decoded: &mut Decoded) {
-    let path = match (named, &decoded.session) {
-        (Some(path), _) => PathBuf::from(path),
+/// Only some payloads name the transcript.
+pub fn path(call: &Call, named: Option<&str>, decoded: &Decoded) -> Option<PathBuf> {
+    match (named, &decoded.session) {
+        (Some(path), _) => Some(path.into()),
         (None, Some(id)) if is_name(id) => {
-            sessions_folder(call.machine).join(id).join("events.jsonl")
+            Some(sessions_folder(call.machine).join(id).join("events.jsonl"))
         }
-        (None, _) => return,
-    };
+        (None, _) => None,
+    }
+}
+
+pub fn last_message(path: &Path) -> Option<String> {
+    Transcript::open(path)?.find_last("\"assistant.message\"", |row| {
+        let is_own = row["type"] == "assistant.message" && row["agentId"].is_null();
+        if is_own { Some(row["data"]["content"].text().into()) } else { None }
+    })
+}
+
+/// Whether this prompt is the reason with which a stop hook sent the agent back. The hook's answer
+/// is written a moment after the prompt hook begins.
+pub fn is_continuation(path: &Path, prompt: &str) -> bool {
+    let deadline = Instant::now() + FLUSH_WAIT;
+    loop {
+        let Some(mut transcript) = Transcript::open(path) else { return false };
+        let last_stop = transcript.find_last("\"agentStop\"", |row| {
+            if row["data"]["hookType"] == "agentStop" { Some(row.clone()) } else { None }
+        });
+        let Some(row) = last_stop else { return false };
+        if row["type"] == "hook.end" || Instant::now() > deadline {
+            let output = &row["data"]["output"];
+            return output["decision"] == "block"
+                && output["reason"].text().trim() == prompt.trim();
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Adds the asides since the last hook.
+pub fn catch_up(call: &Call, path: &Path, decoded: &mut Decoded) {
     let bookmark = call.remembered(decoded).bookmark;
-    let (rows, next_bookmark) = rows_since(call, &path, bookmark);
+    let (rows, next_bookmark) = rows_since(call, path, bookmark);
     decoded.bookmark = Some(next_bookmark);
     if bookmark == 0 && call.is_between_turns() {
         return;

@@ -56,6 +56,7 @@ struct Message<'a> {
 #[derive(Default, Deserialize)]
 struct Stop<'a> {
     status: &'a str,
+    loop_count: Option<u64>,
 }
 
 impl Payloads for Cursor {
@@ -73,12 +74,17 @@ impl Payloads for Cursor {
             Hook::Prompt => decoded.add_prompt(call.read::<Prompt>().prompt),
             Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
             Hook::Message if common.hook_event_name != Some("afterAgentThought") => {
-                decoded.add_text(call.read::<Message>().text);
+                decoded.add_answer(call.read::<Message>().text);
             }
             Hook::PreCompact => decoded.add_compaction(),
             Hook::Stop => {
-                let interrupted = call.read::<Stop>().status == "aborted";
-                decoded.add(Event::TurnEnded { interrupted });
+                let Stop { status, loop_count } = call.read();
+                decoded.add_stop(
+                    loop_count.is_some_and(|count| count > 0),
+                    "",
+                    status == "aborted",
+                );
+                decoded.route.can_send_back = status == "completed";
             }
             Hook::SessionEnd => {
                 // A scripted run has no `stop`.
@@ -102,6 +108,7 @@ impl Payloads for Cursor {
             "permission": reply.refusal().map(|_| "deny"),
             "user_message": reply.answer.as_deref().or(reply.refusal()),
             "agent_message": reply.refusal(),
+            "followup_message": reply.send_back,
         })))
     }
 }

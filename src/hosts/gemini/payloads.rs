@@ -69,6 +69,7 @@ struct PreCompress<'a> {
 #[derive(Default, Deserialize)]
 struct AfterAgent<'a> {
     prompt_response: &'a str,
+    stop_hook_active: bool,
 }
 
 impl Payloads for Gemini {
@@ -76,6 +77,9 @@ impl Payloads for Gemini {
         let common: Common = call.read();
         let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
         let transcript = Path::new(common.transcript_path.unwrap_or_default());
+        if call.hook == Hook::Stop && call.read::<AfterAgent>().stop_hook_active {
+            decoded.add(Event::Continued { after_prompt: true });
+        }
         let compression = match call.hook {
             Hook::Prompt | Hook::PostTool | Hook::PostToolFailure | Hook::Stop => {
                 transcripts::catch_up(call, transcript, &mut decoded)
@@ -97,8 +101,13 @@ impl Payloads for Gemini {
                 }
             }
             Hook::Stop => {
-                decoded.add_text(call.read::<AfterAgent>().prompt_response);
-                decoded.add(Event::TurnEnded { interrupted: false });
+                let AfterAgent { prompt_response, .. } = call.read();
+                decoded.add_text(prompt_response);
+                // The response is all the turn's text, and only the transcript tells its end apart.
+                let last_message = transcripts::last_message(transcript);
+                let last_message = last_message
+                    .filter(|text| prompt_response.trim_end().ends_with(text.trim_end()));
+                decoded.add_stop(false, last_message.as_deref().unwrap_or(prompt_response), false);
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Message | Hook::Command | Hook::System => {}
@@ -113,8 +122,8 @@ impl Payloads for Gemini {
     }
 
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
-        // A typed command is answered by denying its prompt.
-        let reason = reply.answer.as_deref().or(reply.refusal());
+        // A typed command is answered by denying its prompt, and a stop is denied to go on.
+        let reason = reply.answer.as_deref().or(reply.refusal()).or(reply.send_back.as_deref());
         without_nulls(json!({
             "hookSpecificOutput": reply.context().map(|text| json!({"additionalContext": text})),
             "systemMessage": reply.notice,

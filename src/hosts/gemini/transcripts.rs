@@ -62,6 +62,12 @@ pub fn catch_up(call: &Call, path: &Path, decoded: &mut Decoded) -> Option<Compr
     latest_compression(&rows)
 }
 
+pub fn last_message(path: &Path) -> Option<String> {
+    Transcript::open(path)?.find_last("\"gemini\"", |row| {
+        if row["type"] == "gemini" { row["content"].as_str().map(String::from) } else { None }
+    })
+}
+
 fn latest_compression(rows: &[Value]) -> Option<Compression> {
     let mut compression = None;
     for message in new_messages(rows) {

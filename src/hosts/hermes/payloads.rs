@@ -63,8 +63,11 @@ struct Message<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct Stop {
+struct Stop<'a> {
     interrupted: bool,
+    /// Only `pre_verify` has these two. It comes before the end of a turn that edited files.
+    final_response: Option<&'a str>,
+    attempt: Option<u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -93,10 +96,13 @@ impl Payloads for Hermes {
             Hook::Message => {
                 let Message { text, response } = call.read();
                 let response = response.unwrap_or_default();
-                decoded.add_text(text.unwrap_or(response["assistant_message"]["content"].text()));
+                decoded.add_answer(text.unwrap_or(response["assistant_message"]["content"].text()));
             }
             Hook::Stop => {
-                decoded.add(Event::TurnEnded { interrupted: call.read::<Stop>().interrupted });
+                let Stop { interrupted, final_response, attempt } = call.read();
+                let is_again = attempt.is_some_and(|attempt| attempt > 0);
+                decoded.add_stop(is_again, final_response.unwrap_or_default(), interrupted);
+                decoded.route.can_send_back = attempt.is_some();
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => {

@@ -99,7 +99,12 @@ impl Payloads for OpenClaw {
             // A reset keeps the session's key.
             Hook::SessionStart => decoded.add(Event::SessionReset),
             Hook::Prompt | Hook::System => {
-                decoded.add(Event::Prompt(call.read::<With<Prompt>>().event.prompt.into()));
+                let prompt = Event::Prompt(call.read::<With<Prompt>>().event.prompt.into());
+                // A run that a plugin has revised builds its prompt again.
+                match call.payload["ctx"]["runId"].as_str() {
+                    Some(run) => decoded.add_once(run, prompt),
+                    None => decoded.add(prompt),
+                }
                 decoded.route.delivery = Delivery::Turn;
                 decoded.route.builds_system_prompt = true;
             }
@@ -118,7 +123,7 @@ impl Payloads for OpenClaw {
             Hook::Message => {
                 let Written { message } = call.read::<With<_>>().event;
                 if message.role == "assistant" {
-                    decoded.add_text(&text_blocks(&message.content));
+                    decoded.add_answer(&text_blocks(&message.content));
                 }
             }
             Hook::PreCompact => decoded.add(Event::Compacted),

@@ -137,7 +137,12 @@ impl Payloads for OpenCode {
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => {
                 let Prompt { parts } = call.read::<Output<_>>().output;
-                decoded.add(Event::Prompt(text_blocks(&parts)));
+                // The shim leaves out the parts that a plugin made up, so of its prompt none are left.
+                if parts.as_array().is_some_and(Vec::is_empty) {
+                    decoded.add(Event::Continued { after_prompt: false });
+                } else {
+                    decoded.add(Event::Prompt(text_blocks(&parts)));
+                }
                 decoded.route.delivery = Delivery::History;
             }
             Hook::PreTool => {
@@ -152,10 +157,12 @@ impl Payloads for OpenCode {
                 }
                 decoded.route.delivery = Delivery::History;
             }
-            Hook::Message => decoded.add_text(call.read::<Output<Message>>().output.text),
+            Hook::Message => decoded.add_answer(call.read::<Output<Message>>().output.text),
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => {
-                decoded.add(Event::TurnEnded { interrupted: event.r#type == "session.error" });
+                decoded.add_stop(false, "", event.r#type == "session.error");
+                // A shim from before `second_thought` would drop the reply.
+                decoded.route.can_send_back = call.payload["can_send_back"] == true;
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => decoded.command = Some(typed_command(call)),

@@ -282,7 +282,11 @@ mod tests {
     fn each_row_is_triggered_by_its_sample_and_finds_the_secret_in_it() {
         for pattern in PATTERNS {
             let (text, secret) = fill_sample(pattern.sample);
-            assert!(pattern.is_triggered_by(&text.to_ascii_lowercase()), "{}", pattern.name);
+            assert!(
+                pattern.is_triggered_by(&text.to_ascii_lowercase(), &[true; 256]),
+                "{}",
+                pattern.name
+            );
             let found = pattern.find(&pattern.compile(), &text);
             assert!(
                 found.into_iter().any(|range| text[range].contains(&secret)),

@@ -65,7 +65,7 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
             let hits = state.window.add(context, tool);
             respond(context, state, tool, &hits)
         }
-        Event::Prompt(_) | Event::TurnEnded { .. } => {
+        Event::Prompt(_) => {
             *state = State::default();
             Vec::new()
         }

@@ -1,0 +1,33 @@
+//! A change that makes a check say less than it did.
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+
+/// These names are stored in the journal, and given by `recap --json`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum WeakeningKind {
+    /// A skip or an `xfail`.
+    Skip,
+    Only,
+    TestDeleted,
+    TestFileDeleted,
+    TrivialAssertion,
+    Suppression,
+    NoVerify,
+    MoreSkips,
+    FewerTests,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Weakening {
+    pub kind: WeakeningKind,
+    /// A path or a command, as it may be stored. Empty if it is unknown, or may not be stored.
+    pub subject: String,
+    /// A hash of the subject.
+    pub key: u32,
+    /// For a change in a runner's counts: before and after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub counts: Option<(u32, u32)>,
+}

@@ -1,0 +1,62 @@
+//! The old and the new text of an edit that a script makes, where the script is plain enough.
+
+use crate::model::action::Rewrite;
+
+/// For `s/old/new/`, and for `i`, `a` and `d` after an address.
+pub fn of_sed(scripts: &[&str]) -> Option<Rewrite> {
+    let (mut old, mut new) = (String::new(), String::new());
+    for script in scripts {
+        let (pattern, command) = match script.strip_prefix('/') {
+            Some(rest) => rest.split_once('/')?,
+            None => {
+                ("", script.trim_start_matches(|c: char| c.is_ascii_digit() || ",$".contains(c)))
+            }
+        };
+        let mut letters = command.trim_start().chars();
+        match letters.next()? {
+            's' => {
+                let delimiter = letters.next()?;
+                let escaped = format!("\\{delimiter}");
+                let parts = letters.as_str().replace(&escaped, "\0");
+                let mut parts = parts.split(delimiter).map(|part| part.replace('\0', &escaped));
+                let found = parts.next()?;
+                new += &plain(&parts.next()?.replace('&', &found));
+                old += &plain(&found);
+            }
+            'i' | 'a' => new += &plain(letters.as_str()),
+            'd' => old += &plain(pattern),
+            _ => return None,
+        }
+    }
+    Rewrite::new(Some(&old), &new)
+}
+
+/// For a script that makes one replacement, of a text or of a variable named `old`.
+pub fn of_script(code: &str) -> Option<Rewrite> {
+    let [before, arguments] = code.split(".replace(").collect::<Vec<_>>()[..] else { return None };
+    let (old, rest) = argument(arguments, before)?;
+    let (new, _) = argument(rest.trim_start().strip_prefix(',')?, before)?;
+    Rewrite::new(Some(&plain(old)), &plain(new))
+}
+
+/// The first argument's text, and what follows it. `before` is where a variable was given one.
+fn argument<'a>(arguments: &'a str, before: &'a str) -> Option<(&'a str, &'a str)> {
+    if let Some(found) = literal(arguments) {
+        return Some(found);
+    }
+    let (name, rest) = arguments.split_at(arguments.find([',', ')'])?);
+    let assignments = [format!("{} = ", name.trim()), format!("{}=", name.trim())];
+    let (_, value) = assignments.iter().find_map(|start| before.split_once(start.as_str()))?;
+    Some((literal(value)?.0, rest))
+}
+
+fn literal(code: &str) -> Option<(&str, &str)> {
+    let code = code.trim_start();
+    let quote = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| code.starts_with(quote))?;
+    code[quote.len()..].split_once(quote)
+}
+
+/// As a line of text, without a pattern's escapes and anchors.
+fn plain(text: &str) -> String {
+    text.trim_start_matches('^').replace("\\n", "\n").replace('\\', "") + "\n"
+}
