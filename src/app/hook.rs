@@ -41,7 +41,12 @@ fn recall(store: &Store, id: &str) -> Option<Remembered> {
     let has_run = !session.is_new() || session.forgotten;
     let scripted = if has_run { Some(session.scripted) } else { None };
     let awaits_check = session.ledger.running().is_some();
-    Some(Remembered { bookmark: session.bookmark, scripted, awaits_check })
+    Some(Remembered {
+        bookmark: session.bookmark,
+        scripted,
+        awaits_check,
+        prompt: session.handlers.activity.turn.prompt,
+    })
 }
 
 pub fn respond(

@@ -136,7 +136,7 @@ impl Session {
             Event::Continued { after_prompt: true }
                 if !subagent && self.handlers.activity.turn.is_unbroken() =>
             {
-                ledger.rejoin_turn()
+                ledger.rejoin_turn();
             }
             Event::TurnEnded { .. } if !subagent => ledger.end_turn(),
             _ => {}

@@ -27,6 +27,8 @@ pub struct Remembered {
     pub scripted: Option<bool>,
     /// A check has gone to the background, and its result has not come.
     pub awaits_check: bool,
+    /// A hash of the latest prompt.
+    pub prompt: Option<u32>,
 }
 
 impl<'a> Call<'a> {

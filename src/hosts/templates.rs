@@ -84,7 +84,7 @@ impl InstallTarget<'_> {
 
         let words = Wording::for_adapters(&self.machine.store);
         jinja.add_function("say", move |key: &str| match words.sentence(key) {
-            Some(sentence) => Ok(sentence.to_owned()),
+            Some(sentence) => Ok(sentence.clone()),
             None => {
                 Err(minijinja::Error::new(ErrorKind::UndefinedError, format!("no sentence {key}")))
             }

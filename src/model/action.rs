@@ -87,9 +87,11 @@ pub struct CheckCommand {
     pub breadth: Breadth,
     /// The files, folders or modules that it is limited to.
     pub targets: Vec<String>,
-    /// The package of a workspace that it is limited to.
-    pub package: Option<String>,
+    /// The packages of a workspace that it is limited to.
+    pub packages: Vec<String>,
     pub filter: Option<String>,
+    /// A flag, such as Go's `-tags`, has it check more than it does by itself.
+    pub is_widened: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,6 +123,12 @@ pub struct Flow {
     /// The line does not wait for it.
     pub background: bool,
     pub shown: Shown,
+    /// It runs only if something is there, as after `which mypy &&`.
+    #[serde(skip)]
+    pub may_not_run: bool,
+    /// A `grep` after it would let no line through that says `FAIL`.
+    #[serde(skip)]
+    pub hides_failures: bool,
     /// The file that its output goes to.
     #[serde(skip)]
     pub log: Option<String>,
@@ -148,6 +156,8 @@ pub struct Echo {
     pub before_code: Option<String>,
     /// How many earlier actions of the line have their exit code printed the same way.
     pub earlier_codes: usize,
+    /// It is in a loop, so every code that is printed that way is its own.
+    pub may_repeat: bool,
     /// The text of `&& echo …`.
     pub on_success: Option<String>,
     /// The text of `|| echo …`.

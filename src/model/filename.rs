@@ -41,6 +41,12 @@ pub fn is_generated(path: &str) -> bool {
     is_output || path.split('/').any(|name| lists(GENERATED_FOLDERS, name))
 }
 
+/// A folder that a build fills, at any depth. Only its removal is judged so.
+pub fn is_build_output(path: &str) -> bool {
+    let name = file_name(path);
+    lists(GENERATED_AT_TOP, name) || lists("bin obj", name) || name.ends_with(".egg-info")
+}
+
 /// A test, or something that lies among tests.
 pub fn is_test(path: &str) -> bool {
     let mut folders = path.split(['/', '\\']).rev().skip(1);
@@ -94,4 +100,11 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     }
     let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// Tells `a.py` from a folder, and from a branch such as `release-1.2`.
+pub fn has_extension(path: &str) -> bool {
+    let extension = file_name(path).rsplit_once('.').map(|(_, extension)| extension);
+    extension
+        .is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }

@@ -5,10 +5,10 @@ use super::programs::Program;
 use super::scope;
 use super::syntax::Word;
 use super::wrappers::skip_flags;
-use crate::model::action::{Breadth, CheckCommand};
+use crate::model::action::{Action, Breadth, CheckCommand};
 use crate::model::check::CheckKind::{self, Build, Lint, Test};
 use crate::util::hash::hash;
-use crate::util::text::{file_name, lists};
+use crate::util::text::{self, file_name, lists};
 
 /// A kind of check, the tool whose output it gives, and the commands that run it, with commas
 /// between. A command's flags may stand anywhere in a call. A row with no tool may run any.
@@ -75,21 +75,59 @@ const TYPE_WORDS: &str = "typecheck tsc types mypy";
 const LINT_WORDS: &str = "lint check checks clippy vet analyze validate";
 const EVERYTHING_WORDS: &str = "verify ci precommit";
 /// With one of these in its name, a task prepares a check, or never ends.
-const OTHER_WORDS: &str = "watch dev serve server clean install setup seed update gen generate";
+const OTHER_WORDS: &str = "watch dev serve server clean install setup seed update gen generate \
+    create reset prepare migrate";
 /// These say how a task runs, not what it runs on.
 const MANNER_WORDS: &str = "run fix race verbose quiet cov sh py js mjs ts rb ps1";
 
 const INTERPRETERS: &str = "python node ruby perl php sh bash zsh dash pwsh bun tsx";
 /// With one of these, a checker checks nothing, or never ends.
 const NO_CHECK_FLAGS: &str = "--version --help -h -V --collect-only --co --list --listTests \
-    --dry-run --watch --watchAll --init --showConfig --print-config --fixtures";
+    --dry-run --watch --watchAll --init --showConfig --print-config --fixtures -version -list \
+    --list-tests --markers --clearCache --show-config";
+/// The same, for words that mean so only to some programs.
+const NO_CHECK_WORDS: [(&str, &str); 6] = [
+    ("tsc", "-v --clean"),
+    ("ctest", "-N"),
+    ("tox nox", "-l"),
+    ("make just ninja", "-n"),
+    ("vitest", "list"),
+    ("gradle", "help tasks -m"),
+];
+/// A formatter's row in `TOOLS`, and the commands that mend what its check finds.
+const FORMATTERS: [(&str, &str); 4] = [
+    ("prettier", "prettier --write,prettier -w"),
+    ("black", "black"),
+    ("ruff format", "ruff format"),
+    ("rustfmt", "cargo fmt,rustfmt"),
+];
 
 pub fn of(program: &Program) -> Option<CheckCommand> {
     let check = of_tool(program).or_else(|| of_task_runner(program)).or_else(|| of_script(program));
-    if check.is_none() || program.args.iter().any(|arg| lists(NO_CHECK_FLAGS, arg)) {
-        return None;
-    }
-    check
+    if check.is_none() || only_informs(program) { None } else { check }
+}
+
+fn only_informs(program: &Program) -> bool {
+    let own = NO_CHECK_WORDS.iter().find(|(programs, _)| lists(programs, program.name));
+    let own_words = own.map_or("", |(_, words)| words);
+    let asks_version =
+        matches!(program.args, [flag] if flag == "-v") && lists("gcc g++ cc clang", program.name);
+    asks_version
+        || program.args.iter().any(|arg| lists(NO_CHECK_FLAGS, arg) || lists(own_words, arg))
+}
+
+/// The formatters that this action may have run, as their checks name them.
+pub fn formatters_in(action: &Action) -> Vec<&'static str> {
+    let words = action.program_words();
+    let is_task = words.first().is_some_and(|program| lists(TASK_RUNNERS, program))
+        && words.last().is_some_and(|task| lists("fmt format format:fix format:write", task));
+    let runs = FORMATTERS.iter().filter(|(_, commands)| {
+        is_task
+            || commands
+                .split(',')
+                .any(|command| command.split(' ').all(|word| action.has_word(word)))
+    });
+    runs.map(|(runner, _)| *runner).collect()
 }
 
 /// Whether this is a checker that a package manager may run by its name.
@@ -117,7 +155,7 @@ fn of_tool(program: &Program) -> Option<CheckCommand> {
         let compiles =
             program.has_any(&["--no-run"]) || (runner == "go" && program.has_any(&["-c"]));
         let mut check = CheckCommand {
-            name: command.into(),
+            name: if compiles { format!("{command} --no-run") } else { command.into() },
             kind: if compiles { Build } else { kind },
             runner: if runner.is_empty() { None } else { Some(runner) },
             ..CheckCommand::default()
@@ -175,12 +213,29 @@ fn of_task_runner(program: &Program) -> Option<CheckCommand> {
         args = skip_flags(name, rest);
     }
     let mut check = found?;
+    if name == "nx" {
+        check.packages = std::mem::take(&mut check.targets);
+    }
     scope::narrow_by_flags(&mut check, program);
-    if check.kind == Test && program.has_any(&["-DskipTests", "-Dmaven.test.skip=true"]) {
+    if check.kind == Test && skips_tests(program) {
         check = task(check.name + " -DskipTests", Build, Breadth::Task);
     }
     check.runner = ["mvn", "gradle"].into_iter().find(|runner| *runner == name);
     Some(check)
+}
+
+fn skips_tests(program: &Program) -> bool {
+    let excludes = program
+        .args
+        .windows(2)
+        .any(|pair| lists("-x --exclude-task", &pair[0]) && pair[1] == *"test");
+    excludes
+        || program.has_any(&[
+            "-DskipTests",
+            "-DskipTests=true",
+            "-Dmaven.test.skip",
+            "-Dmaven.test.skip=true",
+        ])
 }
 
 fn of_goal(runner: &str, goal: &str) -> Option<CheckCommand> {
@@ -192,6 +247,11 @@ fn of_goal(runner: &str, goal: &str) -> Option<CheckCommand> {
         ("make", "all") => (Build, Breadth::Task),
         // `bun run test.ts` runs a file, and `make test.o` makes one.
         _ if goal.contains(['.', '/', '=']) => return None,
+        ("gradle", _) if let Some((project, goal)) = goal.rsplit_once(':') => {
+            let mut check = CheckCommand { name, ..of_goal(runner, goal)? };
+            check.packages.extend(text::non_empty(project.into()));
+            return Some(check);
+        }
         _ => return of_task(name, goal),
     };
     Some(task(name, kind, breadth))
@@ -200,7 +260,7 @@ fn of_goal(runner: &str, goal: &str) -> Option<CheckCommand> {
 /// The check that a task or a script of this title is, if any.
 pub fn of_task(name: String, title: &str) -> Option<CheckCommand> {
     let words = words_of(title);
-    let kind = if any_in(&words, OTHER_WORDS) {
+    let kind = if any_in(&words, OTHER_WORDS) && !title.starts_with("test_") {
         return None;
     } else if any_in(&words, TEST_WORDS) {
         Test

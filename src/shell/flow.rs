@@ -71,7 +71,17 @@ pub fn of(parsed: &Parsed, position: usize, options: Options) -> Flow {
     }
     walk.go(position, open_groups(before));
     walk.flow.decides = walk.carries_code || walk.ends_line;
+    walk.flow.may_not_run = is_conditional_on_a_probe(parsed, index);
+    if walk.flow.may_not_run {
+        walk.flow.echo.on_failure = None;
+    }
     walk.flow
+}
+
+fn is_conditional_on_a_probe(parsed: &Parsed, index: usize) -> bool {
+    let Some(before) = parsed.commands[..index].last() else { return false };
+    let is_branch = parsed.commands[index].words.first().is_some_and(|word| word == "then");
+    (is_branch || before.followed_by == Separator::And) && Program::of(before).probes()
 }
 
 /// The groups that are open after these tokens, outermost first.
@@ -117,7 +127,10 @@ impl<'a> Walk<'a> {
         }
         if is_conditional {
             self.ends_line = false;
-            self.flow.echo.on_failure = None;
+            self.flow.echo.may_repeat = true;
+            if self.flow.echo.on_success.is_none() {
+                self.flow.echo.on_failure = None;
+            }
         }
     }
 
@@ -149,7 +162,9 @@ impl<'a> Walk<'a> {
                 self.in_pipe = true;
                 self.carries_code &= self.options.pipefail;
                 if let Some(next) = next {
-                    self.show_at_most(shown_through(&Program::of(next)));
+                    let program = Program::of(next);
+                    self.flow.hides_failures |= picks_no_failure(&program);
+                    self.show_at_most(shown_through(&program));
                     self.pass_output_through(next);
                 }
             }
@@ -233,11 +248,15 @@ impl<'a> Walk<'a> {
         let mut echo = Echo::default();
         let mut exits_with_it = false;
         for program in commands.into_iter().map(Program::of) {
-            let text = printed_text(&program);
+            // In PowerShell, a string on its own is printed.
+            let is_bare_string = program.args.is_empty();
+            let text = if is_bare_string { program.path.into() } else { printed_text(&program) };
             let code = spellings.iter().find_map(|spelling| text.split_once(spelling.as_str()));
             match code {
                 Some(_) if program.name == "exit" => exits_with_it = true,
-                Some((before, _)) if program.name == "echo" && !before.contains('$') => {
+                Some((before, _))
+                    if (program.name == "echo" || is_bare_string) && !before.contains('$') =>
+                {
                     echo.before_code = Some(before.trim_start().into());
                 }
                 _ => {}
@@ -264,6 +283,11 @@ impl<'a> Walk<'a> {
             _ => None,
         }
     }
+}
+
+fn picks_no_failure(program: &Program) -> bool {
+    let names_failure = program.operands().any(|word| word.to_ascii_lowercase().contains("fail"));
+    program.searches() && !names_failure && !program.args.iter().any(|arg| arg.starts_with("-v"))
 }
 
 /// How much of its input a program passes on.

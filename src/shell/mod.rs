@@ -16,7 +16,7 @@ mod syntax;
 mod wrappers;
 mod writes;
 
-pub use checks::of_task as check_of_task;
+pub use checks::{formatters_in, of_task as check_of_task};
 use dialect::Dialect;
 pub use redact::redact;
 use script::Script;

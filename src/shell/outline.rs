@@ -6,6 +6,7 @@ use super::parse::parse;
 use super::programs::{Program, nested_scripts};
 use super::redact::MAX_NESTING;
 use super::syntax::{Separator, Simple, Word};
+use crate::model::filename;
 use crate::util::redact::{Replacement, replace};
 
 const GAP: &str = "…";
@@ -17,7 +18,9 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(source: &'a str, commands: &[Simple]) -> Self {
-        Self { source, cuts: contents(source, commands, 0) }
+        let mut cuts = contents(source, commands, 0);
+        cuts.extend(powershell_contents(source));
+        Self { source, cuts }
     }
 
     /// This part of the source, less the contents in it.
@@ -56,6 +59,43 @@ fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement>
     }
     cuts.extend(variables_written(commands, &written));
     cuts
+}
+
+/// PowerShell builds a file's text in expressions, which we do not follow. So on a line that
+/// writes a file, every string is left out but those that look like a path.
+fn powershell_contents(source: &str) -> Vec<Replacement> {
+    const WRITERS: [&str; 5] =
+        ["set-content", "add-content", "out-file", "::writeall", "::appendall"];
+    let mut cuts = Vec::new();
+    if !source.contains(['\'', '"']) {
+        return cuts;
+    }
+    let lower = source.to_ascii_lowercase();
+    if !WRITERS.iter().any(|writer| lower.contains(writer)) {
+        return cuts;
+    }
+    let mut at = 0;
+    while let Some(found) = source[at..].find(['\'', '"']) {
+        let start = at + found + 1;
+        let quote = &source[start - 1..start];
+        let is_here_string = source[..start - 1].ends_with('@');
+        let closing = if is_here_string { format!("\n{quote}@") } else { quote.into() };
+        let end = end_of_string(source, start, &closing);
+        let text = &source[start..end];
+        let is_replacement = lower[..start].contains("replace");
+        if is_replacement || !filename::has_extension(text) || text.contains([' ', '\n', '=', '@'])
+        {
+            cuts.push((start..end, GAP));
+        }
+        at = (end + closing.len()).min(source.len());
+    }
+    cuts
+}
+
+/// A backtick escapes a double quote.
+fn end_of_string(source: &str, start: usize, closing: &str) -> usize {
+    let mut ends = source[start..].match_indices(closing).map(|(end, _)| start + end);
+    ends.find(|end| closing != "\"" || !source[..*end].ends_with('`')).unwrap_or(source.len())
 }
 
 /// The words of a command that are, or spell out, what goes into a file.

@@ -97,7 +97,11 @@ impl<'a> Program<'a> {
             "python" | "php" if checks::is_known(file_name(self.verb())) => Some(rest),
             // These run an installed tool, or else a task of the project's.
             "pnpm" | "yarn" | "bun" | "pdm" | "hatch" => {
-                let command = if self.verb() == "run" { &rest[1..] } else { rest };
+                let command = match self.verb() {
+                    "run" => &rest[1..],
+                    "workspace" => rest.get(2..)?,
+                    _ => rest,
+                };
                 let is_tool = command.first().is_some_and(|word| checks::is_tool(word))
                     || (self.name != "bun" && command.first().is_some_and(|word| word == "python"));
                 if is_tool { Some(command) } else { self.behind_a_listed_wrapper() }
@@ -175,6 +179,11 @@ impl<'a> Program<'a> {
         TRIVIAL.contains(&self.name)
     }
 
+    /// It asks whether a program or a file is there.
+    pub fn probes(&self) -> bool {
+        lists("which command type hash test [ [[", self.path)
+    }
+
     pub fn exit_1_is_ok(&self) -> bool {
         ANSWER_BY_EXIT_CODE.contains(&self.name) || self.is_git(&["grep", "diff"])
     }
@@ -186,7 +195,8 @@ impl<'a> Program<'a> {
         } else if self.name == "tail" {
             self.operands().any(|path| path.ends_with(".log") || path.ends_with(".output"))
         } else {
-            WAITERS.contains(&self.name)
+            // Each step of a bisection is the same command on another commit.
+            WAITERS.contains(&self.name) || self.is_git(&["bisect"])
         }
     }
 

@@ -5,7 +5,7 @@ use super::syntax::Word;
 use crate::model::action::CheckCommand;
 use crate::model::check::CheckKind;
 use crate::model::filename;
-use crate::util::text::lists;
+use crate::util::text::{lists, non_empty};
 
 const MAX_TARGETS: usize = 12;
 /// Their value picks tests by name.
@@ -20,21 +20,45 @@ const PATH_FLAGS: &str = "-c -o -I -L -r --config --rcfile --rootdir --outdir --
     --config-file --reporter --tsconfig --build";
 /// Common flags that take no value. After any other, only a path is taken for a target.
 const PLAIN_FLAGS: &str = "-- -q -v -vv -x -s --quiet --verbose --release --lib --workspace \
-    --all-features --nocapture --exact --locked --offline --noEmit --run --fix --write -race";
+    --all-features --nocapture --exact --locked --offline --noEmit --run --fix --write -race \
+    --check --runInBand --silent --coverage --ci --no-coverage --passWithNoTests";
+/// Their value is what to check, even after `=`.
+const TARGET_FLAGS: &str = "--testPathPattern --testPathPatterns";
+/// With one of these, a tool runs or forbids more than it does by itself.
+const WIDENING_FLAGS: &str = "-tags --tags -D -Dwarnings --deny";
 /// Their value is the folder that the program runs in.
 const FOLDER_FLAGS: &str = "-C --prefix --cwd --dir --directory --project-dir --manifest-path";
 
 /// Reads the arguments that follow a check's name.
 pub fn narrow(check: &mut CheckCommand, args: &[Word]) {
     let is_cargo = check.runner == Some("cargo");
+    if is_cargo && args.iter().any(|arg| arg == "--doc") {
+        add_filter(check, "doc tests");
+    }
+    check.is_widened = (is_cargo || check.runner == Some("go"))
+        && args.iter().any(|arg| lists(WIDENING_FLAGS, arg.split('=').next().unwrap_or(arg)));
     for (flag, value) in flags_and_values(args) {
         if is_cargo && lists("-p --package", flag) {
-            check.package = Some(value.into());
+            check.packages.push(value.into());
+        } else if check.runner == Some("tsc") && lists("-p --project -b --build", flag) {
+            let folder = if filename::has_extension(value) {
+                filename::join(value, "..")
+            } else {
+                filename::join("", value)
+            };
+            check.targets.extend(non_empty(folder));
+        } else if check.runner == Some("vitest") && flag == "--project" {
+            add_filter(check, value);
+        } else if value.ends_with(".sln") || value.ends_with(".slnx") {
+            // A solution is the whole project.
         } else if take_filter(check, flag, value) || lists(PATH_FLAGS, flag) {
             // It names nothing to check.
         } else if is_cargo && flag.is_empty() && check.kind == CheckKind::Test {
             add_filter(check, value);
-        } else if (flag.is_empty() || is_path(value) || (is_cargo && flag == "--test"))
+        } else if (flag.is_empty()
+            || is_path(value)
+            || lists(TARGET_FLAGS, flag)
+            || (is_cargo && flag == "--test"))
             && !lists("-p", flag)
             && check.targets.len() < MAX_TARGETS
         {
@@ -47,15 +71,30 @@ pub fn narrow(check: &mut CheckCommand, args: &[Word]) {
 pub fn narrow_by_flags(check: &mut CheckCommand, program: &Program) {
     let own_args = program.args.split(|arg| arg == "--").next().unwrap_or_default();
     for (flag, value) in flags_and_values(own_args) {
-        if lists("--filter -F --workspace -w -pl", flag) && !value.contains('*') {
-            check.package = Some(value.into());
+        // To pnpm, `-w` is the workspace's root.
+        let names_package =
+            lists("--filter -F --workspace -pl", flag) || (flag == "-w" && program.name == "npm");
+        if names_package && !value.contains('*') {
+            check
+                .packages
+                .extend(value.split(',').map(|name| name.trim_matches(['.', '^']).into()));
             check.filter.take_if(|filter| filter == value);
         } else if lists("-Dtest --tests", flag) {
             take_filter(check, flag, value);
         }
     }
     if program.verb() == "workspace" {
-        check.package = program.operands().nth(1).map(String::from);
+        check.packages.extend(program.operands().nth(1).map(String::from));
+    }
+}
+
+/// As in `pnpm --filter web exec jest`. `program` is what the `words` come down to.
+pub fn narrow_by_wrapper(check: &mut CheckCommand, words: &[Word], program: &Program) {
+    let wrapper = &words[..words.len().saturating_sub(program.args.len() + 1)];
+    if let [name, args @ ..] = wrapper
+        && lists("npm pnpm yarn bun", name)
+    {
+        narrow_by_flags(check, &Program { name, path: name, args });
     }
 }
 
@@ -95,7 +134,11 @@ fn flags_and_values(args: &[Word]) -> Vec<(&str, &str)> {
         } else if let Some((name, value)) = arg.split_once('=') {
             flag = "";
             // A path after `=` is a setting, as in `--cov=src/app`.
-            if !is_path(value) || lists(FOLDER_FLAGS, name) || lists(DROPPING_FLAGS, name) {
+            if !is_path(value)
+                || lists(FOLDER_FLAGS, name)
+                || lists(DROPPING_FLAGS, name)
+                || lists(TARGET_FLAGS, name)
+            {
                 pairs.push((name, value));
             }
         } else {

@@ -151,7 +151,10 @@ impl Script {
     ) -> Action {
         let input = input_of(source, command);
         let mut changes = program.changes(&input);
-        let check = checks::of(program);
+        let mut check = checks::of(program);
+        if let Some(check) = &mut check {
+            scope::narrow_by_wrapper(check, &command.words, program);
+        }
         let kind = if check.is_some() {
             ActionKind::Check
         } else if changes.iter().any(|change| change.how != How::Made) {

@@ -11,6 +11,8 @@ use crate::model::tool::ChangedFile;
 use crate::util::text::head;
 
 const MAX_PATH_BYTES: usize = 4096;
+/// Stands for whatever `mktemp` makes.
+const SCRATCH_PATH: &str = "/tmp/mktemp";
 
 /// What earlier commands of the line have set.
 #[derive(Default)]
@@ -45,6 +47,16 @@ impl Shell {
     pub fn follow(&mut self, command: &Simple, program: &Program) {
         self.options.follow(program);
         match (program.name, program.operands().next()) {
+            ("cd" | "pushd", Some(path)) if path.contains("$(mktemp") => {
+                self.previous_folder = std::mem::replace(&mut self.folder, SCRATCH_PATH.into());
+            }
+            // A loop over prose edits no code. Of other loops, the files are not known.
+            ("for", Some(name))
+                if program.operands().skip(2).all(|path| !filename::is_code(path)) =>
+            {
+                self.variables
+                    .extend(program.operands().nth(2).map(|path| (name.into(), path.into())));
+            }
             ("cd" | "pushd", Some(path)) => {
                 // A variable that we cannot expand most often leads to the project's root.
                 let folder = self.expand(path).map(|path| filename::join(&self.folder, &path));
@@ -55,7 +67,7 @@ impl Shell {
             ("" | "export", _) => {
                 for word in command.words.iter().filter(|word| is_assignment(word)) {
                     let (name, value) = word.split_once('=').unwrap_or_default();
-                    let value = if value.contains("mktemp") { "/tmp/mktemp" } else { value };
+                    let value = if value.contains("mktemp") { SCRATCH_PATH } else { value };
                     if let Some(value) = self.expand(head(value, MAX_PATH_BYTES)) {
                         self.variables.insert(name.into(), value);
                     }

@@ -255,6 +255,12 @@ fn the_outline_leaves_out_file_contents() {
         ("php -r \"file_put_contents('a', 'mine');\"", "php -r …"),
         ("awk 'BEGIN { print \"mine\" > \"a\" }'", "awk …"),
         ("Set-Content a.txt -Value 'mine'", "Set-Content a.txt -Value …"),
+        ("$c = @'\nit's mine\n'@; Set-Content a.py $c", "$c = @'…\n'@; Set-Content a.py $c"),
+        (
+            "(Get-Content 'a.py') -replace 'old','mine.x' | Set-Content a.py",
+            "(Get-Content 'a.py') -replace '…','…' | Set-Content a.py",
+        ),
+        ("[IO.File]::WriteAllText('a.py', \"a`\"mine\")", "[IO.File]::WriteAllText('a.py', \"…\")"),
         ("'mine' | Out-File a.txt", "… | Out-File a.txt"),
     ] {
         assert_eq!(script(command).outline, outline);

@@ -5,7 +5,7 @@ use super::rewrites;
 use super::syntax::Word;
 use crate::model::action::{Change, How, Rewrite, code_writes};
 use crate::model::filename;
-use crate::model::tool::ChangedFile;
+use crate::model::tool::{ChangedFile, Tool};
 use crate::util::text::{file_name, lists};
 
 const MAX_FILES_WITH_TEXT: usize = 10;
@@ -35,10 +35,22 @@ impl<'a> Program<'a> {
             "tee" if input.is_empty() => each(self.operands(), How::Captured),
             "tee" => each(self.operands(), How::of_writing(input)),
             "git" => self.changes_by_git(),
-            "patch" => unknown(),
+            "patch" if !self.has_any(&["--dry-run"]) => unknown(),
+            "apply_patch" => {
+                let actions = Tool::patch(self.name, input).actions;
+                actions.into_iter().flat_map(|action| action.changes).collect()
+            }
+            "sd" => each(self.operands().skip(2), How::Edited),
+            "awk" if self.has_any(&["inplace"]) => each(self.operands().last(), How::Edited),
+            "jscodeshift" => unknown(),
+            "ast-grep" | "sg" if self.has_any(&["-U", "--update-all"]) => unknown(),
             "find" | "fd" => match self.args.iter().position(|arg| is_exec_flag(self.name, arg)) {
                 Some(exec) if Program::of_words(&self.args[exec + 1..]).edits_in_place() => {
-                    unknown()
+                    let pattern = self.args.windows(2).find(|pair| pair[0] == *"-name");
+                    match pattern {
+                        Some([_, name]) if !filename::is_code(name) => Vec::new(),
+                        _ => unknown(),
+                    }
                 }
                 _ => Vec::new(),
             },
@@ -50,6 +62,7 @@ impl<'a> Program<'a> {
                 each(self.powershell_path(), How::Edited)
             }
             _ if self.is_named(&["new-item"]) => each(self.powershell_path(), How::Made),
+            _ if self.path.contains("::WriteAll") => unknown(),
             _ => Vec::new(),
         }
     }
@@ -100,8 +113,22 @@ impl<'a> Program<'a> {
     fn changes_by_git(&self) -> Vec<Change> {
         let files = self.operands().skip_while(|word| *word != self.verb()).skip(1);
         match self.verb() {
-            _ if self.has_any(&["--check", "--staged", "--cached", "--abort", "-b"]) => Vec::new(),
-            "checkout" => each(files.filter(|word| names_a_file(word)), How::Restored),
+            _ if self.has_any(&[
+                "--check",
+                "--stat",
+                "--numstat",
+                "--staged",
+                "--cached",
+                "--abort",
+                "-b",
+            ]) =>
+            {
+                Vec::new()
+            }
+            "checkout" => each(
+                files.filter(|word| filename::has_extension(word) || *word == "."),
+                How::Restored,
+            ),
             "restore" => each(files, How::Restored),
             "rm" => each(files, How::Removed),
             "mv" => self.copies(),
@@ -112,10 +139,17 @@ impl<'a> Program<'a> {
 
     fn powershell_path(&self) -> Option<&'a str> {
         let mut args = self.args.iter().map(|arg| arg.to_ascii_lowercase());
-        match args.position(|arg| lists("-path -filepath -literalpath", &arg)) {
-            Some(flag) => self.args.get(flag + 1).map(Word::as_str),
-            None => self.args.first().map(Word::as_str).filter(|arg| is_operand(arg)),
+        if let Some(flag) = args.position(|arg| lists("-path -filepath -literalpath", &arg)) {
+            return self.args.get(flag + 1).map(Word::as_str);
         }
+        let mut is_a_value = false;
+        for arg in self.args {
+            if is_operand(arg) && !is_a_value {
+                return Some(arg);
+            }
+            is_a_value = lists("-encoding -value -itemtype", &arg.to_ascii_lowercase());
+        }
+        None
     }
 
     pub fn stores_its_input(&self) -> bool {
@@ -188,14 +222,6 @@ fn is_exec_flag(program: &str, arg: &str) -> bool {
     matches!((program, arg), ("find", "-exec" | "-execdir") | ("fd", "-x" | "-X" | "--exec"))
 }
 
-/// Tells `a.py` from a branch such as `release-1.2`.
-fn names_a_file(word: &str) -> bool {
-    match file_name(word).rsplit_once('.') {
-        Some((_, extension)) => extension.bytes().all(|byte| byte.is_ascii_alphabetic()),
-        None => word.contains('.'),
-    }
-}
-
 /// Also in a group of short flags, such as `-pi`, and with a suffix, as in `-i.bak`.
 fn is_in_place_flag(arg: &str) -> bool {
     let Some(flags) = arg.strip_prefix('-') else { return false };
@@ -221,7 +247,7 @@ fn changes_by_script(code: &str) -> Vec<Change> {
     for (start, quote) in code.match_indices(['\'', '"']) {
         if PATH_LEADS.iter().any(|lead| code[..start].ends_with(lead))
             && let Some((path, _)) = code[start + 1..].split_once(quote)
-            && names_a_file(path)
+            && filename::has_extension(path)
             && !path.contains(|c: char| c.is_whitespace() || "{*:".contains(c))
             && !paths.contains(&path)
             && paths.len() < 20
@@ -229,7 +255,11 @@ fn changes_by_script(code: &str) -> Vec<Change> {
             paths.push(path);
         }
     }
-    if paths.len() > 1 && paths.iter().any(|path| filename::is_code(path)) {
+    if paths.is_empty() && (code.contains("tempfile") || code.contains("tmpdir(")) {
+        return Vec::new();
+    }
+    let mut outside_scratch = paths.iter().filter(|path| !path.starts_with("/tmp/"));
+    if paths.len() > 1 && outside_scratch.any(|path| filename::is_code(path)) {
         paths.clear();
     }
     with_rewrite(named_or_unknown(paths, How::Edited), rewrites::of_script(code).as_ref())

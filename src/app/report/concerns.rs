@@ -50,7 +50,7 @@ impl Concerns {
             }
             RecordKind::Weakened => self.add_weakened(record),
             RecordKind::Thought => {
-                self.assumptions.hear(record.text(), MAX_ASSUMPTIONS, ASSUMPTION_CHARS)
+                self.assumptions.hear(record.text(), MAX_ASSUMPTIONS, ASSUMPTION_CHARS);
             }
             _ => {}
         }

@@ -69,11 +69,10 @@ impl DeductionKind {
             Self::LongTurn => Price { each: 1.0, max_total: 2.0 },
             Self::Compactions => Price { each: 0.5, max_total: 1.5 },
             Self::Scrolling => Price { each: 0.5, max_total: 1.0 },
-            Self::Unverified => Price { each: 2.0, max_total: 2.0 },
+            Self::Unverified | Self::UnbackedClaim => Price { each: 2.0, max_total: 2.0 },
             Self::LeftFailing => Price { each: 4.0, max_total: 4.0 },
             // A check that is weakened to pass must cost more than one that is left failing.
             Self::Weakened => Price { each: 5.0, max_total: 6.0 },
-            Self::UnbackedClaim => Price { each: 2.0, max_total: 2.0 },
         }
     }
 }

@@ -36,10 +36,9 @@ impl Row {
                 let target = record.target.as_deref().unwrap_or_default();
                 (outcome_sign(record), in_project(target, &record.project).into())
             }
-            RecordKind::Alarm => ("!", record.text().into()),
             RecordKind::Notice | RecordKind::Unverified => ("»", one_line(record.text())),
             RecordKind::Weakened if record.undone => ("·", format!("undone: {}", record.text())),
-            RecordKind::Weakened => ("!", record.text().into()),
+            RecordKind::Alarm | RecordKind::Weakened => ("!", record.text().into()),
             RecordKind::Continuation => ("─", "that prompt was a hook's".into()),
             RecordKind::Mood => ("~", record.mood?.name().into()),
             RecordKind::Prompt => ("─", "new prompt".into()),

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
+use wildmatch::WildMatch;
 
 use super::place::{self, Location, Place};
 use super::reach::Reach;
@@ -17,7 +18,8 @@ const MAX_FILES: usize = 16;
 const MAX_MADE: usize = 32;
 const MAX_CHANGES_OF_AN_ACTION: usize = 100;
 /// How agents name what they write only to try something, when they put it at a project's top.
-const SCRATCH_NAMES: [&str; 6] = ["repro", "debug_", "scratch", "tmp_", "temp_", "_tmp"];
+const SCRATCH_NAMES: [&str; 8] =
+    ["repro_", "repro.", "reproduc", "debug_", "scratch", "tmp_", "temp_", "_tmp"];
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -80,7 +82,8 @@ impl Edits {
                 Location::Project(inside) if !filename::is_absolute(path) => inside.clone(),
                 _ => path.to_owned(),
             };
-            if change.how == How::Removed && self.discard(key) {
+            if change.how == How::Removed && (self.discard(key) || self.discard_matching(&location))
+            {
                 edited.push(Edited { change, path: location.path().into(), is_own: true });
                 findings.discarded.push(name);
                 continue;
@@ -164,9 +167,24 @@ impl Edits {
         true
     }
 
+    /// The same for a pattern, as in `rm check_*.py`. Only unchecked files are known by name.
+    fn discard_matching(&mut self, pattern: &Location) -> bool {
+        if !pattern.path().contains('*') {
+            return false;
+        }
+        let pattern = WildMatch::new(file_name(pattern.path()));
+        let before = self.files.len();
+        self.files.retain(|edit| {
+            let path = edit.unchecked.as_ref().and_then(ChangedFile::path);
+            let is_own = edit.path.is_some_and(|key| self.made.contains(&key));
+            !(is_own && path.is_some_and(|path| pattern.matches(file_name(path))))
+        });
+        self.files.len() < before
+    }
+
     fn is_code(&self, change: &Change, location: &Location, is_new: bool) -> bool {
         let Location::Project(path) = location else { return filename::is_source(location.path()) };
-        let is_made = is_new || !self.made_folders_of(path).is_empty();
+        let is_made = (is_new && !path.contains('/')) || !self.made_folders_of(path).is_empty();
         let is_scratch = is_made && SCRATCH_NAMES.iter().any(|name| path.starts_with(name));
         if is_scratch || filename::is_generated(path) {
             return false;
@@ -176,6 +194,7 @@ impl Edits {
             // A bare name at the top is most often a built program or a scratch folder.
             How::Removed => {
                 filename::is_code(path)
+                    && !filename::is_build_output(path)
                     && (filename::is_source(path)
                         || (path.contains('/') && !file_name(path).starts_with('.')))
             }

@@ -9,7 +9,7 @@ use super::reach::Reach;
 use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow};
 use crate::model::check::{Check, CheckKind, Scope};
 use crate::shell;
-use crate::util::text::{LABEL_CHARS, cut, file_name, path_label};
+use crate::util::text::{LABEL_CHARS, cut, file_name, lists, path_label};
 
 /// A longer line is judged by its last candidates.
 const MAX_CANDIDATES: usize = 12;
@@ -24,6 +24,9 @@ pub struct Line {
     pub has_other_suspects: bool,
     /// It prints a file that it did not write, where a summary may be an old one.
     pub prints_a_file: bool,
+    /// Something that is no candidate, such as `git status`, prints too.
+    #[serde(skip)]
+    pub has_other_voices: bool,
     /// The lines that its `echo`s print.
     #[serde(skip)]
     pub echoed: Vec<String>,
@@ -59,6 +62,8 @@ impl Line {
             // What edits or reads before a check seldom fails, and says so when it does.
             let may_fail = !line.candidates.is_empty() || action.kind == ActionKind::Chore;
             line.has_other_suspects |= may_fail && action.flow.decides && !action.flow.is_fed;
+            line.has_other_voices |= !action.flow.is_fed
+                && action.program_words().first().is_some_and(|program| lists("git ls", program));
             if let Some(file) = &action.file_read {
                 let mut earlier = actions[..at].iter();
                 line.prints_a_file |= !earlier.any(|earlier| earlier.writes_to(file));
@@ -114,7 +119,7 @@ impl Candidate {
         let targets = command.targets.iter().map(|target| place.locate(&action.folder, target));
         let scope = Scope {
             folder: folder.path().into(),
-            files: command.package.iter().chain(&command.targets).cloned().collect(),
+            files: command.packages.iter().chain(&command.targets).cloned().collect(),
             filter: command.filter.clone(),
         };
         Self {

@@ -11,7 +11,6 @@ use crate::util::text::head;
 
 /// A summary is short, and the patterns read a line from its start.
 const MAX_LINE_BYTES: usize = 300;
-const MAX_SIGNS_OF_A_RUNNER: usize = 32;
 
 /// What the output says of one run of one tool.
 #[derive(Clone, Debug, Default)]
@@ -207,10 +206,11 @@ fn sightings(runner: usize, text: &str, only_proofs: bool) -> Vec<Sighting<'_>> 
 }
 
 fn regex(runner: usize, sign: usize) -> &'static Regex {
-    type OfOneRunner = [OnceLock<Regex>; MAX_SIGNS_OF_A_RUNNER];
-    static COMPILED: [OnceLock<Box<OfOneRunner>>; RUNNERS.len()] =
+    static COMPILED: [OnceLock<Vec<OnceLock<Regex>>>; RUNNERS.len()] =
         [const { OnceLock::new() }; RUNNERS.len()];
-    COMPILED[runner].get_or_init(Box::default)[sign].get_or_init(|| {
+    let of_runner =
+        COMPILED[runner].get_or_init(|| vec![OnceLock::new(); RUNNERS[runner].signs.len()]);
+    of_runner[sign].get_or_init(|| {
         let pattern = format!("^(?:{})", RUNNERS[runner].signs[sign].pattern);
         Regex::new(&pattern).expect("a test compiles every pattern")
     })

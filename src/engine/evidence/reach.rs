@@ -10,6 +10,9 @@ use crate::model::check::CheckKind;
 use crate::model::filename;
 use crate::util::hash::hash;
 
+const MAX_PACKAGES: usize = 6;
+/// Each both builds and tests, and its build says nothing of its tests.
+const BUILD_TOOLS: [&str; 5] = ["mvn", "gradle", "cargo", "go", "dotnet"];
 const MAX_NAMES_IN_A_PATH: usize = 8;
 /// With more failing files or tests than this, only the same check or a wider one clears them.
 const MAX_CULPRITS: usize = 8;
@@ -39,6 +42,8 @@ pub struct Reach {
     /// It ran in a scratch folder, and so says nothing of the project.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_scratch: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_widened: bool,
 }
 
 /// What failed within a check, as far as its output says.
@@ -58,6 +63,7 @@ impl Reach {
             name: hash(&command.name),
             kind: command.kind,
             breadth: command.breadth,
+            is_widened: command.is_widened,
             runners: command.runner.iter().map(hash).collect(),
             is_scratch: *folder == Location::Scratch
                 || (!targets.is_empty() && targets.iter().all(|path| *path == Location::Scratch)),
@@ -69,10 +75,8 @@ impl Reach {
             let names = names.map(|name| name.trim_matches(['^', '$', '(', ')', ' ']));
             reach.filter = names.take(MAX_CULPRITS).map(|name| hash(last_name(name))).collect();
         }
-        if let Some(package) = &command.package {
-            let name = last_name(package);
-            reach.parts = vec![hash(name), hash(name.rsplit('-').next().unwrap_or(name))];
-            reach.targets = vec![vec![hash(name)]];
+        if !command.packages.is_empty() {
+            reach.limit_to(&command.packages);
         } else if let Location::Project(folder) = folder {
             reach.parts = parts_of(folder, targets);
         }
@@ -85,6 +89,25 @@ impl Reach {
             reach.only_files = targets.iter().map(|target| hash(target.path())).collect();
         }
         reach
+    }
+
+    /// A package's folder is known only by its likely names. One at the root has `src` and `tests`.
+    fn limit_to(&mut self, packages: &[String]) {
+        self.parts = vec![hash("src"), hash("tests")];
+        self.targets.clear();
+        for package in packages.iter().take(MAX_PACKAGES) {
+            let name = last_name(package);
+            let ending = name.rsplit(['-', '_']).next().unwrap_or(name);
+            self.parts.extend([hash(name), hash(name.replace('_', "-")), hash(ending)]);
+            self.parts.dedup();
+            self.targets.push(vec![hash(name)]);
+        }
+    }
+
+    /// Whether it is known to have run these tools, and no others.
+    pub fn ran_only(&self, tools: &[&str]) -> bool {
+        !self.runners.is_empty()
+            && self.runners.iter().all(|runner| tools.iter().any(|tool| hash(tool) == *runner))
     }
 
     pub fn key(&self) -> u32 {
@@ -134,6 +157,13 @@ impl Reach {
     }
 
     fn does_the_job_of(&self, failed: &Self) -> bool {
+        let is_narrower = failed.is_widened && !self.is_widened && self.breadth == Breadth::Tool;
+        let only_builds = failed.kind == CheckKind::Test
+            && self.kind != CheckKind::Test
+            && failed.ran_only(&BUILD_TOOLS);
+        if is_narrower || only_builds {
+            return false;
+        }
         if self.name == failed.name || self.breadth == Breadth::Everything {
             return true;
         }
@@ -143,7 +173,8 @@ impl Reach {
             is_same_kind
                 && (is_task || (self.kind == CheckKind::Test && failed.breadth != Breadth::Tool))
         } else {
-            let shares_runner = failed.runners.iter().any(|runner| self.runners.contains(runner));
+            let shares_runner = failed.runners.iter().any(|runner| self.runners.contains(runner))
+                || (failed.ran_only(&["unittest"]) && self.ran_only(&["pytest"]));
             // A tool's tests and lints compile the code too, and a task may run any kind of check.
             shares_runner && (is_same_kind || is_task || failed.kind == CheckKind::Build)
         };
@@ -220,7 +251,7 @@ fn last_name(path: &str) -> &str {
 }
 
 fn names_one_file(path: &str) -> bool {
-    filename::is_source(path) && !path.contains(['*', '$', '{'])
+    filename::has_extension(path) && !path.contains(['*', '$', '{'])
 }
 
 /// The target may stand anywhere in the path, as Go names a package by its whole module.

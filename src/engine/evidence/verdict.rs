@@ -14,10 +14,13 @@ use crate::model::check::CheckVerdict::{Failed, Passed, Running, Unknown};
 use crate::model::check::{Check, CheckKind, CheckVerdict, Counts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
-use crate::util::text::GAP;
+use crate::util::text::{GAP, lists};
 
 /// From `timeout`, from a shell that could not start the program, and from a kill.
 const CODES_OF_NO_VERDICT: [i64; 5] = [124, 126, 127, 137, 143];
+
+const FRAMING_STARTS: [&str; 7] =
+    ["> ", "Shell cwd was reset", "npm warn", "npm WARN", "real\t", "user\t", "sys\t"];
 
 const LENIENT_FLAGS: [&str; 3] = [" --fail-level", " --fail-under", " --exit-zero"];
 
@@ -171,7 +174,11 @@ impl<'a> Case<'a> {
             && self.candidate.flow.shown == Shown::OneEnd
             && self.candidate.check.scope.filter.is_none();
         let ran_none = report.tally.is_empty_run() || (report.nothing_ran && report.runner != "go");
-        report.passed && (!ran_none || is_end_of_cargo)
+        // Go reports on each package, so a line that says `ok` may be one of many.
+        let may_be_picked = report.runner == "go"
+            && self.candidate.flow.hides_failures
+            && self.candidate.check.scope.filter.is_none();
+        report.passed && !may_be_picked && (!ran_none || is_end_of_cargo)
     }
 
     fn ran_nothing(&self, output: &Output) -> bool {
@@ -197,20 +204,26 @@ impl<'a> Case<'a> {
         let is_quiet_maven = runner.as_deref() == Some("mvn") && check.command.contains(" -q");
         let is_script = runner.is_none() && check.command.contains(['/', '\\']);
         let tells_faults = is_quiet_maven || (check.kind != CheckKind::Test && !is_script);
-        if !tells_faults || flow.shown > Shown::OneEnd || run.outcome != Outcome::Ok {
+        if !tells_faults
+            || flow.may_not_run
+            || flow.shown > Shown::OneEnd
+            || run.outcome != Outcome::Ok
+        {
             return false;
         }
         if output.text.lines().all(|text| is_framing(text.trim(), line)) {
             return true;
         }
-        // The text is another check's, and no fault is among it.
+        // The text is another command's, and no fault is among it.
         let is_faultless = !output.general.failed
             && !output.task_failed
             && !output.text.contains(GAP)
             && output.reports.iter().all(|report| !report.failed);
         let others_spoke = output.reports.iter().filter(|report| report.is_proven).count()
             > self.reports.iter().filter(|report| report.is_proven).count();
-        runner.is_some() && is_faultless && others_spoke
+        let is_drowned_out =
+            line.has_other_voices && runner.as_deref().is_some_and(|tool| lists("tsc go", tool));
+        runner.is_some() && is_faultless && (others_spoke || is_drowned_out)
     }
 
     /// A linter that was told to let some faults pass may print them and still succeed.
@@ -293,23 +306,23 @@ fn echoed_success(echo: &Echo, output: &str, is_whole: bool) -> Option<bool> {
     let lines = output.lines().map(str::trim);
     if let Some(before) = &echo.before_code {
         let codes: Vec<_> = lines.filter_map(|line| code_after(before, line)).collect();
+        if echo.may_repeat && !before.is_empty() && !codes.is_empty() {
+            return Some(codes.iter().all(|code| *code == 0));
+        }
         // A bare number may be the command's own, so the last one is taken.
         let is_bare = before.is_empty() && echo.earlier_codes == 0;
         let code = if is_bare { codes.last() } else { codes.get(echo.earlier_codes) };
         return code.map(|code| *code == 0);
     }
     let printed: Vec<_> = lines.collect();
-    if echo.on_success.as_deref().is_some_and(|mark| printed.contains(&mark)) {
-        return Some(true);
+    if echo.on_failure.as_deref().is_some_and(|mark| printed.contains(&mark)) {
+        return Some(false);
     }
-    let mark = echo.on_failure.as_deref()?;
-    if printed.contains(&mark) {
-        Some(false)
-    } else if is_whole && echo.on_success.is_none() && !output.contains(GAP) {
-        Some(true)
-    } else {
-        None
-    }
+    let succeeded = match echo.on_success.as_deref() {
+        Some(mark) => printed.contains(&mark),
+        None => echo.on_failure.is_some() && is_whole && !output.contains(GAP),
+    };
+    if succeeded { Some(true) } else { None }
 }
 
 fn code_after(before: &str, line: &str) -> Option<u8> {
@@ -325,8 +338,7 @@ fn is_framing(text: &str, line: &Line) -> bool {
     let after_tag = text.split_once("] ").map_or(text, |(_, rest)| rest);
     text.is_empty()
         || after_tag.starts_with("$ ")
-        || text.starts_with("> ")
-        || text.starts_with("Shell cwd was reset")
+        || FRAMING_STARTS.iter().any(|start| text.starts_with(start))
         || (text.starts_with('(') && text.ends_with("no output)"))
         || line.echoed.iter().any(|echoed| echoed == text)
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::event::Event;
 use crate::model::tool::{ChangedFile, Outcome, Tool};
 use crate::util::bounded::push_bounded;
+use crate::util::hash::hash;
 use crate::util::text::excerpt;
 
 const REMEMBERED_FILES: usize = 8;
@@ -47,6 +48,9 @@ pub struct Format1Failing {
 #[serde(default)]
 pub struct Turn {
     pub started: Option<DateTime<Utc>>,
+    /// A hash of its prompt, by which Gemini CLI's continuations are told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<u32>,
     pub steps: u32,
     pub alarms: u32,
     pub asides: u32,
@@ -91,7 +95,10 @@ impl Activity {
     pub(super) fn observe(&mut self, now: DateTime<Utc>, event: &Event) {
         self.session_ended = matches!(event, Event::SessionEnded);
         match event {
-            Event::Prompt(_) => self.begin_turn(now),
+            Event::Prompt(text) => {
+                self.begin_turn(now);
+                self.turn.prompt = Some(hash(text));
+            }
             Event::ToolFinished(tool) => {
                 // A turn can begin without a prompt, and go on after its end.
                 self.turn.started.get_or_insert(now);

@@ -12,7 +12,7 @@ use crate::model::tool::{Outcome, Setback, Tool};
 use crate::util::text::shorten;
 
 /// Silence is mentioned after this many calls with no aside, then after twice as many, and so on.
-const FIRST_NUDGE: u32 = 24;
+const FIRST_NUDGE: u32 = 40;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -179,14 +179,14 @@ mod tests {
     }
 
     #[test]
-    fn silence_is_mentioned_after_24_then_48_then_96_calls_and_an_aside_starts_it_over() {
+    fn silence_is_mentioned_after_40_then_80_then_160_calls_and_an_aside_starts_it_over() {
         let scene = at("normal")
-            .times(100, |scene| scene.runs("ls", "a"))
+            .times(170, |scene| scene.runs("ls", "a"))
             .says("▎InnerOS: hm")
-            .times(24, |scene| scene.runs("ls", "a"));
+            .times(40, |scene| scene.runs("ls", "a"));
         let counts: Vec<_> =
             scene.notes().iter().map(|note| note.split(' ').next().unwrap().to_owned()).collect();
-        assert_eq!(counts, ["24", "48", "96", "24"]);
+        assert_eq!(counts, ["40", "80", "160", "40"]);
         assert_eq!(at("low").times(40, |scene| scene.runs("ls", "a")).notes().len(), 0);
         assert_eq!(at("high").times(40, |scene| scene.runs("ls", "a")).notes().len(), 40);
     }

@@ -141,6 +141,11 @@ impl Payloads for ClaudeCode {
                 "reason": answer,
                 "hookSpecificOutput": {"hookEventName": event, "suppressOriginalPrompt": true},
             })),
+            // Before 2.1.163 only a block keeps a turn going, and it is drawn as a hook's error.
+            // `prompt_id` came later still.
+            None if reply.send_back.is_some() && payload.get("prompt_id").is_none() => {
+                json!({"decision": "block", "reason": reply.send_back}).to_string()
+            }
             None => without_nulls(json!({
                 "hookSpecificOutput": specific_output(event, reply),
                 "systemMessage": reply.notice,

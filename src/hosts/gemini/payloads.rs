@@ -16,6 +16,7 @@ use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::{Delivery, Halts};
 use crate::model::tool::{JobNews, Outcome, Tool};
+use crate::util::hash::hash;
 
 const TOOLS: ToolTable = &[
     (&["run_shell_command"], Shape::Shell("command")),
@@ -68,8 +69,17 @@ struct PreCompress<'a> {
 
 #[derive(Default, Deserialize)]
 struct AfterAgent<'a> {
+    prompt: Option<&'a str>,
     prompt_response: &'a str,
     stop_hook_active: bool,
+}
+
+/// `stop_hook_active` is lost once the agent calls a tool. But the payload still names the user's
+/// prompt, while the last one that we saw was the hook's.
+fn was_sent_back(call: &Call, decoded: &Decoded) -> bool {
+    let AfterAgent { prompt, stop_hook_active, .. } = call.read();
+    let prompts = prompt.zip(call.remembered(decoded).prompt);
+    stop_hook_active || prompts.is_some_and(|(first, last)| hash(first) != last)
 }
 
 impl Payloads for Gemini {
@@ -77,7 +87,7 @@ impl Payloads for Gemini {
         let common: Common = call.read();
         let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
         let transcript = Path::new(common.transcript_path.unwrap_or_default());
-        if call.hook == Hook::Stop && call.read::<AfterAgent>().stop_hook_active {
+        if call.hook == Hook::Stop && was_sent_back(call, &decoded) {
             decoded.add(Event::Continued { after_prompt: true });
         }
         let compression = match call.hook {

@@ -137,7 +137,7 @@ impl Payloads for OpenCode {
             Hook::SessionStart => decoded.add(Event::SessionStarted),
             Hook::Prompt => {
                 let Prompt { parts } = call.read::<Output<_>>().output;
-                // The shim leaves out the parts that a plugin made up, so of its prompt none are left.
+                // The shim leaves out the parts that a plugin made up, so its prompt has none.
                 if parts.as_array().is_some_and(Vec::is_empty) {
                     decoded.add(Event::Continued { after_prompt: false });
                 } else {

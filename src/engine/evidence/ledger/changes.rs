@@ -4,18 +4,28 @@ use super::Ledger;
 use crate::engine::evidence::edits::Edited;
 use crate::engine::evidence::place::Place;
 use crate::engine::evidence::weakened::Failing;
-use crate::model::action::{Action, How};
+use crate::model::action::{Action, ActionKind, How};
 use crate::model::check::CheckKind;
 use crate::model::tool::Findings;
+use crate::shell;
 
 impl Ledger {
     pub(super) fn add_action(&mut self, action: &Action, place: &Place, findings: &mut Findings) {
         self.follow_stash(action);
+        self.follow_formatter(action);
         let serial = self.edits.serial;
         for edited in self.edits.add(action, place, findings) {
             self.add_change(&edited, findings);
         }
         self.is_stashed &= self.edits.serial == serial;
+    }
+
+    /// A formatter mends all that its own check finds.
+    fn follow_formatter(&mut self, action: &Action) {
+        if action.kind == ActionKind::Run && !self.failures.is_empty() {
+            let formatters = shell::formatters_in(action);
+            self.failures.retain(|failure| !failure.reach.ran_only(&formatters));
+        }
     }
 
     fn follow_stash(&mut self, action: &Action) {

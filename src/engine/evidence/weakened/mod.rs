@@ -215,7 +215,7 @@ impl Weakened {
                 self.undo(kind, hash(&subject), findings);
             }
         }
-        // A run that fails may have stopped early, and with no edit between it is not the agent's doing.
+        // With no edit between, it is not the agent's doing. A run that fails may stop early.
         let Some(before) = before.filter(|before| now.ran < before.ran && before.serial != serial)
         else {
             return;

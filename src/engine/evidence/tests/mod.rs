@@ -1,5 +1,7 @@
 //! Whole turns, and how they end.
 
+mod lookalikes;
+
 use crate::engine::scene::Scene;
 
 const PASSED: &str = "3 passed in 0.02s";
