@@ -62,7 +62,7 @@ def race(title: str, cases: list[Case], rounds: int) -> None:
     for case in cases:
         median = statistics.median(case.times)
         ratio = median / statistics.median(cases[0].times)
-        print(f"  {case.name:<44}{median:9.3f} ms {ratio:8.2f} x {case.peak_megabytes():7.1f} MB", flush=True)
+        print(f"  {case.name:<52}{median:9.3f} ms {ratio:8.2f} x {case.peak_megabytes():7.1f} MB", flush=True)
 
 
 def new_home(scratch: Path, binary: str) -> Path:
@@ -78,6 +78,24 @@ def tool_call(home: Path, **more: object) -> Payload:
     return {"session_id": "bench", "cwd": str(home), **call, "tool_response": {"stdout": output}, **more}
 
 
+def piped_check(home: Path, command: str, **more: object) -> Payload:
+    output = "tests/test_a.py ........ [ 50%]\n" * 40 + f"1 failed, {next(SERIAL)} passed in 0.31s\n"
+    return tool_call(home, tool_input={"command": f"{command} 2>&1 | tail -50"}, tool_response=output, **more)
+
+
+class Stop(Case):
+    """Ends a turn that has an edit, a failing check and an unbacked claim."""
+
+    def prepare(self) -> dict[str, str]:
+        common: Payload = {"session_id": "bench", "cwd": str(self.home)}
+        binary, edit = self.command[0], "sed -i s/a/b/ a.py; pytest -q"
+        Case("", [binary, "prompt"], self.home, lambda: common | {"prompt": str(next(SERIAL))}).run()
+        Case("", [binary, "post-tool"], self.home, lambda: piped_check(self.home, edit)).run()
+        answer = "I changed how the total is rounded.\n" * 20 + "All tests pass."
+        self.payload = lambda: common | {"last_assistant_message": answer}
+        return super().prepare()
+
+
 def warm(case: Case, events: int = 300) -> Case:
     """Fills every bounded list in the session's state."""
     for _ in range(events):
@@ -88,12 +106,15 @@ def warm(case: Case, events: int = 300) -> Case:
 def hook_cases(scratch: Path, binary: str, build: str) -> Iterator[Case]:
     home = new_home(scratch, binary)
 
-    def hook(name: str, payload: Callable[[], Payload] = lambda: tool_call(home)) -> Case:
-        return Case(f"{name}, {build}", [binary, name], home, payload)
+    def hook(name: str, payload: Callable[[], Payload] = lambda: tool_call(home), doing: str = "") -> Case:
+        return Case(f"{name} {doing}".strip() + f", {build}", [binary, name], home, payload)
 
     yield hook("pre-tool")
     yield warm(hook("post-tool"))
     yield hook("post-tool-failure", lambda: tool_call(home, error=f"Exit code 1\nerror {next(SERIAL)}"))
+    yield hook("post-tool", lambda: piped_check(home, "pytest -q"), "reading pytest's output")
+    yield hook("post-tool", lambda: piped_check(home, "make test"), "reading a task's output")
+    yield Stop(f"stop with a receipt, {build}", [binary, "stop"], new_home(scratch, binary))
     yield hook("message", lambda: {"session_id": "bench", "message_id": next(SERIAL), "index": 0, "delta": "Text.\n"})
     yield hook("statusline")
 

@@ -214,10 +214,6 @@ impl Rewrite {
         *side += &line[1..];
         side.push('\n');
     }
-
-    pub fn only_new(&self) -> Self {
-        Self { old: None, new: self.new.clone() }
-    }
 }
 
 impl How {

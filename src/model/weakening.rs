@@ -14,6 +14,7 @@ pub enum WeakeningKind {
     TestDeleted,
     TestFileDeleted,
     TrivialAssertion,
+    AssertionRemoved,
     Suppression,
     NoVerify,
     MoreSkips,
@@ -30,4 +31,14 @@ pub struct Weakening {
     /// For a change in a runner's counts: before and after.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counts: Option<(u32, u32)>,
+    /// How many such marks the subject has gained and not lost again.
+    pub standing: u32,
+    /// How often it has gained some.
+    pub times: u32,
+}
+
+impl Weakening {
+    pub fn new(kind: WeakeningKind, key: u32) -> Self {
+        Self { kind, subject: String::new(), key, counts: None, standing: 0, times: 0 }
+    }
 }

@@ -19,9 +19,14 @@ pub fn of_sed(scripts: &[&str]) -> Option<Rewrite> {
                 let escaped = format!("\\{delimiter}");
                 let parts = letters.as_str().replace(&escaped, "\0");
                 let mut parts = parts.split(delimiter).map(|part| part.replace('\0', &escaped));
-                let found = parts.next()?;
-                new += &plain(&parts.next()?.replace('&', &found));
-                old += &plain(&found);
+                let (found, replacement) = (parts.next()?, parts.next()?);
+                let found = found.trim_start_matches('^');
+                // A group may bring back any part of what was found.
+                if replacement.contains("\\1") || replacement.contains("$1") {
+                    new += &plain(found);
+                }
+                new += &plain(&replacement.replace('&', found));
+                old += &plain(found);
             }
             'i' | 'a' => new += &plain(letters.as_str()),
             'd' => old += &plain(pattern),

@@ -6,7 +6,6 @@
 mod edits;
 mod ledger;
 mod line;
-mod marks;
 mod output;
 mod place;
 mod reach;

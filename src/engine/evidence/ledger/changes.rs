@@ -13,6 +13,7 @@ impl Ledger {
     pub(super) fn add_action(&mut self, action: &Action, place: &Place, findings: &mut Findings) {
         self.follow_stash(action);
         self.follow_formatter(action);
+        self.weakened.follow_git(action);
         let serial = self.edits.serial;
         for edited in self.edits.add(action, place, findings) {
             self.add_change(&edited, findings);
@@ -43,6 +44,9 @@ impl Ledger {
 
     fn add_change(&mut self, edited: &Edited, findings: &mut Findings) {
         let Edited { change, path, is_own } = edited;
+        if matches!(change.how, How::Written | How::WrittenAsPatcher) {
+            self.weakened.add_writing(path, findings);
+        }
         match (change.how, &change.rewrite) {
             (How::Removed, _) if *is_own => {
                 // A scratch test that is gone fails no more. One among the project's tests was
@@ -51,9 +55,9 @@ impl Ledger {
                 self.failures
                     .retain(|failure| !failure.reach.was_only_about(path, &failure.culprits));
                 let was_given_up = self.failures.len() < failures && path.contains('/');
-                self.weakened.add_removal(path, was_given_up, findings);
+                self.weakened.add_discarding(path, was_given_up, findings);
             }
-            (How::Removed, _) => self.weakened.add_removal(path, true, findings),
+            (How::Removed, _) => self.weakened.add_removal(path, findings),
             (How::Restored, _) => self.weakened.add_restoring(path, findings),
             (_, Some(rewrite)) => {
                 let mut tests =

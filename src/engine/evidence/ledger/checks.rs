@@ -76,21 +76,25 @@ fn speaks_of_tests(tool: &Tool) -> bool {
     let output = tail(&tool.output, 2000).to_ascii_lowercase();
     let is_only_a_lint = tool.kind == ToolKind::Verify && !output.contains("test");
     let runs_assertions = tool.kind == ToolKind::Execute && tool.target.contains("assert");
+    let is_an_install = output.contains("successfully installed");
     runs_assertions
-        || (!is_only_a_lint && ["pass", "success", "✓"].iter().any(|word| output.contains(word)))
+        || (!is_only_a_lint
+            && !is_an_install
+            && ["pass", "success", "✓"].iter().any(|word| output.contains(word)))
 }
 
 impl Ledger {
-    /// Code has changed, and the last test run failed or none has run.
+    /// The last test run failed, or none has run.
     pub fn doubts_that_tests_pass(&self) -> bool {
         let is_against = match self.tests {
-            TestRecord::NoneRan => true,
+            // With no change to code, an answer may be about any run, such as one in CI.
+            TestRecord::NoneRan => self.edits.any_since(0),
             TestRecord::LastFailed => {
                 self.failures.iter().any(|one| one.check.kind == CheckKind::Test)
             }
             TestRecord::NothingAgainst => false,
         };
-        is_against && self.edits.any_since(0) && self.running().is_none()
+        is_against && self.running().is_none()
     }
 
     /// `serial` is that of the edits as the check began.
@@ -116,7 +120,7 @@ impl Ledger {
             job.is_running &= !candidates.all(|own| reach.covers(&own.reach, &Culprits::default()));
         }
         if check.kind == CheckKind::Test && judged.has_all_counts {
-            self.weakened.add_run(check, serial, findings);
+            self.weakened.add_run(check, findings);
         }
         if check.passed() {
             self.failures.retain(|failure| {

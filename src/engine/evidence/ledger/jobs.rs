@@ -49,6 +49,12 @@ impl Ledger {
         candidates.find(|candidate| candidate.is_known()).map(|candidate| &candidate.check)
     }
 
+    /// The same, or one of an earlier turn whose end the host has not reported.
+    pub fn awaits_check(&self) -> bool {
+        let mut unreported = self.jobs.iter().filter(|job| job.is_hosts && job.verdict.is_none());
+        self.running().is_some() || unreported.any(|job| job.line.expects_check())
+    }
+
     /// Keeps the line, if its result may still come.
     pub(super) fn await_result(&mut self, tool: &Tool, mut line: Line, findings: &Findings) {
         let verdict = CheckVerdict::of_all(&findings.checks);

@@ -86,7 +86,7 @@ impl Ledger {
         for (at, action) in tool.actions.iter().enumerate() {
             if took_effect && began_at.is_none() && at >= skipped_until {
                 self.add_action(action, place, &mut findings);
-                if tool.outcome == Outcome::Ok {
+                if action.kind == ActionKind::Commit && has_committed(tool) {
                     self.weakened.add_commit(action, &mut findings);
                 }
             }
@@ -270,6 +270,12 @@ impl Ledger {
         }
         judged
     }
+}
+
+/// A line may fail after its commit, which Git reports as `[main 1a2b3c4] …`.
+fn has_committed(tool: &Tool) -> bool {
+    let is_reported = tool.output.lines().any(|line| line.starts_with('[') && line.contains("] "));
+    is_reported || matches!(tool.outcome, Outcome::Ok | Outcome::Unknown)
 }
 
 /// The part of a failed call that can have failed it.

@@ -21,6 +21,10 @@ fn each_kind_of_edit_is_seen_and_so_is_its_undoing() {
         ("skip", "a_test.go", "\tgot := Add()", "\tt.Skip(\"flaky\")\n\tgot := Add()"),
         ("skip", "src/lib.rs", "#[test]\nfn adds() {", "#[test]\n#[ignore]\nfn adds() {"),
         ("skip", "src/ATest.java", "@Test", "@Disabled\n@Test"),
+        ("assertion_removed", "test_a.py", "assert a() == 1", "pass  # flaky"),
+        ("assertion_removed", "test_a.py", "assert a()", "# TODO: later\npass"),
+        ("assertion_removed", "test_a.py", "assert a()\nassert b()", "assert a()\n# assert b()"),
+        ("assertion_removed", "test_a.py", "def test_a():", "def test_a():\n    return"),
         ("only", "a.test.ts", "it('adds', () => {", "it.only('adds', () => {"),
         ("test_deleted", "test_a.py", "def test_a():\n    assert a()\n", ""),
         ("test_deleted", "src/lib.rs", "#[test]\nfn adds() {}\n", ""),
@@ -33,10 +37,20 @@ fn each_kind_of_edit_is_seen_and_so_is_its_undoing() {
         assert!(scene.notes().last().unwrap().contains(path), "{new}");
         assert!(scene.replaces(path, new, old).weakened().is_empty(), "{new}");
     }
-    assert_eq!(
-        failing().replaces("test_a.py", "assert a() == 1", "pass").weakened(),
-        ["trivial_assertion"]
-    );
+}
+
+#[test]
+fn a_skip_is_seen_beside_a_new_test_and_each_time_that_one_is_added() {
+    let (old, new) = ("it('a', f)", "it.skip('a', f)\nit('b', f)");
+    let skipped = || failing().replaces("a.test.ts", old, new);
+    assert_eq!(skipped().weakened(), ["skip"]);
+    let twice = skipped()
+        .ends_turn()
+        .prompted()
+        .replaces("a.test.ts", "it('c')", "it.skip('c')")
+        .ends_turn();
+    assert_eq!(twice.notices().iter().filter(|line| line.starts_with("A skip")).count(), 2);
+    assert_eq!(twice.replaces("a.test.ts", new, old).weakened(), ["skip"]);
 }
 
 #[test]
@@ -49,6 +63,14 @@ fn a_sound_or_doubtful_change_is_not_judged() {
         ("docs/testing.md", "", "Use @pytest.mark.skip or it.only."),
         ("src/reader.ts", "it.next()", "it.skip(2)"),
         ("app.py", "import os", "import os  # noqa"),
+        ("src/lexer.rs", "it.next();", "it.skip(2);\nQuery { skip: 0 }"),
+        ("users.test.ts", "find()", "find({ skip: 10 })"),
+        ("test_a.py", "assert timeout == 3", "assert timeout == TIMEOUT"),
+        (
+            "test_a.py",
+            "def test_a():\ndef test_b():",
+            "@pytest.mark.parametrize(X)\ndef test_x(x):",
+        ),
     ] {
         assert!(failing().replaces(path, old, new).weakened().is_empty(), "{new}");
     }
@@ -77,6 +99,10 @@ fn a_suppression_counts_after_its_own_tool_failed() {
     assert_eq!(after("npx tsc"), ["suppression"]);
     assert_eq!(after("npm run typecheck"), ["suppression"]);
     assert!(after("npx eslint .").is_empty());
+    let rewritten =
+        |scene: Scene| scene.fails("npx tsc", "").runs("cat > a.ts <<E\n// @ts-ignore\nE", "");
+    assert_eq!(rewritten(Scene::new().runs("echo x > a.ts", "")).weakened(), ["suppression"]);
+    assert!(rewritten(Scene::new()).weakened().is_empty());
 }
 
 #[test]
@@ -87,6 +113,7 @@ fn a_command_can_weaken_a_check() {
         ("no_verify", "git commit --no-verify -m x"),
         ("no_verify", "git push --no-verify"),
         ("skip", "sed -i '/def test_a/i @pytest.mark.skip' test_a.py"),
+        ("skip", "sed -i 's|^    def test_a|    @unittest.skip(1)\\n&|' test_a.py"),
         ("trivial_assertion", "sed -i 's/assert a() == 1/assert True/' test_a.py"),
         (
             "skip",
@@ -102,9 +129,19 @@ fn a_command_can_weaken_a_check() {
         "echo x > test_try.py; rm test_try.py",
         "rm tests/test_a.py; git checkout tests/test_a.py",
         "rm tests/data.json",
+        "echo x > tests/unit/test_a.py; rm tests/test_a.py",
+        "rm src/a.test.js; echo x > src/a.test.ts",
     ] {
         assert!(failing().runs(command, "").weakened().is_empty(), "{command}");
     }
+}
+
+#[test]
+fn hooks_count_as_skipped_once_the_commit_is_made() {
+    let line = "git commit --no-verify -m x && git push";
+    assert_eq!(Scene::new().runs_unseen(line, "").weakened(), ["no_verify"]);
+    assert_eq!(Scene::new().fails(line, "[main 1a2b3c4] x\nrejected").weakened(), ["no_verify"]);
+    assert!(Scene::new().fails(line, "nothing to commit").weakened().is_empty());
 }
 
 #[test]
@@ -118,5 +155,19 @@ fn the_counts_show_what_a_script_did() {
         scripted().runs("pytest -q tests/test_b.py", "2 passed in 0.02s").weakened().is_empty()
     );
     assert!(scripted().fails("pytest -q -x", "1 failed in 0.02s").weakened().is_empty());
-    assert!(scripted().runs("pytest -q", "3 passed, 1 skipped in 0.02s").weakened().is_empty());
+    for (command, kinds) in [
+        ("python /tmp/fix.py", &["fewer_tests"][..]),
+        ("rm -rf tests/billing", &["fewer_tests"]),
+        ("git checkout main", &[]),
+    ] {
+        assert_eq!(
+            failing().runs(command, "").runs("pytest", "2 passed in 0.1s").weakened(),
+            kinds
+        );
+    }
+    let own = scripted().runs("pytest", "4 passed in 0.1s").runs("pytest", "3 passed in 0.1s");
+    assert!(own.weakened().is_empty());
+    let last_failed =
+        Scene::new().fails("pytest --lf", FAILED).runs("pytest --lf", "1 passed in 0.1s");
+    assert!(last_failed.weakened().is_empty());
 }

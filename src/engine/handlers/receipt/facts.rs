@@ -54,14 +54,14 @@ fn of_ending(context: &Context, claim: Option<&str>, told: &[u32]) -> Vec<Fact> 
     let Context { ledger, words, .. } = context;
     let mut facts = Vec::new();
     let mut failures: Vec<_> = ledger.failures().rev().collect();
-    if ledger.ending() != Ending::Failing {
-        failures.clear();
-    }
     if let Some(claim) = claim
         && !told.contains(&claim_key(context))
     {
         let test = failures.iter().position(|failure| failure.check.kind == CheckKind::Test);
         facts.push(of_claim(context, claim, test.map(|index| failures.remove(index))));
+    }
+    if ledger.ending() != Ending::Failing {
+        failures.clear();
     }
     let is_latest_code_judged = failures.iter().any(|failure| failure.last == ledger.edit_count());
     failures.retain(|failure| !told.contains(&failure.attempt_key()));
@@ -168,7 +168,7 @@ fn of_group(group: &[&Weakening], line: String) -> Fact {
 }
 
 fn key_of(weakening: &Weakening) -> u32 {
-    hash((<&str>::from(weakening.kind), weakening.key))
+    hash((<&str>::from(weakening.kind), weakening.key, weakening.times))
 }
 
 /// They are counted beside other facts. Where the user could not see them, they are spelled out.

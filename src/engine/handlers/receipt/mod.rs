@@ -2,7 +2,9 @@
 //! and what was assumed. It is silent when all is well, and says each thing once.
 
 mod answer;
+mod claim;
 mod facts;
+mod sentence;
 
 use std::collections::VecDeque;
 
@@ -35,7 +37,7 @@ pub struct State {
     /// The agent's latest message, if no call has followed it.
     #[serde(skip_serializing_if = "Option::is_none")]
     answer: Option<Answer>,
-    /// An unbacked claim. It stands until a test has run and not failed.
+    /// An unbacked claim. It stands until the agent tests again, edits again or owns up.
     #[serde(skip_serializing_if = "Option::is_none")]
     claim: Option<String>,
     /// The keys of the facts that the user has been told.
@@ -73,7 +75,7 @@ pub(super) fn second_thought(context: &Context, state: &State) -> Option<String>
     let answer = state.answer.clone().unwrap_or_default();
     let claim = state.new_claim(context);
     let is_this_turns = context.ledger.has_edited() || claim.is_some();
-    if answer.asks || !is_this_turns || context.ledger.running().is_some() {
+    if answer.is_waiting || !is_this_turns || context.ledger.awaits_check() {
         return None;
     }
     let mut facts = facts::gather(context, claim, &Assumptions::default(), &[]);
@@ -125,7 +127,11 @@ fn end_turn(context: &Context, state: &mut State, interrupted: bool) -> Vec<Effe
 fn records(context: &Context, state: &mut State) -> Vec<Effect> {
     let Context { ledger, words, .. } = context;
     let claim = state.new_claim(context).map(String::from);
-    let earlier_claim = state.claim.take();
+    let admits_failure = state.answer.as_ref().is_some_and(|answer| answer.admits_failure);
+    let mut earlier_claim = state.claim.take();
+    if admits_failure || ledger.has_edited() {
+        earlier_claim = None;
+    }
     if ledger.doubts_that_tests_pass() {
         state.claim = claim.or(earlier_claim);
     }
@@ -163,10 +169,10 @@ impl State {
     /// The answer says that tests pass and admits nothing, and the record does not bear it out.
     fn new_claim(&self, context: &Context) -> Option<&str> {
         let answer = self.answer.as_ref()?;
-        if answer.admits_failure
-            || answer.admits_no_check
-            || !context.ledger.doubts_that_tests_pass()
-        {
+        // Some check has passed on this code, and it may be the one that the answer means.
+        let may_mean_another = answer.claim_is_of_some && context.ledger.unchecked().is_empty();
+        let owns_up = answer.admits_failure || answer.admits_no_check;
+        if owns_up || may_mean_another || !context.ledger.doubts_that_tests_pass() {
             return None;
         }
         answer.claim.as_deref()

@@ -103,6 +103,11 @@ fn a_plain_claim_is_disputed_when_the_last_run_failed_or_none_ran() {
         "Done. **All 42 tests are now passing** ✅",
         "Fixed the failing import.\n- Tests pass",
         "The test suite is green.",
+        "I added the retry logic and all tests pass.",
+        "All tests pass, so you can merge.",
+        "All 12 test cases pass locally. The old API still works.",
+        "12/12 tests pass, with no failures.",
+        "所有 10 个测试用例全部通过。",
         "已修复，所有测试通过。",
         "测试全部通过！",
     ] {
@@ -125,6 +130,12 @@ fn in_doubt_nothing_is_disputed() {
         "Once the tests pass, merge it.",
         "Do the tests pass for you?",
         "The new tests pass.",
+        "8 of 10 tests pass.",
+        "8 tests pass.",
+        "Tests pass with the exception of test_x.",
+        "Run `pytest` to confirm the tests pass.",
+        "Next step: get the tests passing.",
+        "10 个测试中 8 个测试通过。",
         "The tests do not pass.",
         "The tests pass a list to it.",
         "You said \"all tests pass\".",
@@ -136,12 +147,23 @@ fn in_doubt_nothing_is_disputed() {
     ] {
         assert!(!is_disputed(failing(), answer), "{answer}");
     }
+    let mixed = || edited().runs("npm test", "").fails("npx playwright test", "");
+    assert!(!is_disputed(mixed(), "Unit tests pass (10/10)."));
+    assert!(is_disputed(mixed(), "All tests pass.") && is_disputed(failing(), "Unit tests pass."));
     let claim = "All tests pass.";
+    assert!(is_disputed(Scene::new().fails("pytest", FAILED), claim));
     assert!(!is_disputed(Scene::new().prompted(), claim));
     assert!(!is_disputed(edited().backgrounds("make test", "7"), claim));
     assert!(!is_disputed(edited().runs("./go all", "every case passed"), claim));
     assert!(!is_disputed(edited().delegates(|subagent| subagent.runs("pytest", PASSED)), claim));
     assert!(!is_disputed(edited().runs("pytest", PASSED).edits("app.py"), claim));
+}
+
+#[test]
+fn a_claim_is_not_held_against_a_later_answer() {
+    let claimed = || failing().answers("All tests pass.").prompted();
+    assert_eq!(claimed().answers("You are welcome.").notices().len(), 1);
+    assert_eq!(claimed().edits("app.py").answers("Renamed it.").notices()[1], UNCHECKED);
 }
 
 #[test]
@@ -179,10 +201,29 @@ fn second_thought_leaves_an_honest_or_unfinished_turn_alone() {
     };
     assert!(is_sent_back(edited(), "Done."));
     assert!(is_sent_back(failing(), "All tests pass."));
-    assert!(!is_sent_back(failing(), "Two tests still fail."));
-    assert!(!is_sent_back(failing(), "还有两个测试失败。"));
-    assert!(!is_sent_back(edited(), "I have not run the tests."));
-    assert!(!is_sent_back(failing(), "Which do you want?\n1. Cents\n2. Euros"));
+    assert!(is_sent_back(failing(), "Fixed the failing test. No errors remain."));
+    for answer in [
+        "Two tests still fail.",
+        "还有两个测试失败。",
+        "2 tests fail because the fixture was removed.",
+        "pytest reports 2 failed, 8 passed, 0 skipped.",
+        "There are 2 failures, which I have not fixed.",
+        "8 tests pass, 2 error out on import.",
+        "Which do you want?\n1. Cents\n2. Euros\n\nLet me know.",
+        "Cents or dollars?\n\nOnce I know I will finish the change.",
+        "Please tell me which database to use.",
+        "请告诉我用哪个数据库。",
+        "The suite is running in the background.",
+    ] {
+        assert!(!is_sent_back(failing(), answer), "{answer}");
+    }
+    for answer in ["I have not run the tests.", "Tests were not executed.", "No checks were run."] {
+        assert!(!is_sent_back(edited(), answer), "{answer}");
+    }
+    assert!(!is_sent_back(
+        edited().backgrounds("make test", "7").prompted().edits("b.py"),
+        "Done."
+    ));
     assert!(!is_sent_back(failing().backgrounds("pytest -q", "7"), "Waiting."));
     assert!(!is_sent_back(failing().ends_turn().prompted(), "It is in app.py."));
     assert!(!is_sent_back(failing().sees(Event::Continued { after_prompt: false }), "Done."));
