@@ -13,11 +13,9 @@ use crate::model::event::{Event, KeyedEvent, Loss};
 use crate::model::record::{Record, RecordKind};
 use crate::model::reply::Reply;
 use crate::model::route::{Halts, Route};
-use crate::util::bounded::push_bounded;
 use crate::util::hash::hash;
 use crate::util::text;
 
-const REMEMBERED_KEYS: usize = 160;
 /// Two registrations of one hook run within this time of each other.
 const ECHO_WITHIN: TimeDelta = TimeDelta::seconds(2);
 
@@ -91,13 +89,9 @@ impl Session {
         }
         let mut new_events = Vec::new();
         for KeyedEvent { key, event } in &input.events {
-            if let Some(key) = *key {
-                if self.seen.contains(&key) {
-                    continue;
-                }
-                push_bounded(&mut self.seen, key, REMEMBERED_KEYS);
+            if key.is_none_or(|key| self.seen.insert(key)) {
+                new_events.push(event);
             }
-            new_events.push(event);
         }
         new_events
     }

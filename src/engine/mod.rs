@@ -12,6 +12,7 @@ mod outbox;
 pub mod priming;
 #[cfg(test)]
 mod scene;
+mod seen;
 mod session;
 
 use std::path::Path;

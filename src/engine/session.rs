@@ -1,7 +1,6 @@
 //! What we remember of one session between hooks. Every part of it is bounded, since it is stored
 //! as JSON in a slot of fixed size.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use chrono::{DateTime, TimeDelta, Utc};
@@ -11,6 +10,7 @@ use super::evidence::Ledger;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
 use super::priming::Priming;
+use super::seen::Seen;
 use crate::config::settings::Settings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,8 +26,10 @@ pub struct Session {
     /// The session's own on or off, which wins over the settings.
     pub switch: Option<bool>,
     pub scripted: bool,
-    /// The keys of the latest events, to recognise one that arrives twice.
-    pub(super) seen: VecDeque<u32>,
+    #[serde(rename = "keys")]
+    pub(super) seen: Seen,
+    #[serde(rename = "seen", skip_serializing)]
+    format_1_seen: Vec<u32>,
     /// The last call's `Input::echo`.
     pub(super) echo: Option<u32>,
     /// How far the host's transcript has been read. Only that host knows what the number means.
@@ -103,8 +105,11 @@ impl Session {
         }
     }
 
-    /// Moves what a state of format 1 knew of checks into the ledger.
+    /// Moves what a state of format 1 kept to where it is kept now.
     pub fn upgrade(&mut self) {
+        for key in std::mem::take(&mut self.format_1_seen) {
+            self.seen.insert(key);
+        }
         self.handlers.hand_over_to(&mut self.ledger);
     }
 

@@ -36,6 +36,8 @@ pub struct Action {
     pub program_at: usize,
     /// As it was typed, less any file contents. It is not yet redacted.
     pub text: String,
+    /// Redaction has been over its whole line, and found nothing.
+    pub holds_no_secret: bool,
     /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
     pub folder: String,
     pub file_read: Option<String>,

@@ -30,12 +30,16 @@ const MAX_BYTES: usize = 256 * 1024;
 
 /// The call of a tool, of this name, that runs this command line.
 pub fn tool(name: &str, command: &str) -> Tool {
-    let script = Script::of(Dialect::of(name, command), text::head(command, MAX_BYTES));
+    let mut script = Script::of(Dialect::of(name, command), text::head(command, MAX_BYTES));
+    let label = label(&script.outline);
+    for action in &mut script.actions {
+        action.holds_no_secret = label == script.outline;
+    }
     Tool {
         name: Tool::storable_name(name),
         kind: script.kind(),
         target: command.into(),
-        label: label(&script.outline),
+        label,
         call: hash(command),
         files_read: script.files_read(),
         actions: script.actions,

@@ -7,26 +7,17 @@ use super::wrappers::{WRAPPERS, skip_flags};
 use crate::model::action::ActionKind;
 use crate::util::text::{file_name, lists};
 
-/// PowerShell's cmdlets and aliases, and other spellings, by the program that does the same.
+/// PowerShell's cmdlets and aliases, and other spellings, each with the program that does the same.
 #[rustfmt::skip]
 const SYNONYMS: &[(&str, &str)] = &[
-    ("cat", "get-content gc"),
-    ("ls", "get-childitem gci dir get-item test-path get-location"),
-    ("grep", "select-string sls findstr where-object"),
-    ("tail", "select-object"),
-    ("cd", "set-location push-location sl"),
-    ("echo", "write-output write-host"),
-    ("rm", "remove-item del ri unlink"),
-    ("cp", "copy-item"),
-    ("mv", "move-item rename-item"),
-    ("tee", "tee-object"),
-    ("sleep", "start-sleep"),
-    ("curl", "invoke-webrequest invoke-restmethod"),
-    ("sed", "gsed"),
-    ("awk", "gawk"),
-    ("python", "py"),
-    ("mvn", "mvnw"),
-    ("gradle", "gradlew"),
+    ("get-content", "cat"), ("gc", "cat"), ("get-childitem", "ls"), ("gci", "ls"), ("dir", "ls"),
+    ("get-item", "ls"), ("test-path", "ls"), ("get-location", "ls"), ("select-string", "grep"),
+    ("sls", "grep"), ("findstr", "grep"), ("where-object", "grep"), ("select-object", "tail"),
+    ("set-location", "cd"), ("push-location", "cd"), ("sl", "cd"), ("write-output", "echo"),
+    ("write-host", "echo"), ("remove-item", "rm"), ("del", "rm"), ("ri", "rm"), ("unlink", "rm"),
+    ("copy-item", "cp"), ("move-item", "mv"), ("rename-item", "mv"), ("tee-object", "tee"),
+    ("start-sleep", "sleep"), ("invoke-webrequest", "curl"), ("invoke-restmethod", "curl"),
+    ("gsed", "sed"), ("gawk", "awk"), ("py", "python"), ("mvnw", "mvn"), ("gradlew", "gradle"),
 ];
 const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag", "ack", "find", "fd"];
 const READERS: &[&str] = &[
@@ -248,10 +239,10 @@ fn plain_name(path: &str) -> &str {
     if name.starts_with("python") {
         return "python";
     }
-    for (program, spellings) in SYNONYMS {
-        if spellings.split(' ').any(|spelling| spelling.eq_ignore_ascii_case(name)) {
-            return program;
-        }
+    if let Some((_, program)) =
+        SYNONYMS.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(name))
+    {
+        return program;
     }
     // As in `npx actionlint@latest`.
     name.split_once('@').map_or(name, |(package, _)| package)

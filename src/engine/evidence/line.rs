@@ -39,13 +39,15 @@ pub struct Candidate {
     pub at: usize,
     /// `Check` if its words say that it is one.
     pub action: ActionKind,
-    /// Its texts are not yet redacted: see `storable`.
+    /// Its texts are not yet redacted: see `storable_check`.
     pub check: Check,
     /// The tool whose output to expect. With none, it may give any.
     pub runner: Option<String>,
     pub reach: Reach,
     pub flow: Flow,
     pub is_push: bool,
+    #[serde(skip)]
+    holds_no_secret: bool,
 }
 
 impl Line {
@@ -101,7 +103,7 @@ impl Line {
         line.candidates.drain(..line.candidates.len().saturating_sub(MAX_STORED_CANDIDATES));
         line.has_other_suspects |= line.candidates.len() < self.candidates.len();
         for candidate in &mut line.candidates {
-            candidate.check = storable(&candidate.check);
+            candidate.check = candidate.storable_check();
         }
         line
     }
@@ -134,6 +136,7 @@ impl Candidate {
             runner: command.runner.map(String::from),
             reach: Reach::new(command, &folder, &targets.collect::<Vec<_>>()),
             flow: action.flow.clone(),
+            holds_no_secret: action.holds_no_secret,
             is_push: action.kind == ActionKind::Commit && action.has_word("push"),
         }
     }
@@ -141,22 +144,27 @@ impl Candidate {
     pub fn is_known(&self) -> bool {
         self.action == ActionKind::Check
     }
-}
 
-/// The check with its texts redacted and cut.
-pub fn storable(check: &Check) -> Check {
-    let redacted = shell::redact(&check.command);
-    let mut scope = Scope::default();
-    if !check.scope.folder.is_empty() {
-        scope.folder = path_label(&check.scope.folder);
+    /// The check with its texts redacted and cut.
+    pub fn storable_check(&self) -> Check {
+        let check = &self.check;
+        let redacted = if self.holds_no_secret {
+            check.command.as_str().into()
+        } else {
+            shell::redact(&check.command)
+        };
+        let mut scope = Scope::default();
+        if !check.scope.folder.is_empty() {
+            scope.folder = path_label(&check.scope.folder);
+        }
+        // A secret may pass for a path, and is known only beside its flag.
+        if redacted == check.command {
+            let files = check.scope.files.iter().take(MAX_STORED_FILES);
+            scope.files = files.map(|file| cut(file, LABEL_CHARS)).collect();
+            scope.filter = check.scope.filter.as_deref().map(|filter| cut(filter, LABEL_CHARS));
+        }
+        Check { command: cut(&redacted, LABEL_CHARS), scope, ..check.clone() }
     }
-    // A secret may pass for a path, and is known only beside its flag.
-    if redacted == check.command {
-        let files = check.scope.files.iter().take(MAX_STORED_FILES);
-        scope.files = files.map(|file| cut(file, LABEL_CHARS)).collect();
-        scope.filter = check.scope.filter.as_deref().map(|filter| cut(filter, LABEL_CHARS));
-    }
-    Check { command: cut(&redacted, LABEL_CHARS), scope, ..check.clone() }
 }
 
 /// The check that this action is, if it begins with the words of one of the project's patterns.

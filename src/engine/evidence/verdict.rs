@@ -5,7 +5,7 @@
 //! from a tool that speaks only of faults. A check that never started, or found no test to run,
 //! has neither passed nor failed.
 
-use super::line::{self, Candidate, Line};
+use super::line::{Candidate, Line};
 use super::output::{Output, Report};
 use super::reach::{Culprits, Reach};
 use super::tally::Tally;
@@ -278,7 +278,7 @@ impl<'a> Case<'a> {
             .is_some_and(|runner| all.is_closed || !["go", "cargo"].contains(&runner));
         Judged {
             at: *at,
-            check: line::storable(&Check { kind, verdict: self.verdict, counts, ..check.clone() }),
+            check: Check { kind, verdict: self.verdict, counts, ..self.candidate.storable_check() },
             culprits: Culprits::of(&all, &check.scope.folder),
             reach,
             is_guess: self.is_guess,

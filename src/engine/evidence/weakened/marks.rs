@@ -4,22 +4,38 @@
 use crate::model::action::Rewrite;
 use crate::util::text::lists;
 
-/// Each table has texts with `|` between them. A line counts if it starts with one.
-const SKIPS: &str = "@pytest.mark.skip|@pytest.mark.xfail|pytest.skip(|pytest.xfail(|@skip|\
-    pytestmark = pytest.mark.skip|@unittest.skip|@unittest.expectedFailure|self.skipTest(|\
-    it.skip|test.skip|describe.skip|test.describe.skip|test.fixme|it.todo(|test.todo(|it.fails|\
-    test.fails|it.failing|test.failing|this.skip(|t.skip(|t.Skip(|t.Skipf(|t.SkipNow(|#[ignore|\
-    @Disabled|@Ignore|[Ignore|[Fact(Skip|[Theory(Skip|$this->markTestSkipped(|GTEST_SKIP(|xit(|\
-    xit |xtest(|xdescribe|skip \"|skip '|skip(\"|pending \"|pending '";
-const ONLYS: &str = "it.only|test.only|describe.only|test.describe.only|fit(|fdescribe(";
-const TESTS: &str = "def test|async def test|func Test|#[test]|#[tokio::test|it(|it \"|it '|\
-    it.only|it.skip|it.each|it.todo|it.fail|test(|test.only|test.skip|test.each|test.todo|\
-    test.fixme|test.fail|xit(|xit |xtest(|fit(|@Test|[Fact|[Test]|[TestMethod|\
-    public function test|TEST(|TEST_F(|Deno.test(";
+/// In each table, a line counts if it starts with one of the texts.
+#[rustfmt::skip]
+const SKIPS: &[&str] = &[
+    "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "pytest.xfail(", "@skip",
+    "pytestmark = pytest.mark.skip", "@unittest.skip", "@unittest.expectedFailure",
+    "self.skipTest(", "it.skip", "test.skip", "describe.skip", "test.describe.skip", "test.fixme",
+    "it.todo(", "test.todo(", "it.fails", "test.fails", "it.failing", "test.failing", "this.skip(",
+    "t.skip(", "t.Skip(", "t.Skipf(", "t.SkipNow(", "#[ignore", "@Disabled", "@Ignore", "[Ignore",
+    "[Fact(Skip", "[Theory(Skip", "$this->markTestSkipped(", "GTEST_SKIP(", "xit(", "xit ",
+    "xtest(", "xdescribe", "skip \"", "skip '", "skip(\"", "pending \"", "pending '",
+];
+#[rustfmt::skip]
+const ONLYS: &[&str] = &[
+    "it.only", "test.only", "describe.only", "test.describe.only", "fit(", "fdescribe(",
+];
+#[rustfmt::skip]
+const TESTS: &[&str] = &[
+    "def test", "async def test", "func Test", "#[test]", "#[tokio::test", "it(", "it \"", "it '",
+    "it.only", "it.skip", "it.each", "it.todo", "it.fail", "test(", "test.only", "test.skip",
+    "test.each", "test.todo", "test.fixme", "test.fail", "xit(", "xit ", "xtest(", "fit(", "@Test",
+    "[Fact", "[Test]", "[TestMethod", "public function test", "TEST(", "TEST_F(", "Deno.test(",
+];
 /// A test that runs once for each row of a table.
-const TABLES: &str = "@pytest.mark.parametrize|it.each|test.each|describe.each|[Theory|\
-    @ParameterizedTest|#[rstest|t.Run(|with self.subTest";
-const ASSERTIONS: &str = "assert|self.assert|expect(|await expect(|require.|Assert.|$this->assert";
+#[rustfmt::skip]
+const TABLES: &[&str] = &[
+    "@pytest.mark.parametrize", "it.each", "test.each", "describe.each", "[Theory",
+    "@ParameterizedTest", "#[rstest", "t.Run(", "with self.subTest",
+];
+#[rustfmt::skip]
+const ASSERTIONS: &[&str] = &[
+    "assert", "self.assert", "expect(", "await expect(", "require.", "Assert.", "$this->assert",
+];
 /// Without their spaces, their end and their case.
 const TRIVIAL_ASSERTIONS: &str = "asserttrue assert1 assert(true) assert!(true) assert.ok(true) \
     asserttrue(true) assert.true(true) assert.true(t,true) require.true(t,true) expect(true) \
@@ -43,8 +59,6 @@ impl TestMarks {
     pub fn of(path: &str, rewrite: &Rewrite) -> Self {
         let skips = growth(rewrite, |line| is_skip(path, line));
         let old = rewrite.old.as_deref().unwrap_or_default();
-        let skipped_before = skipped_tests(path, old);
-        let was_running = |name: &&str| old.contains(name) && !skipped_before.contains(name);
         Self {
             skips,
             onlys: growth(rewrite, |line| marks(path, line, ONLYS)),
@@ -52,19 +66,23 @@ impl TestMarks {
             tables: growth(rewrite, |line| marks(path, line, TABLES)),
             trivial_assertions: growth(rewrite, is_trivial_assertion),
             disabled_assertions: disabled_assertions(path, old, &rewrite.new),
-            skips_a_known_test: skips > 0
-                && skipped_tests(path, &rewrite.new).iter().any(was_running),
+            skips_a_known_test: skips > 0 && skips_a_known_test(path, old, &rewrite.new),
         }
     }
 }
 
 pub fn is_rust(path: &str) -> bool {
-    path.rsplit('.').next() == Some("rs")
+    path.as_bytes().ends_with(b".rs")
 }
 
 /// The names of the tests in a text, by which one that has only moved is known again.
 pub fn test_names<'a>(path: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
     tests(path, text).into_iter().map(|(name, _)| name)
+}
+
+fn skips_a_known_test(path: &str, old: &str, new: &str) -> bool {
+    let skipped_before = skipped_tests(path, old);
+    skipped_tests(path, new).iter().any(|name| old.contains(name) && !skipped_before.contains(name))
 }
 
 fn skipped_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
@@ -120,7 +138,7 @@ fn early_returns(path: &str, text: &str) -> i32 {
     returns
 }
 
-pub fn growth(rewrite: &Rewrite, is_marked: impl Fn(&str) -> bool) -> i32 {
+fn growth(rewrite: &Rewrite, is_marked: impl Fn(&str) -> bool) -> i32 {
     count(&rewrite.new, &is_marked) - count(rewrite.old.as_deref().unwrap_or_default(), &is_marked)
 }
 
@@ -129,21 +147,18 @@ fn count(text: &str, is_marked: impl Fn(&str) -> bool) -> i32 {
     i32::try_from(lines).unwrap_or(i32::MAX)
 }
 
-pub fn holds(text: &str, table: &str) -> bool {
-    table.split('|').any(|part| text.contains(part))
-}
-
-fn starts(line: &str, table: &str) -> bool {
-    table.split('|').any(|text| line.starts_with(text))
+fn starts(line: &str, table: &[&str]) -> bool {
+    let first = line.as_bytes().first();
+    table.iter().any(|text| text.as_bytes().first() == first && line.starts_with(text))
 }
 
 /// In Rust only an attribute marks a test, and `it.skip(2)` is an iterator's.
-fn marks(path: &str, line: &str, table: &str) -> bool {
+fn marks(path: &str, line: &str, table: &[&str]) -> bool {
     (line.starts_with("#[") || !is_rust(path)) && starts(line, table)
 }
 
 fn is_skip(path: &str, line: &str) -> bool {
-    marks(path, line, SKIPS) || (line.contains("{ skip: ") && marks(path, line, TESTS))
+    marks(path, line, SKIPS) || (marks(path, line, TESTS) && line.contains("{ skip: "))
 }
 
 fn is_assertion(line: &str) -> bool {

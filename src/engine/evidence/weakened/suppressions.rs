@@ -1,6 +1,5 @@
 //! Comments that silence a linter or a type checker, added after it has failed.
 
-use super::marks::{growth, holds};
 use super::{Failing, Weakened};
 use crate::model::action::Rewrite;
 use crate::model::tool::Findings;
@@ -49,8 +48,9 @@ impl Weakened {
             if !is_wanted && !has_one && !was_clean && rewrite.old.is_some() {
                 continue;
             }
-            has_any |= holds(&rewrite.new, comments);
-            match growth(rewrite, |line| holds(line, comments)) {
+            let now = count(&rewrite.new, comments);
+            has_any |= now > 0;
+            match now - count(rewrite.old.as_deref().unwrap_or_default(), comments) {
                 fewer @ ..0 => removed += fewer,
                 more if is_wanted && is_comparable => counted += more,
                 _ => {}
@@ -69,4 +69,10 @@ impl Weakened {
             push_bounded(&mut self.clean_files, key, MAX_CLEAN_FILES);
         }
     }
+}
+
+fn count(text: &str, comments: &str) -> i32 {
+    let present = comments.split('|').filter(|comment| text.contains(comment));
+    let count: usize = present.map(|comment| text.matches(comment).count()).sum();
+    i32::try_from(count).unwrap_or(i32::MAX)
 }
