@@ -264,7 +264,11 @@ def test_the_repository_is_a_marketplace_plugin(host):
     assert host.turn("hello")[0].count(PROTOCOL) == 1
     host.install()
     _, doubled = host.turn("hello", host.runs("exit 3"))
-    assert (doubled.count(PROTOCOL), doubled.count("failed (the first failure of this turn)"), len(host.journal("tool"))) == (1, 1, 1)
+    assert (
+        doubled.count(PROTOCOL),
+        doubled.count("failed (the first failure of this turn)"),
+        len(host.journal("tool")),
+    ) == (1, 1, 1)
     assert "registered twice" in host.inner_os("doctor", check=False)
 
 
