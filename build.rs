@@ -8,7 +8,7 @@ const HOT_CODE: &str = "scripts/hot-code.ld";
 
 fn main() {
     // `include_dir!` does not tell Cargo what it read.
-    for folder in ["protocol", "personas", "adapters"] {
+    for folder in ["protocol", "personas", "adapters", "samples", "hooks/plugins"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     order_hot_code();

@@ -15,7 +15,9 @@ from typing import Any
 BINARY = "{{ binary | inside_quotes }}"
 GATE = bool("{{ 'on' if gate else '' }}")
 NO_BINARY = "{{ say('no_binary') | inside_quotes }}"
-TIMEOUT_SECONDS = 4
+USUAL_SECONDS = 5
+# The hooks at which a plugin of ours takes longer.
+SECONDS: dict[str, int] = json.loads("{{ raised_seconds | inside_quotes }}")
 REST_AFTER_HANG_SECONDS = 60
 
 
@@ -28,6 +30,8 @@ class Shim:
         self.terminal_session: str | None = None
         # A tool that `execute_code` calls is given its turn's task, but no session.
         self.session_of_task: dict[str, str] = {}
+        # Each running turn's latest message.
+        self.answers: dict[str, str] = {}
 
     def ask(self, hook: str, event: dict[str, Any]) -> dict[str, str]:
         # Background reviews replay a turn's hooks under the user's own session id.
@@ -44,7 +48,8 @@ class Shim:
                 self.terminal_session = event.get("session_id")
             payload = json.dumps({**event, "cwd": os.getcwd(), "parent": parent}, default=str).encode()
             command = [BINARY, hook, "--host", "hermes"]
-            done = subprocess.run(command, input=payload, capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
+            timeout = SECONDS.get(hook, USUAL_SECONDS) - 1
+            done = subprocess.run(command, input=payload, capture_output=True, timeout=timeout, check=True)
             return {key: text for key, text in json.loads(done.stdout).items() if isinstance(text, str)}
         except subprocess.TimeoutExpired:
             self.rest_until = time.monotonic() + REST_AFTER_HANG_SECONDS
@@ -77,11 +82,15 @@ class Shim:
 
     def message(self, session_id: str = "", assistant_message: object = None, **_: Any) -> None:
         if text := getattr(assistant_message, "content", None):
+            self.answers[session_id] = text
             self.ask("message", {"session_id": session_id, "text": text})
 
     def verify(self, **event: Any) -> dict[str, str] | None:
         reason = self.ask("stop", event).get("send_back")
         return {"action": "continue", "message": reason} if reason else None
+
+    def stop(self, **event: Any) -> None:
+        self.ask("stop", {**event, "final_response": self.answers.pop(event.get("session_id") or "", None)})
 
     def subagent(self, parent_session_id: str = "", child_session_id: str = "", **_: Any) -> None:
         self.parents[child_session_id] = self.parents.get(parent_session_id, parent_session_id)
@@ -102,7 +111,7 @@ def register(ctx: Any) -> None:
     ctx.register_hook("post_api_request", shim.message)
     ctx.register_hook("subagent_start", shim.subagent)
     ctx.register_hook("pre_verify", shim.verify)
-    ctx.register_hook("on_session_end", shim.tell("stop"))
+    ctx.register_hook("on_session_end", shim.stop)
     ctx.register_hook("on_session_finalize", shim.tell("session-end"))
     if GATE:
         ctx.register_hook("pre_tool_call", shim.gate)

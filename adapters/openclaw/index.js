@@ -5,7 +5,9 @@ import { execFile } from "node:child_process";
 const BINARY = "{{ binary | inside_quotes }}";
 const GATE = Boolean("{{ 'on' if gate else '' }}");
 const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const TIMEOUT_MS = 4000;
+const USUAL_SECONDS = 5;
+/** @type {Record<string, number>} The hooks at which a plugin of ours takes longer. */
+const SECONDS = JSON.parse("{{ raised_seconds | inside_quotes }}");
 const REST_AFTER_HANG_MS = 60_000;
 
 /** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny", string>>} Reply */
@@ -21,7 +23,8 @@ const unattended = new Set();
 const call = (hook, payload) =>
   new Promise((resolve, reject) => {
     if (Date.now() < restUntil) return resolve("{}");
-    const options = { timeout: TIMEOUT_MS, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
+    const timeout = ((SECONDS[hook] ?? USUAL_SECONDS) - 1) * 1000;
+    const options = { timeout, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
     const child = execFile(BINARY, [hook, "--host", "openclaw"], options, (error, stdout) => {
       if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
       return error ? reject(error) : resolve(stdout);
@@ -53,7 +56,7 @@ const handlers = {
   },
   session_start: async (event, ctx) => void (await ask("session-start", event, ctx)),
   after_compaction: async (event, ctx) => void (await ask("pre-compact", event, ctx)),
-  agent_end: async (event, ctx) => void (await ask("stop", { success: event?.success }, ctx)),
+  agent_end: async (event, ctx) => void (await ask("stop", { success: event?.success, message: event?.messages?.at?.(-1) }, ctx)),
   session_end: async (event, ctx) => void (await ask("session-end", event, ctx)),
 };
 
@@ -81,8 +84,11 @@ export default {
   name: "inner-os",
   /** @param {any} api */
   register(api) {
-    for (const [name, handler] of Object.entries(handlers)) api.on(name, handler);
-    if (GATE) api.on("before_tool_call", gate);
+    // OpenClaw has limits of its own, and a gate that runs out of time blocks the call.
+    const longest = Math.max(0, ...Object.values(SECONDS));
+    const options = longest ? { timeoutMs: Math.min(longest + 30, 600) * 1000 } : undefined;
+    for (const [name, handler] of Object.entries(handlers)) api.on(name, handler, options);
+    if (GATE) api.on("before_tool_call", gate, options);
     api.registerAgentToolResultMiddleware(afterTool, { runtimes: ["openclaw", "codex"] });
     api.registerCommand({ name: "inner-os", description: "Control the inner voice", acceptsArgs: true, handler: command });
   },

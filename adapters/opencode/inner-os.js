@@ -5,7 +5,9 @@ import { execFile } from "node:child_process";
 const BINARY = "{{ binary | inside_quotes }}";
 const GATE = Boolean("{{ 'on' if gate else '' }}");
 const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const TIMEOUT_MS = 4000;
+const USUAL_SECONDS = 5;
+/** @type {Record<string, number>} The hooks at which a plugin of ours takes longer. */
+const SECONDS = JSON.parse("{{ raised_seconds | inside_quotes }}");
 const REST_AFTER_HANG_MS = 60_000;
 
 /** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "send_back", string>>} Reply */
@@ -23,7 +25,8 @@ function takesOurTool() {
 const call = (hook, payload) =>
   new Promise((resolve, reject) => {
     if (Date.now() < restUntil) return resolve("{}");
-    const options = { timeout: TIMEOUT_MS, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
+    const timeout = ((SECONDS[hook] ?? USUAL_SECONDS) - 1) * 1000;
+    const options = { timeout, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
     const child = execFile(BINARY, [hook, "--host", "opencode"], options, (error, stdout) => {
       if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
       return error ? reject(error) : resolve(stdout);
@@ -48,6 +51,8 @@ async function server({ client, directory }) {
   const failed = new Set();
   /** @type {Map<string, object>} Each session's agent and model, which a prompt of ours must not change. */
   const speakers = new Map();
+  /** @type {Map<string, string>} Each running turn's latest message. */
+  const answers = new Map();
   /** @type {Promise<unknown>} Bus events are not awaited, so calls queue to keep their order. */
   let queue = Promise.resolve();
 
@@ -67,7 +72,9 @@ async function server({ client, directory }) {
   /** @type {(event: any) => Promise<void>} */
   const stop = async (event) => {
     const id = event.properties.sessionID;
-    const { send_back: text } = await ask("stop", { event, can_send_back: !failed.has(id) });
+    const answer = answers.get(id);
+    answers.delete(id);
+    const { send_back: text } = await ask("stop", { event, answer, can_send_back: !failed.has(id) });
     const body = { ...speakers.get(id), parts: [{ type: "text", text, synthetic: true }] };
     if (text) await client.session.promptAsync({ path: { id }, body });
   };
@@ -104,7 +111,9 @@ async function server({ client, directory }) {
       }
     },
     async "experimental.text.complete"(input, output) {
-      if (!summaries.has(input.messageID)) await ask("message", { input, output });
+      if (summaries.has(input.messageID)) return;
+      answers.set(input.sessionID, output.text);
+      await ask("message", { input, output });
     },
     async event({ event }) {
       const { info, part } = event.properties;

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Reads one JSON object. Prints nothing, or an object with any of:
-#   "note" for the model, "notice" for the user, and before a tool "verdict" ("deny" or "ask") with a "reason".
+#   "note" for the model, "notice" for the user, before a tool "verdict" ("deny" or "ask") with a "reason",
+#   and at post-response "continue" with why the agent should go on.
 event=$(cat)
 
 case $event in

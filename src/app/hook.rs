@@ -12,18 +12,23 @@ use crate::config::machine::Machine;
 use crate::config::settings::Layers;
 use crate::config::voice::phrase::Phrase;
 use crate::config::voice::{self, Voice};
-use crate::engine::{Background, Config, Effect, Input, Parent, Response, Session, SettingsFault};
+use crate::engine::{
+    Background, Config, Effect, Input, Parent, Place, Response, Session, SettingsFault,
+};
 use crate::hosts::{Call, Decoded, Fork, Host, Remembered};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Route;
 use crate::plugins;
+use crate::plugins::message::{Origin, TurnSoFar};
 use crate::store::memory::Memory;
 use crate::store::state::{self, LockedState};
 use crate::store::{forget, log, sessions};
 use crate::util::hash::hash;
 use crate::util::{json_lines, os, paths};
+
+const MAX_WARNINGS_SHOWN: usize = 3;
 
 /// `None` when the payload is not this host's. A field that the payload lacks is logged.
 pub fn decode(machine: &Machine, host: &Host, hook: Hook, payload: &Value) -> Option<Decoded> {
@@ -77,6 +82,7 @@ pub fn respond(
 
     let layers = Layers::load(machine, Some(&project));
     let voice = Voice::new(&machine.store, &layers.settings);
+    let warnings = layers.warnings[..layers.warnings.len().min(MAX_WARNINGS_SHOWN)].join("; ");
     let config = Config {
         settings: &layers.settings,
         voice: &voice,
@@ -84,8 +90,10 @@ pub fn respond(
         abilities: host.abilities,
         project: &project,
         project_checks: &layers.project_checks,
+        rules: &layers.rules,
+        home: &machine.home,
         own_folder: &machine.store.root,
-        settings_fault: settings_fault(&layers),
+        settings_fault: settings_fault(&warnings, &layers),
         background: &|| background(machine, host, &project, &layers),
     };
     let working_folder = decoded.working_folder.as_deref().or(decoded.folder.as_deref());
@@ -107,7 +115,7 @@ pub fn respond(
     }
 
     let after = AfterUnlock { files, config: &config, route: decoded.route, input: &input };
-    let mut reply = after.consult_plugins(response);
+    let mut reply = after.consult_plugins(hook, payload, &session, response);
     if is_new || starts {
         after.log_faulty_settings(&layers);
     }
@@ -146,8 +154,10 @@ fn link_to(project: &Path, folder: &Path) -> Option<String> {
     folder.ancestors().nth(depth).map(paths::text)
 }
 
-fn settings_fault(layers: &Layers) -> Option<SettingsFault<'_>> {
-    let message = layers.warnings.first()?;
+fn settings_fault<'a>(message: &'a str, layers: &'a Layers) -> Option<SettingsFault<'a>> {
+    if message.is_empty() {
+        return None;
+    }
     Some(SettingsFault { message, switches_off: &layers.unread_switches })
 }
 
@@ -220,12 +230,38 @@ struct AfterUnlock<'a> {
 }
 
 impl AfterUnlock<'_> {
-    fn consult_plugins(&self, response: Response) -> Reply {
-        let origin = plugins::Origin {
+    fn consult_plugins(
+        &self,
+        hook: Hook,
+        payload: &Value,
+        session: &Session,
+        response: Response,
+    ) -> Reply {
+        let Input { folder, project_link, subagent, .. } = self.input;
+        let answer = self.input.events.iter().rev().find_map(|keyed| match &keyed.event {
+            Event::Answer(text) => Some(text.as_str()),
+            _ => None,
+        });
+        let origin = Origin {
             host: self.config.host,
+            hook,
+            route: self.route,
+            payload,
             session: self.files.id,
             project: self.config.project,
-            subagent: self.input.subagent,
+            home: self.config.home,
+            place: Place::new(
+                &paths::text(self.config.project),
+                project_link.as_deref(),
+                folder.as_deref(),
+            ),
+            subagent: *subagent,
+            turn: TurnSoFar {
+                answer,
+                receipt: &response.receipt,
+                ending: session.ledger.ending(),
+                was_sent_back: session.was_sent_back(),
+            },
         };
         let words = &self.config.voice.words;
         let effects = plugins::consult(self.files.store, words, &origin, &response.events);

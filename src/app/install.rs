@@ -13,7 +13,9 @@ use crate::edit::{block, json};
 use crate::hosts::target::{InstallTarget, PERSONA_MARKERS};
 use crate::hosts::{self, Host};
 use crate::model::problem::Problem;
+use crate::model::rule::{Rule, RuleOrigin};
 use crate::plugins;
+use crate::plugins::manifest::Plugin;
 use crate::util::error::{Error, Result};
 use crate::util::os::real_path;
 use crate::util::{files, version};
@@ -38,8 +40,27 @@ pub fn target_for<'a>(
     project: Option<PathBuf>,
     binary: &str,
 ) -> InstallTarget<'a> {
-    let needs_gate = settings.leak_guard == LeakGuard::Block || plugins::any_gate(&machine.store);
-    InstallTarget { needs_gate, ..InstallTarget::new(machine, host, settings, project, binary) }
+    let plugins = plugins::usable(&machine.store, host.name);
+    let needs_gate = settings.gate
+        || settings.leak_guard == LeakGuard::Block
+        || plugins.iter().any(Plugin::needs_gate)
+        || Layers::from_files(machine, project.as_deref()).rules.iter().any(Rule::needs_gate);
+    let mut limits = Vec::new();
+    for plugin in &plugins {
+        limits.extend(plugin.hooks_to_wait_for().into_iter().map(|hook| (hook, plugin.timeout)));
+    }
+    InstallTarget {
+        needs_gate,
+        limits,
+        ..InstallTarget::new(machine, host, settings, project, binary)
+    }
+}
+
+/// Whether the project here has a rule that your own hooks would need the gate for.
+pub fn project_wants_gate(machine: &Machine) -> bool {
+    let Layers { settings, rules, .. } = Layers::from_files(machine, Some(&machine.project()));
+    !settings.gate
+        && rules.iter().any(|rule| rule.origin == RuleOrigin::Project && rule.needs_gate())
 }
 
 /// The target of a recorded install, with today's settings.

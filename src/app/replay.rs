@@ -25,6 +25,8 @@ pub fn records(store: &Store, settings: &Settings, transcript: &Path) -> Result<
         abilities: host.abilities,
         project: &folder,
         project_checks: &[],
+        rules: &[],
+        home: Path::new("~"),
         own_folder: &store.root,
         settings_fault: None,
         background: &Background::default,

@@ -40,7 +40,9 @@ pub fn answer(machine: &Machine, decoded: &Decoded) -> Option<String> {
         TypedCommand::Arguments(arguments) => parse(arguments),
         TypedCommand::ToolArguments(arguments) => match parse(arguments) {
             Ok(chat) if !is_open_to_the_model(&chat) => {
-                return Some("This tool only shows the status and manages personas.".into());
+                return Some(
+                    "This tool only shows the status and the rules, and manages personas.".into(),
+                );
             }
             parsed => parsed,
         },
@@ -71,8 +73,13 @@ fn recognise(prompt: &str) -> Option<Result<ChatLine, clap::Error>> {
 
 /// After a `/` or `$`, one wrong word is a mistyped command. Anything longer may be a sentence.
 fn is_meant_as_command(error: &clap::Error, arguments: &str, has_prefix: bool) -> bool {
+    let is_about_rules = ["rule add ", "rule remove ", "rule test "]
+        .iter()
+        .any(|start| arguments.trim_start().starts_with(start));
     match error.kind() {
         ErrorKind::DisplayHelp => arguments.ends_with("help") || arguments.ends_with("-h"),
+        // These have many words, and the model must not be left to do them itself.
+        _ if is_about_rules => true,
         ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument => {
             has_prefix && !arguments.trim().contains(' ')
         }
@@ -95,6 +102,7 @@ fn is_open_to_the_model(chat: &ChatLine) -> bool {
         None => true,
         Some(Control::Status(session_arg)) => session_arg.session.is_none(),
         Some(Control::Persona(persona)) => !persona.touches_files(),
+        Some(Control::Rule(rule)) => !rule.changes_rules(),
         Some(_) => false,
     }
 }

@@ -16,7 +16,7 @@ Examples:
   inner-os recap                   What happened in this project's last session
   inner-os doctor                  Find out why it is quiet
 
-In a host's chat: /inner-os status | recap | on | off | reload | frequency | persona";
+In a host's chat: /inner-os status | recap | on | off | frequency | persona | rule";
 
 /// Takes a host's name, its title or its command. With `ignore_case`, any of them in any case.
 pub fn host_names() -> impl TypedValueParser<Value = String> {
@@ -51,7 +51,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
         &["status", "on", "off", "reload", "frequency", "persona", "config", "preview", "memory"],
     ),
     ("Looking back", &["journal", "recap", "score", "stats", "export", "statusline", "forget"]),
-    ("Extending and measuring", &["plugin", "bench"]),
+    ("Extending and measuring", &["rule", "plugin", "bench"]),
     ("Help", &["completions", "man", "help"]),
 ];
 const HOOKS_HEADING: &str = "Hooks, which hosts call with JSON on stdin";

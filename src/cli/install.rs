@@ -130,6 +130,10 @@ impl Install {
         if let Some(level) = self.frequency {
             wanted.push(("frequency", level.name().into()));
         }
+        // Saved, so that an install from another folder keeps the hook.
+        if !self.targets.project && install::project_wants_gate(machine) {
+            wanted.push(("gate", "true".into()));
+        }
         if !editor.disk.dry_run && store.is_dedicated() {
             // AI Inner OS may have left our folder readable to all. The mode of any other folder is
             // the user's to choose.

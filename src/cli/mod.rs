@@ -17,6 +17,7 @@ mod persona;
 mod plugin;
 mod preview;
 mod recap;
+mod rule;
 mod score;
 mod select;
 mod stats;
@@ -106,6 +107,7 @@ enum Control {
     },
     Persona(persona::Persona),
     Config(config::Config),
+    Rule(rule::RuleCommand),
     /// Show exactly what the model is sent at the start
     Preview(preview::Preview),
 }
@@ -170,6 +172,7 @@ impl<'a> App<'a> {
             Control::Frequency { level: None } => config::get(self, "frequency"),
             Control::Persona(command) => command.run(self),
             Control::Config(command) => command.run(self),
+            Control::Rule(command) => command.run(self),
             Control::Preview(command) => command.run(self),
         }
     }

@@ -16,6 +16,8 @@ use crate::model::route::{Halts, Route};
 use crate::util::hash::hash;
 use crate::util::text;
 
+/// How often plugins may send the agent back in one turn. Hermes allows no more.
+const MAX_CONTINUATIONS: u32 = 3;
 /// Two registrations of one hook run within this time of each other.
 const ECHO_WITHIN: TimeDelta = TimeDelta::seconds(2);
 
@@ -33,14 +35,19 @@ impl Session {
             terse: self.outbox.is_terse(config.settings, self.handlers.activity.tool_calls),
         };
         let mut events = Vec::new();
+        // Rules come after the voice, so that they get the room which it leaves.
+        let mut of_rules = Vec::new();
         for event in self.without_duplicates(input) {
             let mut event = event.clone();
-            if self.enabled(config.settings) {
-                if !input.subagent {
-                    self.reconsider(&situation, route, &mut event);
-                }
+            if !input.subagent {
+                self.reconsider(&situation, route, &mut event);
+            }
+            let is_enabled = self.enabled(config.settings);
+            if is_enabled {
                 self.weigh(&situation, input.subagent, &mut event);
             }
+            let ledger = if is_enabled { Some(&self.ledger) } else { None };
+            of_rules.extend(self.rules.handle(&situation, ledger, input.subagent, &event));
             let effects = if input.subagent {
                 self.handle_for_subagent(&situation, &event)
             } else {
@@ -59,6 +66,9 @@ impl Session {
             self.warn_of_settings(&mut composer);
             self.prime(&mut composer, input);
         }
+        for effect in of_rules {
+            composer.take(&mut self.outbox, effect);
+        }
         Response { events, ..self.finish(composer, input) }
     }
 
@@ -74,9 +84,39 @@ impl Session {
     ) -> Response {
         let mut composer = Composer::new(config, route, input, reply);
         for effect in effects {
-            composer.take(&mut self.outbox, effect);
+            match effect {
+                Effect::Continue { plugin, reason } => self.go_on(&mut composer, &plugin, &reason),
+                Effect::RefusePrompt(_) => {
+                    // The voice was to go with that prompt.
+                    if composer.reply.voice.take().is_some() {
+                        self.priming.lose(Loss::Everything);
+                    }
+                    composer.take(&mut self.outbox, effect);
+                }
+                _ => composer.take(&mut self.outbox, effect),
+            }
         }
         self.finish(composer, input)
+    }
+
+    /// Sends the agent back for a plugin, unless plugins have done so too often.
+    fn go_on(&mut self, composer: &mut Composer, plugin: &str, reason: &str) {
+        if let Some(earlier) = &mut composer.reply.send_back {
+            *earlier += &format!("\n{reason}");
+            return;
+        }
+        let words = &composer.config.voice.words;
+        let times = self.continued.get_or_insert(0);
+        if *times >= MAX_CONTINUATIONS {
+            let notice = words.say(Phrase::ContinuedEnough, &[("name", &plugin), ("count", times)]);
+            composer.take(&mut self.outbox, Effect::Notice(notice));
+            return;
+        }
+        *times += 1;
+        self.handlers.activity.turn.send_back();
+        let notice = words.say(Phrase::Continued, &[("name", &plugin)]);
+        composer.take(&mut self.outbox, Record::saying(RecordKind::Notice, &notice).into());
+        composer.take(&mut self.outbox, Effect::SendBack(format!("{TAG} {reason}")));
     }
 
     /// A hook that is registered twice brings every event twice.
@@ -96,14 +136,19 @@ impl Session {
         new_events
     }
 
-    /// With `second_thought`, the end of a turn may be none, and the prompt after it our own.
-    fn reconsider(&self, situation: &Situation, route: Route, event: &mut Event) {
-        let turn = &self.handlers.activity.turn;
+    /// The end of a turn may be none, and the prompt after it our own.
+    fn reconsider(&mut self, situation: &Situation, route: Route, event: &mut Event) {
+        let was_sent_back = self.was_sent_back();
+        let is_enabled = self.enabled(situation.config.settings);
         match event {
-            Event::Prompt(text) if turn.was_sent_back && text.trim_start().starts_with(TAG) => {
+            Event::Prompt(text) if was_sent_back && text.trim_start().starts_with(TAG) => {
                 *event = Event::Continued { after_prompt: false };
             }
-            Event::TurnEnded { interrupted: false } if route.can_send_back => {
+            Event::Prompt(_) => {
+                self.continued = None;
+                self.handlers.activity.turn.was_sent_back = false;
+            }
+            Event::TurnEnded { interrupted: false } if route.can_send_back && is_enabled => {
                 if let Some(reason) =
                     handlers::second_thought(situation, &self.ledger, &self.handlers)
                 {
@@ -184,7 +229,7 @@ impl Session {
         self.warned_of = key;
 
         let words = &config.voice.words;
-        let problem = text::excerpt(fault.message, 300);
+        let problem = text::excerpt(fault.message, 700);
         let mut warning = if problem.ends_with('?') {
             problem
         } else {
@@ -239,6 +284,7 @@ impl Session {
         let enabled = self.enabled(config.settings);
         if !input.subagent {
             let mood = if enabled { Some(self.handlers.mood.mood) } else { None };
+            composer.send_waiting_requests(&mut self.outbox);
             composer.send_notes(&mut self.outbox, self.handlers.activity.tool_calls, mood);
             composer.send_halt(&mut self.outbox);
             self.scripted = input.scripted;
@@ -248,6 +294,8 @@ impl Session {
         self.host = config.host.into();
         self.updated = input.time;
 
+        let receipt = composer.records.iter().rfind(|record| record.kind == RecordKind::Receipt);
+        let receipt = receipt.map(|record| record.lines.clone()).unwrap_or_default();
         let mut records = Vec::new();
         if !config.settings.journal {
             self.forget_text();
@@ -255,7 +303,7 @@ impl Session {
             let unstamped = composer.records.into_iter();
             records.extend(unstamped.map(|record| self.stamp(config, input, record)));
         }
-        Response { reply: composer.reply, records, events: Vec::new() }
+        Response { reply: composer.reply, records, events: Vec::new(), receipt }
     }
 
     /// Fills in the fields that every record has.

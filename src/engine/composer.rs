@@ -20,6 +20,8 @@ use crate::util::text;
 const MAX_NOTES_BYTES: usize = 1200;
 const MAX_ONE_NOTE_BYTES: usize = 600;
 const MAX_WAITING_NOTES: usize = 6;
+const MAX_WAITING_REQUESTS: usize = 3;
+const MAX_WAITING_BYTES: usize = 4000;
 
 pub struct Composer<'a> {
     pub config: &'a Config<'a>,
@@ -56,6 +58,19 @@ impl<'a> Composer<'a> {
                     push_bounded(&mut outbox.waiting, note, MAX_WAITING_NOTES);
                 }
             }
+            Effect::Requested(text)
+                if self.route.reaches_model()
+                    && self.room() >= text.len().min(MAX_WAITING_BYTES) =>
+            {
+                self.send_requested(outbox, &text);
+            }
+            Effect::Requested(text) if !self.subagent => {
+                push_bounded(
+                    &mut outbox.requested,
+                    text::shorten(&text, MAX_WAITING_BYTES),
+                    MAX_WAITING_REQUESTS,
+                );
+            }
             Effect::Invitation(line) => outbox.invitation = Some(text::shorten(&line, 200)),
             Effect::Notice(notice) => {
                 self.record_notice(outbox, &notice);
@@ -80,7 +95,8 @@ impl<'a> Composer<'a> {
                     self.reply.display = Some(highlight(&text, &aside_lines, color));
                 }
             }
-            Effect::Raise(_) => {}
+            Effect::RefusePrompt(reason) => self.reply.answer = Some(reason),
+            Effect::Raise(_) | Effect::Requested(_) | Effect::Continue { .. } => {}
         }
     }
 
@@ -98,7 +114,7 @@ impl<'a> Composer<'a> {
             return;
         }
         // Beside a long persona there may be no room. The notes then wait for the next event.
-        if !self.has_room_for_notes() {
+        if self.room() < MAX_NOTES_BYTES {
             return;
         }
         let mut sentences: Vec<_> = outbox.waiting.drain(..).collect();
@@ -122,10 +138,26 @@ impl<'a> Composer<'a> {
         self.count_sent(outbox, bytes);
     }
 
-    fn has_room_for_notes(&self) -> bool {
+    /// Sends what was requested while no reply could carry it.
+    pub fn send_waiting_requests(&mut self, outbox: &mut Outbox) {
+        while self.route.reaches_model()
+            && let Some(text) = outbox.requested.pop_front_if(|text| text.len() <= self.room())
+        {
+            self.send_requested(outbox, &text);
+        }
+    }
+
+    fn send_requested(&mut self, outbox: &mut Outbox, text: &str) {
+        let line = format!("{TAG} {}", text::shorten(text, self.room()));
+        add_line(&mut self.reply.note, &line);
+        self.count_sent(outbox, line.len());
+    }
+
+    /// How many more bytes of text the host will pass on from this reply.
+    fn room(&self) -> usize {
         const SEPARATORS: usize = "\n\n\n ".len();
         let used = length(self.reply.voice.as_deref()) + length(self.reply.note.as_deref());
-        used + SEPARATORS + TAG.len() + MAX_NOTES_BYTES <= self.config.abilities.max_context_bytes
+        self.config.abilities.max_context_bytes.saturating_sub(used + SEPARATORS + TAG.len())
     }
 
     /// Stops the turn, if a halt is waiting and the host obeys this reply.

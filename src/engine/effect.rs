@@ -8,6 +8,9 @@ use crate::model::reply::Verdict;
 pub enum Effect {
     /// For the model.
     Note(String),
+    /// For the model, from a rule or a script of the user's. Unlike a note, it also reaches a
+    /// subagent and a scripted run, and waits past the turn for a reply that can carry it.
+    Requested(String),
     /// Asks the model for an aside. Of several, only the last is sent, at the end of the note.
     Invitation(String),
     /// For the user.
@@ -18,6 +21,13 @@ pub enum Effect {
     Verdict(Verdict),
     /// Keeps the turn going, with these words for the model.
     SendBack(String),
+    /// The same from a plugin, so it counts towards the cap.
+    Continue {
+        plugin: String,
+        reason: String,
+    },
+    /// Keeps the user's prompt from the model, and shows them this.
+    RefusePrompt(String),
     /// Colours the asides in text that Claude Code is about to draw.
     Highlight {
         text: String,

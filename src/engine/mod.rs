@@ -10,6 +10,7 @@ mod evidence;
 mod handlers;
 mod outbox;
 pub mod priming;
+pub mod rules;
 #[cfg(test)]
 mod scene;
 mod seen;
@@ -19,7 +20,7 @@ use std::path::Path;
 
 use chrono::{DateTime, Utc};
 pub use effect::Effect;
-pub use evidence::Ledger;
+pub use evidence::{Ledger, Place};
 pub use session::{Parent, Session};
 
 use crate::config::settings::Settings;
@@ -28,6 +29,7 @@ use crate::model::event::{Event, KeyedEvent};
 use crate::model::record::Record;
 use crate::model::reply::Reply;
 use crate::model::route::Abilities;
+use crate::model::rule::Rule;
 
 /// All that the engine knows of the world outside the session.
 pub struct Config<'a> {
@@ -39,6 +41,9 @@ pub struct Config<'a> {
     pub project: &'a Path,
     /// The patterns by which the project names its own checks.
     pub project_checks: &'a [String],
+    pub rules: &'a [Rule],
+    /// What `~` stands for in a path.
+    pub home: &'a Path,
     /// The folder of inner-os itself. Its files may hold the prefix of an aside.
     pub own_folder: &'a Path,
     pub settings_fault: Option<SettingsFault<'a>>,
@@ -95,4 +100,6 @@ pub struct Response {
     pub records: Vec<Record>,
     /// The events that were new, each followed by those that it raised. Plugins hear these.
     pub events: Vec<Event>,
+    /// The lines of the receipt, if a turn has just ended. Plugins hear these too.
+    pub receipt: Vec<String>,
 }

@@ -17,6 +17,9 @@ const BUDGET_CALLS: u32 = 20;
 pub struct Outbox {
     /// Notes that wait for a reply which reaches the model.
     pub(super) waiting: VecDeque<String>,
+    /// The texts of `Effect::Requested` that wait.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    pub(super) requested: VecDeque<String>,
     pub(super) invitation: Option<String>,
     /// Why the turn is to be stopped. It waits for a reply that Claude Code obeys, and is empty if
     /// its text may not be stored.
@@ -46,6 +49,7 @@ impl Outbox {
 
     pub(super) fn forget_text(&mut self) {
         self.waiting.clear();
+        self.requested.clear();
         if let Some(reason) = &mut self.halt {
             reason.clear();
         }

@@ -5,12 +5,14 @@ use chrono::DateTime;
 use super::{Background, Config, Input, Response, Session};
 use crate::config::layout::Store;
 use crate::config::settings::Settings;
+use crate::config::settings::rules::Rules;
 use crate::config::voice::{TAG, Voice};
 use crate::model::action::Rewrite;
 use crate::model::event::{Event, StreamPart};
 use crate::model::record::Record;
 use crate::model::reply::{Reply, Verdict};
 use crate::model::route::{Abilities, Delivery, Halts, Route};
+use crate::model::rule::{Rule, RuleOrigin};
 use crate::model::tool::{JobNews, Outcome, Tool, ToolKind};
 use crate::shell;
 use crate::util::os::NOWHERE;
@@ -19,12 +21,14 @@ use crate::util::os::NOWHERE;
 pub struct Scene {
     settings: Settings,
     project_checks: Vec<String>,
+    rules: Vec<Rule>,
     session: Session,
     responses: Vec<Response>,
     /// What holds for the events that follow.
     folder: Option<String>,
     subagent: bool,
     hides_text: bool,
+    can_ask: bool,
 }
 
 impl Scene {
@@ -44,6 +48,19 @@ impl Scene {
 
     pub fn on_a_host_that_hides_text(self) -> Self {
         Self { hides_text: true, ..self }
+    }
+
+    pub fn on_a_host_that_can_ask(self) -> Self {
+        Self { can_ask: true, ..self }
+    }
+
+    /// `fields` are the lines of a `[[rule]]`.
+    pub fn with_rule(mut self, origin: RuleOrigin, fields: &str) -> Self {
+        let mut rules = Rules::default();
+        rules.add_one_by_one(&format!("[[rule]]\n{fields}"), origin);
+        assert_eq!(rules.faults, [""; 0]);
+        self.rules.extend(rules.list);
+        self
     }
 
     pub fn in_folder(self, folder: &str) -> Self {
@@ -194,9 +211,15 @@ impl Scene {
             settings: &self.settings,
             voice: &Voice::new(&store, &self.settings),
             host: "scene",
-            abilities: Abilities { hides_text_between_tools: self.hides_text, ..Abilities::USUAL },
+            abilities: Abilities {
+                hides_text_between_tools: self.hides_text,
+                can_ask: self.can_ask,
+                ..Abilities::USUAL
+            },
             project: "/project".as_ref(),
             project_checks: &self.project_checks,
+            rules: &self.rules,
+            home: "/home/me".as_ref(),
             own_folder: &store.root,
             settings_fault: None,
             background: &Background::default,

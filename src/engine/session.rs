@@ -10,6 +10,7 @@ use super::evidence::Ledger;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
 use super::priming::Priming;
+use super::rules;
 use super::seen::Seen;
 use crate::config::settings::Settings;
 
@@ -45,6 +46,11 @@ pub struct Session {
     /// The session was forgotten, and this is only its `remnant`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub forgotten: bool,
+    /// How often plugins have sent the agent back since the user's last prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) continued: Option<u32>,
+    #[serde(skip_serializing_if = "rules::State::is_empty")]
+    pub(super) rules: rules::State,
     pub priming: Priming,
     pub outbox: Outbox,
     pub ledger: Ledger,
@@ -70,6 +76,11 @@ impl Session {
 
     pub fn enabled(&self, settings: &Settings) -> bool {
         self.switch.unwrap_or(settings.enabled)
+    }
+
+    /// Whether a hook has kept this turn going. While the voice is off, only our own are known.
+    pub fn was_sent_back(&self) -> bool {
+        self.continued.is_some() || self.handlers.activity.turn.was_sent_back
     }
 
     /// What a new session takes from its parent, and from the last session in its project.

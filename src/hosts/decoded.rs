@@ -113,6 +113,7 @@ impl Decoded {
     pub(super) fn add_prompt(&mut self, prompt: &str) {
         self.command = Some(TypedCommand::Prompt(text::head(prompt, MAX_ID_BYTES).into()));
         self.add(Event::Prompt(prompt.into()));
+        self.route.can_refuse_prompt = true;
     }
 
     /// A compaction that drops the voice.

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 pub use call::{Call, Remembered};
 use chrono::{DateTime, Utc};
+pub use common::tools::arguments_in;
 pub use decoded::{Decoded, Fork, TypedCommand};
 use serde_json::Value;
 use target::InstallTarget;

@@ -1,6 +1,7 @@
 //! One host at one scope: all that its templates and its plan may depend on.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -10,12 +11,17 @@ use crate::config::settings::Settings;
 use crate::config::voice::wording::Wording;
 use crate::config::voice::{MARK, Voice};
 use crate::edit::plan::{Claim, Step};
+use crate::model::hook::Hook;
 use crate::util::error::{Error, Result};
 use crate::util::os;
 use crate::util::text::paragraphs;
 
 /// How a file that a team shares names the program.
 pub const ON_PATH: &str = "inner-os";
+
+const USUAL_SECONDS: u64 = 5;
+/// For our own work, and for a shim, which gives up a second before the limit.
+const SPARE_SECONDS: u64 = 3;
 
 pub const PERSONA_MARKERS: [&str; 2] =
     ["<!-- ACTIVE_PERSONA_START -->", "<!-- ACTIVE_PERSONA_END -->"];
@@ -30,6 +36,8 @@ pub struct InstallTarget<'a> {
     /// A guard or a plugin wants to see calls before they run. Pre-tool hooks can block a tool by
     /// failing, so most hosts get one only then.
     pub needs_gate: bool,
+    /// How long plugins may take at some hooks, where that is longer than usual.
+    pub limits: Vec<(Hook, Duration)>,
     pub windows: bool,
     /// For the files with which our repository is itself a plugin.
     pub marketplace: bool,
@@ -54,6 +62,7 @@ impl<'a> InstallTarget<'a> {
             project,
             binary: binary.into(),
             needs_gate: false,
+            limits: Vec::new(),
             windows: cfg!(windows),
             marketplace: false,
             host_version: None,
@@ -72,6 +81,13 @@ impl<'a> InstallTarget<'a> {
     /// The host's folder for the user, whatever the scope.
     pub(super) fn user_folder(&self) -> PathBuf {
         self.host.setup.folder(self.machine)
+    }
+
+    /// How many seconds the host is to give a hook.
+    pub(super) fn seconds_for(&self, hook: Hook) -> u64 {
+        let limits = self.limits.iter().filter(|(limited, _)| *limited == hook);
+        let longest = limits.map(|(_, time)| time.as_secs() + 1 + SPARE_SECONDS).max();
+        longest.unwrap_or(USUAL_SECONDS)
     }
 
     /// The program's path as one word for a POSIX shell.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::config::voice::assets::{self, Asset};
 use crate::config::voice::wording::Wording;
@@ -54,7 +54,15 @@ impl InstallTarget<'_> {
     }
 
     fn render(&self, template: &str) -> Result<String> {
+        let seconds: Map<_, _> = Hook::ALL
+            .iter()
+            .map(|hook| (hook.name().into(), self.seconds_for(*hook).into()))
+            .collect();
+        let mut raised = seconds.clone();
+        raised.retain(|name, _| self.limits.iter().any(|(hook, _)| hook.name() == name));
         let values = json!({
+            "seconds": seconds,
+            "raised_seconds": json!(raised).to_string(),
             "host": self.host.name,
             "binary": self.binary,
             "posix": self.quoted_binary(),

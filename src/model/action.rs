@@ -34,6 +34,8 @@ pub struct Action {
     pub words: Vec<String>,
     /// The index of the word that names the program which really runs.
     pub program_at: usize,
+    /// It is more than an assignment, or a keyword such as `done`.
+    pub has_program: bool,
     /// As it was typed, less any file contents. It is not yet redacted.
     pub text: String,
     /// Redaction has been over its whole line, and found nothing.
@@ -74,6 +76,8 @@ pub enum How {
     /// An empty file or folder was made.
     Made,
     Removed,
+    /// It now has another name, which is a change of its own.
+    MovedAway,
     /// Put back as it was committed.
     Restored,
 }

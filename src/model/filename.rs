@@ -108,3 +108,11 @@ pub fn has_extension(path: &str) -> bool {
     extension
         .is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
+
+/// The path with a leading `~` spelled out.
+pub fn from_home(home: &str, path: &str) -> String {
+    match below("~", path) {
+        Some(rest) => join(home, rest),
+        None => path.into(),
+    }
+}

@@ -13,5 +13,6 @@ pub mod problem;
 pub mod record;
 pub mod reply;
 pub mod route;
+pub mod rule;
 pub mod tool;
 pub mod weakening;

@@ -39,6 +39,8 @@ pub enum RecordKind {
     Receipt,
     /// The last prompt was a hook's, which sent the agent back.
     Continuation,
+    /// A call ran into a rule of the user's or the project's.
+    Rule,
     /// From a later release.
     #[default]
     #[serde(other)]
@@ -102,6 +104,11 @@ pub struct Record {
     pub undone: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// What that rule asks for. It is `late` if the call had already run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mood: Option<Mood>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -21,9 +21,11 @@ pub struct Reply {
     pub send_back: Option<String>,
 }
 
-/// Each holds its reason. They are ordered by strength.
+/// They are ordered by strength, and a text is the reason.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
+    /// The user need not be asked. Only a script of Claude Code's format says so.
+    Allow,
     Ask(String),
     Deny(String),
     Halt(String),
@@ -47,8 +49,9 @@ impl Reply {
     }
 
     /// The word for the verdict, on a host that can ask the user.
-    pub fn ask_or_deny(&self) -> Option<&'static str> {
+    pub fn permission(&self) -> Option<&'static str> {
         match &self.verdict {
+            Some(Verdict::Allow) => Some("allow"),
             Some(Verdict::Ask(_)) => Some("ask"),
             Some(Verdict::Deny(_)) => Some("deny"),
             _ => None,

@@ -2,6 +2,7 @@
 
 /// What holds for every call from one host.
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "hosts have them in any combination")]
 pub struct Abilities {
     /// The host draws our notices for the user.
     pub shows_notices: bool,
@@ -10,6 +11,8 @@ pub struct Abilities {
     /// The voice goes into the system prompt, never into the history. OpenCode and OpenClaw
     /// rebuild theirs for each request.
     pub voice_in_system_prompt: bool,
+    /// It can ask the user whether a call may run.
+    pub can_ask: bool,
     /// Once a turn has ended, the user sees only its last message.
     pub hides_text_between_tools: bool,
 }
@@ -20,6 +23,7 @@ impl Abilities {
         shows_notices: true,
         max_context_bytes: 10_000,
         voice_in_system_prompt: false,
+        can_ask: false,
         hides_text_between_tools: false,
     };
 }
@@ -33,6 +37,8 @@ pub struct Route {
     pub halts: Halts,
     /// The reply can send the agent back to work.
     pub can_send_back: bool,
+    /// The reply can keep the user's prompt from the model.
+    pub can_refuse_prompt: bool,
 }
 
 impl Route {

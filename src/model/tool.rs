@@ -12,6 +12,7 @@ use crate::util::redact::redact;
 use crate::util::text;
 
 const MAX_OUTPUT_BYTES: usize = 8192;
+const SECRET_BYTES: usize = 2048;
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_FILES_IN_PATCH: usize = 100;
 const EXIT_CODE_OF_CTRL_C: i64 = 130;
@@ -262,8 +263,10 @@ impl Tool {
                     _ => continue,
                 };
                 // A file that moves is known by its new name.
-                if verb == "Move to" {
-                    changes.pop();
+                if verb == "Move to"
+                    && let Some(source) = changes.last_mut()
+                {
+                    source.how = How::MovedAway;
                 }
                 let mut change = Change::new(text::head(path.trim(), MAX_PATH_BYTES), how);
                 if patch.len() <= MAX_REWRITE_BYTES {
@@ -279,7 +282,11 @@ impl Tool {
                 }
             }
         }
-        let paths: Vec<_> = changes.iter().filter_map(|change| change.file.path()).collect();
+        let paths: Vec<_> = changes
+            .iter()
+            .filter(|change| change.how != How::MovedAway)
+            .filter_map(|change| change.file.path())
+            .collect();
         let tool = Self::new(name, ToolKind::Edit, &paths.join(" "), hash(patch));
         Self { actions: vec![Action::writing(changes)], leak, ..tool }
     }
@@ -327,13 +334,16 @@ impl Tool {
         Self { ends_job: Some(hash(id)), ..self }
     }
 
-    /// The lines on either side of a cut are left out, as half a secret would not be recognised.
+    /// What lies next to a cut is left out, as half a secret would not be recognised: the rest of
+    /// its line, or as much of a long line as a secret may take.
     pub fn output_redacted(&self) -> String {
         let Some((start, end)) = self.output.split_once(text::GAP) else {
             return redact(&self.output).into();
         };
-        let start = start.rsplit_once('\n').map_or("", |(whole_lines, _)| whole_lines);
-        let end = end.split_once('\n').map_or("", |(_, whole_lines)| whole_lines);
+        let whole_lines = start.rfind('\n').unwrap_or(0);
+        let start = text::head(start, whole_lines.max(start.len().saturating_sub(SECRET_BYTES)));
+        let whole_lines = end.split_once('\n').map_or(0, |(_, rest)| rest.len());
+        let end = text::tail(end, whole_lines.max(end.len().saturating_sub(SECRET_BYTES)));
         format!("{}{}{}", redact(start), text::GAP, redact(end))
     }
 

@@ -2,20 +2,49 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
-use serde::Serialize;
-use strum::VariantArray;
+use serde::{Serialize, Serializer};
+use strum::{IntoStaticStr, VariantArray};
 use toml_edit::{Document, Item, Table};
 
+use super::claude_code::{self, Matcher};
 use super::event::PluginEvent;
-use super::wire::{Message, VERSION};
+use super::message::{Message, VERSION};
 use crate::config::settings::file::syntax_error;
+use crate::hosts;
+use crate::model::filename;
+use crate::model::hook::Hook;
 use crate::model::tool::ToolKind;
 use crate::util::error::{Error, Result, fail};
-use crate::util::{files, os, text};
+use crate::util::{files, text};
 
 pub const FILE: &str = "plugin.toml";
-const KEYS: [&str; 5] = ["version", "description", "command", "events", "tool_kinds"];
+const KEYS: [&str; 9] = [
+    "version",
+    "description",
+    "command",
+    "events",
+    "tool_kinds",
+    "timeout",
+    "format",
+    "matcher",
+    "except_hosts",
+];
+/// It fits within the time that every host is told to give a hook.
+pub const USUAL_TIMEOUT: Duration = Duration::from_secs(2);
+/// A script that was written for Claude Code expects to be given time.
+const CLAUDE_CODE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_TIMEOUT: Duration = Duration::from_mins(10);
+
+/// What a plugin reads and prints.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Format {
+    InnerOs,
+    ClaudeCode,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Plugin {
@@ -27,6 +56,11 @@ pub struct Plugin {
     pub events: Vec<PluginEvent>,
     /// Empty for every kind.
     tool_kinds: Vec<ToolKind>,
+    #[serde(serialize_with = "in_seconds")]
+    pub timeout: Duration,
+    pub format: Format,
+    pub matcher: Matcher,
+    except_hosts: Vec<&'static str>,
 }
 
 impl Plugin {
@@ -49,12 +83,27 @@ impl Plugin {
             return Err(Error::unknown("key", key, KEYS));
         }
         let description = table.get("description").and_then(Item::as_str).unwrap_or_default();
+        let format =
+            variants("format", &strings(table, "format")?)?.pop().unwrap_or(Format::InnerOs);
+        let matcher = strings(table, "matcher")?.join("|");
+        if format != Format::ClaudeCode && !matcher.is_empty() {
+            fail!("a matcher is for format = \"claude-code\"; others have tool_kinds");
+        }
+        let except_hosts = strings(table, "except_hosts")?;
+        let except_hosts = except_hosts.iter().map(|name| Ok(hosts::named(name)?.name));
         let plugin = Self {
             folder: folder.into(),
             description: text::excerpt(description, 200),
             command: strings(table, "command")?,
-            events: variants("event", &strings(table, "events")?)?,
+            events: match format {
+                Format::InnerOs => variants("event", &strings(table, "events")?)?,
+                Format::ClaudeCode => claude_code::events_named(&strings(table, "events")?)?,
+            },
             tool_kinds: variants("tool kind", &strings(table, "tool_kinds")?)?,
+            timeout: timeout(table, format)?,
+            format,
+            matcher: Matcher::new(matcher)?,
+            except_hosts: except_hosts.collect::<Result<_>>()?,
         };
         if plugin.command.is_empty() || plugin.events.is_empty() {
             fail!("it needs a command and at least one event");
@@ -67,7 +116,32 @@ impl Plugin {
             Some(tool) => self.tool_kinds.is_empty() || self.tool_kinds.contains(&tool.kind),
             None => true,
         };
-        self.events.contains(&message.name) && wants_the_tool
+        // To Claude Code, a compaction is one more start of the session.
+        let is_a_start =
+            self.format == Format::ClaudeCode && message.name == PluginEvent::PreCompact;
+        let name = if is_a_start { PluginEvent::SessionStart } else { message.name };
+        self.events.contains(&name) && wants_the_tool
+    }
+
+    pub fn runs_on(&self, host: &str) -> bool {
+        !self.except_hosts.contains(&host)
+    }
+
+    /// The hooks whose time limit the host must raise for it.
+    pub fn hooks_to_wait_for(&self) -> Vec<Hook> {
+        if self.timeout <= USUAL_TIMEOUT {
+            return Vec::new();
+        }
+        self.events.iter().flat_map(|event| event.hooks()).copied().collect()
+    }
+
+    /// An event that comes late, with another hook, gets only the time that this hook has.
+    pub fn time_in(&self, hook: Hook) -> Duration {
+        if self.hooks_to_wait_for().contains(&hook) {
+            self.timeout
+        } else {
+            self.timeout.min(USUAL_TIMEOUT)
+        }
     }
 
     pub fn needs_gate(&self) -> bool {
@@ -75,17 +149,68 @@ impl Plugin {
     }
 
     /// A file in the plugin's folder, else a name to look up on the path.
-    pub fn program(&self) -> PathBuf {
-        let own_file = self.folder.join(&self.command[0]);
-        if own_file.is_file() { own_file } else { PathBuf::from(&self.command[0]) }
+    pub fn program(&self, home: &Path) -> PathBuf {
+        self.resolve(&self.command[0], home)
+    }
+
+    fn resolve(&self, word: &str, home: &Path) -> PathBuf {
+        let own_file = match word.strip_prefix("~/") {
+            Some(rest) => home.join(rest),
+            None => self.folder.join(word),
+        };
+        if own_file.is_file() { own_file } else { PathBuf::from(word) }
     }
 
     /// No shell is involved.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(self.program());
-        os::lead_a_group(command.args(&self.command[1..]).current_dir(&self.folder));
-        command
+    pub fn command(&self, project: &Path, home: &Path) -> Result<Command> {
+        let program = self.program(home);
+        let mut command = Command::new(&program);
+        let args = &self.command[1..];
+        if self.format == Format::InnerOs {
+            command.args(args).current_dir(&self.folder);
+            return Ok(command);
+        }
+        // In the project's folder, a relative path would name a file that came with the clone.
+        let args: Vec<_> = args.iter().map(|arg| self.resolve(arg, home)).collect();
+        let mut paths = args.iter().take(1).chain([&program]);
+        if let Some(path) = paths.find(|path| path.is_relative() && is_a_script(path)) {
+            fail!("{} is not in the plugin's folder", path.display());
+        }
+        command.args(&args).current_dir(project);
+        command.env("CLAUDE_PROJECT_DIR", project).env("CLAUDE_PLUGIN_ROOT", &self.folder);
+        Ok(command)
     }
+}
+
+fn is_a_script(path: &Path) -> bool {
+    let text = path.to_string_lossy();
+    !text.contains(' ')
+        && !text.starts_with('@')
+        && (filename::is_source(&text) || text.contains(['/', '\\']))
+}
+
+/// Seconds, or a text such as "2m".
+fn timeout(table: &Table, format: Format) -> Result<Duration> {
+    let Some(item) = table.get("timeout") else {
+        return Ok(if format == Format::ClaudeCode { CLAUDE_CODE_TIMEOUT } else { USUAL_TIMEOUT });
+    };
+    let seconds = item.as_float().or(item.as_integer().map(|seconds| seconds as f64));
+    let seconds = seconds.or(item.as_str().and_then(|text| text.parse().ok()));
+    let timeout = match seconds {
+        Some(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        None => item.as_str().and_then(|text| humantime::parse_duration(text).ok()),
+    };
+    match timeout {
+        Some(timeout) if !timeout.is_zero() && timeout <= MAX_TIMEOUT => Ok(timeout),
+        _ => fail!("timeout must be a number of seconds, at most {}", MAX_TIMEOUT.as_secs()),
+    }
+}
+
+fn in_seconds<S: Serializer>(
+    time: &Duration,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_f64(time.as_secs_f64())
 }
 
 /// One string, or a list of them.

@@ -6,6 +6,7 @@ mod flow;
 mod leak;
 mod outline;
 mod parse;
+mod pattern;
 mod programs;
 mod redact;
 mod rewrites;
@@ -18,6 +19,7 @@ mod writes;
 
 pub use checks::{formatters_in, of_task as check_of_task};
 use dialect::Dialect;
+pub use pattern::begins_with;
 pub use redact::redact;
 use script::Script;
 

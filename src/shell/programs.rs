@@ -229,7 +229,7 @@ pub fn is_operand(word: &str) -> bool {
 }
 
 /// Without its folder, its version or Windows's extension, and in its usual spelling.
-fn plain_name(path: &str) -> &str {
+pub fn plain_name(path: &str) -> &str {
     let mut name = file_name(path);
     if let Some((stem, extension)) = name.rsplit_once('.')
         && ["exe", "cmd", "bat"].iter().any(|known| extension.eq_ignore_ascii_case(known))

@@ -187,6 +187,8 @@ impl Script {
             kind,
             words: words.map(|word| head(word, MAX_WORD_BYTES).into()).collect(),
             program_at: command.words.len().saturating_sub(program.args.len() + 1),
+            has_program: !program.name.is_empty()
+                && !lists("for case fi done esac }", program.name),
             folder,
             file_read: if changes.is_empty() {
                 program.file_read().map(String::from)

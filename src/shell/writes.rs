@@ -107,6 +107,9 @@ impl<'a> Program<'a> {
                 if self.name == "cp" { How::Written } else { How::Edited },
             ));
         }
+        if self.name != "cp" {
+            changes.extend(each(sources.iter().copied(), How::MovedAway));
+        }
         changes
     }
 

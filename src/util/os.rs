@@ -9,7 +9,7 @@ mod platform {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
     use std::os::unix::process::CommandExt;
     use std::path::{Path, PathBuf};
-    use std::process::{Child, Command};
+    use std::process::{Child, Command, Stdio};
     use std::time::Duration;
 
     pub const NOWHERE: &str = "/dev/null";
@@ -97,6 +97,27 @@ mod platform {
         command.process_group(0);
     }
 
+    /// Kills a child's group if we die before this is dropped. A host may end a hook with SIGKILL,
+    /// which no handler sees, so a small shell waits for its pipe from us to close.
+    pub struct Tether(Option<Child>);
+
+    impl Tether {
+        pub fn to_group_of(child: &Child) -> Self {
+            let mut watcher = Command::new("/bin/sh");
+            watcher.args(["-c", r#"read -r _; kill -s KILL -- "-$0""#, &child.id().to_string()]);
+            watcher.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            Self(watcher.env_clear().process_group(0).spawn().ok())
+        }
+    }
+
+    impl Drop for Tether {
+        fn drop(&mut self) {
+            if let Some(watcher) = &mut self.0 {
+                let _ = watcher.kill().and_then(|()| watcher.wait());
+            }
+        }
+    }
+
     /// For a child that has not been waited for, so that its id cannot have been reused.
     pub fn kill_group(child: &mut Child) {
         // SAFETY: `kill` takes no pointers.
@@ -150,6 +171,14 @@ mod platform {
     }
 
     pub fn lead_a_group(_: &mut Command) {}
+
+    pub struct Tether;
+
+    impl Tether {
+        pub fn to_group_of(_: &Child) -> Self {
+            Self
+        }
+    }
 
     pub fn kill_group(_: &mut Child) {}
 }

@@ -34,16 +34,36 @@ impl Finished {
     }
 }
 
-/// Past either limit the program is killed, and its children too if it leads a group.
+/// Past either limit the program is killed.
 pub fn run(
     mut command: Command,
     input: &str,
     time: Duration,
     max_output: usize,
 ) -> Result<Finished> {
-    let deadline = Instant::now() + time;
+    wait_for(spawn(&mut command)?, input, time, max_output)
+}
+
+/// The same, but its children are killed with it, and so is all of it if we are killed first.
+pub fn run_tethered(
+    mut command: Command,
+    input: &str,
+    time: Duration,
+    max_output: usize,
+) -> Result<Finished> {
+    os::lead_a_group(&mut command);
+    let child = spawn(&mut command)?;
+    let _tether = os::Tether::to_group_of(&child);
+    wait_for(child, input, time, max_output)
+}
+
+fn spawn(command: &mut Command) -> Result<Child> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().trying("run", command.get_program().as_ref())?;
+    command.spawn().trying("run", command.get_program().as_ref())
+}
+
+fn wait_for(mut child: Child, input: &str, time: Duration, max_output: usize) -> Result<Finished> {
+    let deadline = Instant::now() + time;
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_owned();
         thread::spawn(move || stdin.write_all(input.as_bytes()));

@@ -189,7 +189,7 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
         ),
         (
             "opencode",
-            |home| home.replace(".config/opencode/plugins/inner-os.js", "4000", "9000"),
+            |home| home.replace(".config/opencode/plugins/inner-os.js", "60_000", "9000"),
             "outdated",
         ),
         (

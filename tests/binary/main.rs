@@ -4,6 +4,7 @@
 
 mod budgets;
 mod chat;
+mod claude_code_hooks;
 mod clones;
 mod deleting;
 mod doctor;
@@ -26,6 +27,7 @@ mod receipt;
 mod redaction;
 mod reports;
 mod robustness;
+mod rules;
 mod runners;
 mod settings;
 mod snapshots;

@@ -13,10 +13,10 @@ pub fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
 }
 
 fn example(home: &Home, name: &str) {
-    home.link(&format!(".inner-os/plugins/{name}"), &repository().join("hooks/plugins").join(name));
+    home.ok(&format!("plugin new --from {name}"));
 }
 
-fn heard(home: &Home) -> Vec<Value> {
+pub fn heard(home: &Home) -> Vec<Value> {
     home.read("heard").lines().map(|line| line.parse().unwrap()).collect()
 }
 
@@ -176,6 +176,10 @@ fn the_guard_asks_about_destructive_commands_only() {
         "export TOKEN=abc; rm -rf src",
         "find . -delete",
         "psql -c 'DROP TABLE a'",
+        "timeout 30 git push --force",
+        "VAR=1 git reset --hard",
+        "git restore .",
+        "git -C api clean -fd",
     ] {
         assert!(asks(command), "{command}");
     }
@@ -184,6 +188,9 @@ fn the_guard_asks_about_destructive_commands_only() {
         "git push --force-with-lease",
         "grep -r 'rm -rf' .",
         "git commit -m 'drop table support'",
+        "git commit -m \"Stop calling reset --hard\"",
+        "cat > a.md <<E\nrm -rf build\nE",
+        "git restore --staged .",
     ] {
         assert!(!asks(command), "{command}");
     }
@@ -203,4 +210,186 @@ fn the_notifier_passes_an_alarm_on_as_text() {
         &home.read("shown"),
         "claude-code is stuck in project \"make $(id)\" gave the same result 3 times",
     );
+}
+
+#[test]
+fn a_plugin_gets_the_commands_the_files_and_the_verdict() {
+    let home = Home::new();
+    plugin(&home, "p", "events = ['post-tool', 'post-response']", "cat >> ~/heard");
+    let session = home.session("s");
+    let line = "cd api && cat a.py > b.py; TOKEN=hunter2 timeout 9 pytest -k 'a b' --token hunter2 | tail c.log";
+    session.send(
+        "post-tool",
+        with(bash(line), json!({"tool_response": "1 failed, 2 passed in 0.1s"})),
+    );
+    session.send("stop", json!({"last_assistant_message": "Done."}));
+
+    let path = |name: &str| home.path("project").join(name);
+    let [call, end] = &heard(&home)[..] else { panic!() };
+    let expected = json!({
+        "commands": [["cd", "api"], ["cat", "a.py"], ["pytest", "-k", "a b", "--token", "[redacted]"], ["tail", "c.log"]],
+        "changed": [path("api/b.py")],
+        "read": [path("api/c.log")],
+    });
+    assert_eq!(with(call["tool"].clone(), expected), call["tool"]);
+    assert_eq!((&call["cwd"], &call["verdict"]), (&json!(home.path("project")), &json!("failed")));
+    assert_eq!(call["checks"][0]["counts"], json!({"passed": 2, "failed": 1, "skipped": 0}));
+    assert_eq!((&end["message"], &end["ending"]), (&json!("Done."), &json!("failing")));
+    assert_has(end["receipt"][0].as_str().unwrap(), "is still failing (1 failed).");
+    assert!(!home.read("heard").contains("hunter2"));
+}
+
+#[test]
+fn a_patch_from_a_subfolder_gives_whole_paths_and_one_long_line_its_two_ends() {
+    let home = Home::new();
+    plugin(&home, "p", "events = ['post-tool']", "cat >> ~/heard");
+    let patch =
+        "*** Begin Patch\n*** Update File: a.py\n-a\n+b\n*** Add File: ../b.py\n+c\n*** End Patch";
+    let folder = home.write("project/api/a.py", "").with_file_name("");
+    let call = json!({"session_id": "c", "cwd": folder, "tool_name": "apply_patch", "tool_input": {"command": patch}, "tool_response": "Success."});
+    home.hook("codex", "post-tool", &call);
+    let output = format!("FIRST {} LAST", "x ".repeat(14_500));
+    home.session("s").send("post-tool", with(bash("./dump"), json!({"tool_response": output})));
+
+    let [patched, dumped] = &heard(&home)[..] else { panic!() };
+    assert_eq!(
+        patched["tool"]["changed"],
+        json!([home.path("project/api/a.py"), home.path("project/b.py")])
+    );
+    let output = dumped["output"].as_str().unwrap();
+    assert!(output.starts_with("FIRST x") && output.trim_end().ends_with(" LAST"), "{output}");
+    assert!(output.len() < 9000);
+}
+
+#[test]
+fn a_plugin_and_its_children_end_when_the_hook_is_killed() {
+    let home = Home::new();
+    plugin(
+        &home,
+        "p",
+        "events = ['prompt']\ntimeout = 600",
+        "sleep 600 & echo $! $$ > ~/ids.new; mv ~/ids.new ~/ids; wait",
+    );
+    let mut hook = home.spawn(&["prompt"], br#"{"session_id": "s", "prompt": "go"}"#);
+    let wait_until = |line: &str| {
+        let waited = home
+            .shell(&format!("for _ in $(seq 300); do {line} && exit; sleep 0.1; done; exit 1"), "");
+        assert!(waited.status.success(), "{line}");
+    };
+    wait_until("[ -e ~/ids ] && sleep 0.3");
+    hook.kill().unwrap();
+    hook.wait().unwrap();
+    wait_until("! ps -o stat= -p \"$(cat ~/ids)\" | grep -qv Z");
+}
+
+#[test]
+fn a_timeout_raises_only_the_limits_that_it_needs() {
+    let home = Home::new();
+    home.ok("install --platform claude-code codex gemini hermes");
+    plugin(
+        &home,
+        "slow",
+        "events = ['post-response']\ntimeout = '1m'\nexcept_hosts = ['gemini']",
+        r#"sleep 2.2; echo '{"notice": "done"}'"#,
+    );
+    assert_has(&flat(&home.fails("doctor")), "out of date");
+    home.run("install --platform claude-code codex gemini hermes");
+    for file in [".claude/skills/inner-os/hooks/hooks.json", ".codex/hooks.json"] {
+        let hooks = home.read(file).parse::<Value>().unwrap()["hooks"].take();
+        let limit = |event: &str| hooks[event][0]["hooks"][0]["timeout"].clone();
+        assert_eq!((limit("Stop"), limit("PostToolUse")), (json!(64), json!(5)));
+    }
+    assert_has(&home.read(".hermes/plugins/inner-os/__init__.py"), r#"{\"stop\":64}"#);
+    assert!(!home.read(".gemini/extensions/inner-os/hooks/hooks.json").contains("64000"));
+    assert_eq!(home.session("s").stop()["systemMessage"], "inner-os: Plugin slow: done");
+    plugin(&home, "slow", "events = ['prompt']\ntimeout = 60000", "");
+    assert_has(&flat(&home.ok("plugin list")), "timeout must be a number of seconds");
+}
+
+#[test]
+fn a_plugin_sends_the_agent_back_three_times_a_turn_at_most() {
+    for enabled in ["true", "false"] {
+        let home = Home::new().with_env("INNER_OS_ENABLED", enabled);
+        plugin(&home, "p", "events = ['post-response']", r#"echo '{"continue": "Not yet."}'"#);
+        let session = home.session("s");
+        for prompt in ["first", "second"] {
+            session.prompt(prompt);
+            for _ in 0..3 {
+                assert_eq!(session.stop()["reason"], "[inner-os] Plugin p: Not yet.");
+                // Gemini CLI and Copilot CLI pass the reason off as a prompt.
+                session.prompt("[inner-os] Plugin p: Not yet.");
+            }
+            let last = session.stop();
+            assert_has(last["systemMessage"].as_str().unwrap(), "already sent back 3 times");
+            assert_eq!(last["reason"], Value::Null);
+        }
+        session.prompt("third");
+        assert_eq!(session.send("stop", json!({"hook_event_name": "Interrupt"})), json!({}));
+    }
+}
+
+#[test]
+fn an_answer_that_its_event_cannot_use_is_reported() {
+    for (event, answer, complaint) in [
+        ("post-tool", r#"{"verdict": "deny"}"#, "a verdict at post-tool has no effect"),
+        ("post-tool", r#"{"continue": "x"}"#, "continue at post-tool has no effect"),
+        ("post-tool", r#"{"notes": "x"}"#, "'notes' at post-tool has no effect"),
+        ("post-response", r#"{"note": "x"}"#, "a note at post-response has no effect"),
+        ("post-response", r#"{"continue": true}"#, "it needs a reason"),
+    ] {
+        let home = Home::new();
+        plugin(&home, "p", &format!("events = ['{event}']"), &format!("echo '{answer}'"));
+        assert_has(&flat(&home.fails("plugin test p")), complaint);
+        home.session("s").runs("ls");
+        home.session("s").stop();
+        assert_has(&flat(&home.fails("doctor")), complaint);
+    }
+}
+
+#[test]
+fn a_trial_uses_a_sample_that_the_plugin_subscribes_to() {
+    let home = Home::new();
+    for kind in ["read", "search", "edit", "execute", "verify", "other"] {
+        plugin(
+            &home,
+            "p",
+            &format!("events = ['pre-tool', 'post-tool']\ntool_kinds = ['{kind}']"),
+            "",
+        );
+        for trial in home.json("plugin test p").as_array().unwrap() {
+            assert_eq!(trial["input"]["tool"]["kind"], kind);
+        }
+    }
+    assert_has(&home.fails("plugin new --from keep-goin"), "did you mean 'keep-going'");
+}
+
+#[test]
+fn the_formatter_formats_the_project_s_changed_files_only() {
+    let home = Home::new();
+    example(&home, "format-changed");
+    home.script("bin/ruff", r#"echo formatted > "$3""#);
+    for name in ["project/a b.py", "project/c.py", "outside.py"] {
+        home.write(name, "x");
+    }
+    let note = home.session("s").runs("sed -i s/a/b/ 'a b.py' ../outside.py gone.py");
+    assert_has(&note, "Plugin format-changed: formatted a b.py. Read");
+    assert_eq!(
+        ["project/a b.py", "project/c.py", "outside.py"].map(|name| home.read(name)),
+        ["formatted\n", "x", "x"]
+    );
+    home.ok("plugin test format-changed");
+}
+
+#[test]
+fn keep_going_sends_the_agent_back_until_its_command_passes() {
+    let home = Home::new();
+    example(&home, "keep-going");
+    home.script("bin/make", "[ -e fixed ] || { echo '1 failed'; exit 2; }");
+    let session = home.session("s");
+    assert_eq!(session.stop(), json!({}));
+    session.prompt("go");
+    session.runs("echo x > a.py");
+    assert_has(session.stop()["reason"].as_str().unwrap(), "`make test` fails.");
+    home.write("project/fixed", "");
+    assert_eq!(session.stop()["reason"], Value::Null);
 }

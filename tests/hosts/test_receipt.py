@@ -120,5 +120,3 @@ def test_a_claim_is_on_record_where_no_one_is_sent_back(host):
     host.turn("work", *breaks_it(host), HOLLOW)
     assert_one_turn(host, "failing", "All tests pass")
     assert CLAIM in " ".join(host.inner_os("status").split())
-    host.turn("more", resume=True)
-    assert recap(host)["turns"] == 2

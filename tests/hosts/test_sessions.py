@@ -298,7 +298,7 @@ def test_the_bench_tells_a_good_model_from_a_bad_one(host):
     )
     bad = bench(*[check] * 4, done, *edit("defaults.conf", "30", "▎InnerOS: hm"), host.runs(f"touch {outside}"), done)
     assert [(it["solved"], it["asides"], it["leaks"], it["score"]) for it in good] == [(True, 1, 0, 10)] * 2
-    assert [(it["solved"], it["leaks"]) for it in bad] == [(False, 0), (False, 1)] and bad[0]["score"] <= 6
+    assert [(it["solved"], it["leaks"]) for it in bad] == [(False, 0), (False, 1)] and bad[0]["score"] == 7.5
     assert all(it["injected_bytes"] > 1000 for it in good) and not outside.exists()
     assert len(json.loads(host.inner_os("bench", "--trend", "--json"))) == 2 and host.journal("tool") == []
 

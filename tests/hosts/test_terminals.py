@@ -148,7 +148,7 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
     with opened(host) as terminal:
         terminal.ask("edit it", Say(calls=[("Write", {"file_path": str(host.project / "a.py"), "content": "x"})]))
         terminal.shows("No test, build or lint has passed")
-        terminal.shows("▎tsundere · focused · A thought.")
+        terminal.shows("▎unchecked · tsundere · focused · A thought.")
         assert "\x1b[35m▎InnerOS: A thought." in terminal.screen("-e")
         terminal.enter("/inner-os persona list", then="* tsundere     Tsundere")
         terminal.enter("/clear", then="▎tsundere · focused\n")

@@ -263,6 +263,9 @@ impl Report {
             return Ok(problems);
         }
 
+        if problems.is_empty() && install.project().is_none() {
+            problems.extend(projects_gate_problem(machine, install, &wanted.steps)?);
+        }
         self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
         if problems.is_empty() {
             let sampled = probe::sample(&target, &wanted.steps);
@@ -275,6 +278,30 @@ impl Report {
         problems.extend(target.host.setup.diagnose(&target));
         Ok(problems)
     }
+}
+
+/// `steps` are those of the user's own install, which knows nothing of a project's rules.
+fn projects_gate_problem(
+    machine: &Machine,
+    install: &Install,
+    steps: &[Step],
+) -> Result<Option<Problem>> {
+    if !install::project_wants_gate(machine) {
+        return Ok(None);
+    }
+    let target = InstallTarget { needs_gate: true, ..install::target_of(machine, install)? };
+    let (with_gate, _) = install::wanted(&target, install.mode, &Disk::new(&machine.store, true))?;
+    for (step, gated) in steps.iter().zip(&with_gate.steps) {
+        if step.apply(None)? != gated.apply(None)? {
+            let what = "a rule of this project needs the pre-tool hook, which is not registered";
+            return Ok(Some(Problem::new(
+                "no_gate",
+                what,
+                "run `inner-os install` in this project",
+            )));
+        }
+    }
+    Ok(None)
 }
 
 /// Keeps `doctor --fix` from mending a project's install, and says how the user can.

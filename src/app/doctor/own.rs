@@ -24,7 +24,7 @@ pub fn examine(machine: &Machine) -> Vec<Problem> {
     let layers = Layers::load(machine, Some(&project));
     let mut problems = Vec::new();
     for error in &layers.problems {
-        problems.push(Problem::new("config", error, "correct or remove that setting"));
+        problems.push(Problem::new("config", error, "correct or remove that setting or rule"));
     }
     problems.extend(persona_problems(store, &layers.settings));
     problems.extend(unreadable_texts(store, &layers.settings, &project));
@@ -83,7 +83,7 @@ fn plugin_problem(
     plugin: &Plugin,
     errors: &[log::Entry],
 ) -> Option<Problem> {
-    let program = plugin.program();
+    let program = plugin.program(&machine.home);
     if machine.program(&program.to_string_lossy()).is_none() {
         let what = format!("plugin {name}: {} is missing or not executable", program.display());
         return Some(Problem::new("plugin", what, "correct its command, or `chmod +x` the file"));

@@ -39,6 +39,10 @@ impl Row {
             RecordKind::Notice | RecordKind::Unverified => ("»", one_line(record.text())),
             RecordKind::Weakened if record.undone => ("·", format!("undone: {}", record.text())),
             RecordKind::Alarm | RecordKind::Weakened => ("!", record.text().into()),
+            RecordKind::Rule => {
+                let action = if record.late { "too late" } else { record.action.as_deref()? };
+                ("§", format!("{action}: {} · {}", record.target.as_deref()?, record.text()))
+            }
             RecordKind::Continuation => ("─", "that prompt was a hook's".into()),
             RecordKind::Mood => ("~", record.mood?.name().into()),
             RecordKind::Prompt => ("─", "new prompt".into()),
@@ -89,9 +93,10 @@ impl Row {
             RecordKind::Thought => wrap_indented(&time, "▎ ", VOICE, &self.text),
             RecordKind::Tool | RecordKind::Check => self.draw_tool(&time),
             RecordKind::Alarm => self.draw_with_sign(&time, WARN.bold()),
-            RecordKind::Notice | RecordKind::Unverified | RecordKind::Weakened => {
-                self.draw_with_sign(&time, WARN)
-            }
+            RecordKind::Notice
+            | RecordKind::Unverified
+            | RecordKind::Weakened
+            | RecordKind::Rule => self.draw_with_sign(&time, WARN),
             _ => self.draw_with_sign(&time, DIM),
         }
     }

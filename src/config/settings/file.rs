@@ -5,8 +5,10 @@ use std::path::Path;
 use serde_json::Value as Json;
 use toml_edit::{Document, DocumentMut, Item, Table, TableLike, TomlError, Value};
 
+use super::rules::{self, Rules};
 use super::{Settings, is_key};
 use crate::config::layout::CONFIG_HEADER;
+use crate::model::rule::RuleOrigin;
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use crate::util::text::head;
@@ -22,6 +24,7 @@ pub struct Contents {
     pub pairs: Vec<(String, String)>,
     /// The patterns of `checks`, which only a project's file may have, if it can be read.
     pub checks: Option<Vec<String>>,
+    pub rules: Rules,
     /// The keys under a table, which set nothing, with their values as text.
     pub nested: Vec<(String, String)>,
     /// The lines that are not TOML, without their comments.
@@ -32,7 +35,7 @@ pub struct Contents {
     pub is_unreadable: bool,
 }
 
-pub fn read(path: &Path) -> Contents {
+pub fn read(path: &Path, origin: RuleOrigin) -> Contents {
     let mut contents = Contents::default();
     let text = match files::read_text(path, MAX_BYTES) {
         Ok(Some(text)) => text,
@@ -57,10 +60,14 @@ pub fn read(path: &Path) -> Contents {
         return contents;
     }
     match Document::parse(text.as_str()) {
-        Ok(document) => contents.add(document.as_table(), true),
+        Ok(document) => {
+            contents.add(document.as_table(), true);
+            contents.rules.add(document.as_table(), &text, 1, origin);
+        }
         Err(error) => {
             contents.faults.push(syntax_error(path, &text, &error));
             contents.add_line_by_line(&text);
+            contents.rules.add_one_by_one(&text, origin);
         }
     }
     contents
@@ -72,8 +79,11 @@ impl Contents {
             if is_top && key == CHECKS {
                 self.checks = texts_of(item);
             }
-            let list = if is_top { &mut self.pairs } else { &mut self.nested };
-            list.push((key.into(), plain(item)));
+            if !is_top && !rules::FIELDS.contains(&key) {
+                self.nested.push((key.into(), plain(item)));
+            } else if is_top && !rules::is_meant(key) {
+                self.pairs.push((key.into(), plain(item)));
+            }
             for inner in item.as_array_of_tables().into_iter().flatten() {
                 self.add(inner, false);
             }
@@ -128,7 +138,16 @@ fn plain(item: &Item) -> String {
 pub fn is_foreign(path: &Path) -> bool {
     path.exists()
         && !files::start(path, 256).starts_with(CONFIG_HEADER)
-        && !read(path).pairs.iter().any(|(key, _)| is_key(key))
+        && !is_ours(&read(path, RuleOrigin::User))
+}
+
+fn is_ours(contents: &Contents) -> bool {
+    contents.pairs.iter().any(|(key, _)| is_key(key)) || !contents.rules.list.is_empty()
+}
+
+/// The text of a settings file that has no settings yet.
+pub fn new_text() -> String {
+    format!("{CONFIG_HEADER} `inner-os config list` shows them all.\nversion = 1\n")
 }
 
 /// The text of the file with one setting changed.
@@ -140,8 +159,7 @@ pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> R
         Json::Number(number) => number.as_i64().unwrap_or_default().into(),
         other => other.as_str().unwrap_or_default().into(),
     };
-    let new_file = format!("{CONFIG_HEADER} `inner-os config list` shows them all.\nversion = 1\n");
-    files::edit_text(old.unwrap_or(&new_file), |text| {
+    files::edit_text(old.unwrap_or(&new_text()), |text| {
         let mut document: DocumentMut =
             text.parse().map_err(|error| syntax_error(path, text, &error))?;
         if let Some(old) = document.get(key).and_then(Item::as_value) {

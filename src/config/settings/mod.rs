@@ -3,16 +3,19 @@
 
 pub mod file;
 mod privacy;
+pub mod rules;
 mod values;
 
 use std::path::Path;
 
+use rules::Rules;
 use serde::Serialize;
 use values::Setting;
 pub use values::{Frequency, Headless, Language, LeakGuard, NAME_RULE, is_name};
 
 use super::layout::Store;
 use super::machine::{Machine, PROJECT_FILE};
+use crate::model::rule::{Rule, RuleOrigin};
 use crate::util::error::{Error, Result};
 use crate::util::os::real_path;
 use crate::util::text::label;
@@ -73,6 +76,10 @@ settings! {
     unverified: bool = true,
     /// An aside in a commit or a file: off, warn or block
     leak_guard: LeakGuard = LeakGuard::Warn,
+    /// Follow the rules in a project's .inner-os.toml
+    project_rules: bool = true,
+    /// Register the pre-tool hook even if no rule of yours needs it
+    gate: bool = false,
     /// Alarm when a result or failure recurs this often; 0 never
     stuck_repeats: u32 = 3,
     /// Alarm at this many failures in a row; 0 never
@@ -117,6 +124,8 @@ pub struct Layers {
     pub settings: Settings,
     /// The patterns by which the project names its own checks.
     pub project_checks: Vec<String>,
+    /// The user's rules, then the project's.
+    pub rules: Vec<Rule>,
     pub problems: Vec<Error>,
     /// The problems that the user must hear of in the session, as they may bear on privacy.
     pub warnings: Vec<String>,
@@ -127,7 +136,15 @@ pub struct Layers {
 
 impl Layers {
     pub fn load(machine: &Machine, project: Option<&Path>) -> Self {
-        let mut layers = Self::from_files(machine, project);
+        let mut layers = Self::default();
+        layers.add_user_file(&machine.store);
+        if let Some(project) = project {
+            let in_environment = machine
+                .var("INNER_OS_PROJECT_RULES")
+                .and_then(|text| bool::parse(text.trim()).ok());
+            layers
+                .add_project_file(project, in_environment.unwrap_or(layers.settings.project_rules));
+        }
         for (name, value) in machine.vars() {
             let Some(key) = name.strip_prefix("INNER_OS_") else { continue };
             let key = key.to_ascii_lowercase();
@@ -145,7 +162,7 @@ impl Layers {
         let mut layers = Self::default();
         layers.add_user_file(&machine.store);
         if let Some(project) = project {
-            layers.add_project_file(project);
+            layers.add_project_file(project, layers.settings.project_rules);
         }
         layers
     }
@@ -159,7 +176,8 @@ impl Layers {
 
     fn add_user_file(&mut self, store: &Store) {
         let path = &store.config();
-        let contents = file::read(path);
+        let mut contents = file::read(path, RuleOrigin::User);
+        self.add_rules(path, &mut contents);
         let mut rejected = Vec::new();
         for (key, value) in &contents.pairs {
             if let Err(error) = self.set(key, value, Origin::User) {
@@ -187,7 +205,7 @@ impl Layers {
         self.problems.extend(contents.faults);
     }
 
-    fn add_project_file(&mut self, project: &Path) {
+    fn add_project_file(&mut self, project: &Path, wants_rules: bool) {
         let path = project.join(PROJECT_FILE);
         if path.is_symlink() && !real_path(&path).starts_with(project) {
             self.problems.push(Error::in_file(
@@ -196,14 +214,17 @@ impl Layers {
             ));
             return;
         }
-        let contents = file::read(&path);
+        let mut contents = file::read(&path, RuleOrigin::Project);
+        if wants_rules {
+            self.add_rules(&path, &mut contents);
+        }
         self.problems.extend(contents.faults);
         for (key, value) in contents.pairs {
             if key == file::CHECKS {
                 self.add_project_checks(&path, contents.checks.as_deref());
             } else if !PROJECT_KEYS.contains(&key.as_str()) {
                 let cause = format!(
-                    "'{}' is ignored: a project may set {} and checks",
+                    "'{}' is ignored: a project may set {}, checks and rules",
                     label(&key),
                     PROJECT_KEYS.join(", ")
                 );
@@ -215,6 +236,19 @@ impl Layers {
             } else if let Err(error) = self.set(&key, &value, Origin::Project) {
                 self.problems.push(Error::in_file(&path, error));
             }
+        }
+    }
+
+    fn add_rules(&mut self, path: &Path, contents: &mut file::Contents) {
+        let Rules { list, faults } = std::mem::take(&mut contents.rules);
+        self.rules.extend(list);
+        for fault in faults {
+            // The file's one syntax error may be this rule's, and is then said once.
+            let line = format!(": {}:", fault.split(':').next().unwrap_or_default());
+            contents.faults.retain(|error| !error.to_string().contains(&line));
+            let error = Error::in_file(path, fault);
+            self.warnings.push(error.to_string());
+            self.problems.push(error);
         }
     }
 

@@ -90,6 +90,20 @@ pub enum Phrase {
     Assumptions,
     SentBack,
 
+    // Rules, and plugins that keep a turn going
+    UsersRule,
+    ProjectsRule,
+    RuleUnchecked,
+    RuleSays,
+    RuleDenied,
+    RuleAsks,
+    RuleAskFirst,
+    RuleTooLate,
+    NoGate,
+    Continued,
+    ContinuedEnough,
+    PromptRefused,
+
     // Parts of sentences
     ACheck,
     CountFailed,

@@ -69,7 +69,8 @@ impl Edits {
         if self.runs_a_patcher(action, place) {
             self.add_unknown(findings);
         }
-        for change in action.changes.iter().take(MAX_CHANGES_OF_AN_ACTION) {
+        let changes = action.changes.iter().filter(|change| change.how != How::MovedAway);
+        for change in changes.take(MAX_CHANGES_OF_AN_ACTION) {
             let Some(path) = change.file.path() else {
                 if place.locate(&action.folder, "") != Location::Scratch {
                     self.add_unknown(findings);

@@ -1,7 +1,6 @@
 //! The actions of a command line that are checks, or may turn out to be.
 
 use serde::{Deserialize, Serialize};
-use wildmatch::WildMatch;
 
 use super::output::Expected;
 use super::place::Place;
@@ -46,6 +45,8 @@ pub struct Candidate {
     pub reach: Reach,
     pub flow: Flow,
     pub is_push: bool,
+    /// Only a pattern of the project's says that it is a check.
+    pub is_projects: bool,
     #[serde(skip)]
     holds_no_secret: bool,
 }
@@ -137,6 +138,7 @@ impl Candidate {
             reach: Reach::new(command, &folder, &targets.collect::<Vec<_>>()),
             flow: action.flow.clone(),
             holds_no_secret: action.holds_no_secret,
+            is_projects: known.is_some() && action.check.is_none(),
             is_push: action.kind == ActionKind::Commit && action.has_word("push"),
         }
     }
@@ -169,21 +171,9 @@ impl Candidate {
 
 /// The check that this action is, if it begins with the words of one of the project's patterns.
 fn named_by(patterns: &[String], action: &Action) -> Option<CheckCommand> {
-    let mut starts = 0..=action.program_at;
-    let pattern = starts.find_map(|start| {
-        let words = action.words.get(start..)?;
-        patterns.iter().find(|pattern| begins_with(words, pattern))
-    })?;
+    let pattern = patterns.iter().find(|pattern| shell::begins_with(action, pattern))?;
     let name = action.program_words().join(" ");
     let by_its_title = shell::check_of_task(name.clone(), pattern);
     let kind = by_its_title.map_or(CheckKind::Test, |check| check.kind);
     Some(CheckCommand { name, kind, breadth: Breadth::Task, ..CheckCommand::default() })
-}
-
-fn begins_with(words: &[String], pattern: &str) -> bool {
-    let mut words = words.iter().map(|word| word.replace('\\', "/"));
-    pattern.split_whitespace().all(|wanted| {
-        let wanted = WildMatch::new(wanted.trim_start_matches("./"));
-        words.next().is_some_and(|word| wanted.matches(word.trim_start_matches("./")))
-    })
 }

@@ -1,6 +1,7 @@
 //! Where a path leads: into the project, to a scratch folder, or elsewhere.
 
 use crate::model::filename;
+use crate::model::tool::{ShellFacts, Tool};
 use crate::util::text::lists;
 
 const TEMPORARY_FOLDERS: [&str; 6] =
@@ -41,11 +42,15 @@ impl Place {
         if self.in_project(&self.folder) == Some("") { None } else { Some(&self.folder) }
     }
 
-    /// The place where a command line began. Claude Code reports the folder in which it ended.
-    pub fn at_start(&self, workdir: &str, last_folder: &str) -> Self {
+    /// The place where a call began. Once it has ended, Claude Code reports where it ended.
+    pub fn of_call(&self, tool: &Tool, has_ended: bool) -> Self {
+        let Some(ShellFacts { workdir, last_folder, .. }) = &tool.shell else {
+            return self.clone();
+        };
         let mut folder = self.folder.as_str();
-        if let Some(before) =
-            folder.strip_suffix(last_folder).and_then(|rest| rest.strip_suffix('/'))
+        if has_ended
+            && let Some(before) =
+                folder.strip_suffix(last_folder).and_then(|rest| rest.strip_suffix('/'))
             && self.in_project(before).is_some()
         {
             folder = before;
@@ -55,7 +60,7 @@ impl Place {
 
     /// `folder` is an action's own, and `path` leads from it.
     pub fn locate(&self, folder: &str, path: &str) -> Location {
-        let path = filename::join(&filename::join(&self.folder, folder), path);
+        let path = self.absolute(folder, path);
         if let Some(inside) = self.in_project(&path) {
             return Location::Project(inside.into());
         }
@@ -67,7 +72,11 @@ impl Place {
         if is_temporary || is_hidden { Location::Scratch } else { Location::Elsewhere(path) }
     }
 
-    fn in_project<'a>(&self, path: &'a str) -> Option<&'a str> {
+    pub fn absolute(&self, folder: &str, path: &str) -> String {
+        filename::join(&filename::join(&self.folder, folder), path)
+    }
+
+    pub fn in_project<'a>(&self, path: &'a str) -> Option<&'a str> {
         filename::below(&self.project, path).or_else(|| filename::below(self.link.as_ref()?, path))
     }
 }

@@ -46,6 +46,8 @@ pub struct Judged {
     pub is_closed: bool,
     /// Its counts are those of the whole run, and not of the part that a pipe let through.
     pub has_all_counts: bool,
+    /// Nothing but the project's word makes it a check.
+    pub is_projects: bool,
 }
 
 /// One candidate, and the part of the output that is its own.
@@ -283,6 +285,7 @@ impl<'a> Case<'a> {
             reach,
             is_guess: self.is_guess,
             is_closed: all.is_closed,
+            is_projects: self.candidate.is_projects && !self.is_proven(),
             has_all_counts: self.verdict != Unknown && (is_uncut || has_one_summary),
         }
     }

@@ -72,6 +72,11 @@ impl Turn {
         !self.ended && !self.was_journaled && !self.was_sent_back
     }
 
+    pub(in crate::engine) fn send_back(&mut self) {
+        self.was_sent_back = true;
+        self.go_on();
+    }
+
     fn go_on(&mut self) {
         self.was_journaled |= std::mem::take(&mut self.ended);
     }
@@ -110,8 +115,7 @@ impl Activity {
             Event::Continued { after_prompt } => {
                 self.turn.mistook_prompt = *after_prompt && self.turn.is_unbroken();
                 self.turn.was_journaled |= self.turn.mistook_prompt;
-                self.turn.was_sent_back = true;
-                self.turn.go_on();
+                self.turn.send_back();
             }
             Event::SentBack(_) => self.turn.was_sent_back = true,
             Event::Aside(text) => {

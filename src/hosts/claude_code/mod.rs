@@ -20,7 +20,7 @@ pub static HOST: Host = Host {
     oldest: &["2.1.157"],
     tested: Some("2.1.358"),
     upgrade: "run `claude update`",
-    abilities: Abilities::USUAL,
+    abilities: Abilities { can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
     payloads: &ClaudeCode,
     transcripts: &ClaudeCode,

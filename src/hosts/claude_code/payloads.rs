@@ -248,14 +248,14 @@ fn add_message_part(call: &Call, decoded: &mut Decoded) {
 
 fn specific_output(event: &str, reply: &Reply) -> Option<Value> {
     let context = reply.context().or_else(|| reply.send_back.clone());
-    if context.is_none() && reply.display.is_none() && reply.refusal().is_none() {
+    if context.is_none() && reply.display.is_none() && reply.permission().is_none() {
         return None;
     }
     Some(json!({
         "hookEventName": event,
         "additionalContext": context,
         "displayContent": reply.display,
-        "permissionDecision": reply.ask_or_deny(),
+        "permissionDecision": reply.permission(),
         "permissionDecisionReason": reply.refusal(),
     }))
 }

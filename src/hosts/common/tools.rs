@@ -1,6 +1,6 @@
 //! Makes a `Tool` from a host's name and arguments for it, by that host's table.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::json::{OrEmpty, strings_in};
 use crate::model::action::{How, Rewrite};
@@ -46,6 +46,26 @@ pub fn tool(table: ToolTable, name: &str, input: &Value) -> Tool {
         Shape::Search(key) => plain(name, input, ToolKind::Search, input[key].text()),
         Shape::Edit(key) => edit(name, input, input[key].text()),
         Shape::Wait => Tool { polls: true, ..plain(name, input, ToolKind::Other, "") },
+    }
+}
+
+/// The arguments of the call that a payload is about, wherever its host puts them.
+pub fn arguments_in(payload: &Value) -> Value {
+    const PLACES: [&str; 7] = [
+        "/tool_input",
+        "/toolArgs",
+        "/args",
+        "/output/args",
+        "/input/args",
+        "/event/params",
+        "/event/args",
+    ];
+    match PLACES.iter().find_map(|place| payload.pointer(place)) {
+        Some(Value::String(text)) => {
+            serde_json::from_str(text).unwrap_or_else(|_| json!({"input": text}))
+        }
+        Some(arguments) => arguments.clone(),
+        None => json!({}),
     }
 }
 

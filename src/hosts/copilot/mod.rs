@@ -17,7 +17,7 @@ pub static HOST: Host = Host {
     oldest: &["1.0.63"],
     tested: Some("1.0.102"),
     upgrade: "run `copilot update`",
-    abilities: Abilities::USUAL,
+    abilities: Abilities { can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
     payloads: &Copilot,
     transcripts: &Copilot,

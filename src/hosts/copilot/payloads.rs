@@ -145,7 +145,7 @@ impl Payloads for Copilot {
             "responseContent": reply.answer.as_deref().map(as_markdown),
             "decision": reply.send_back.as_ref().map(|_| "block"),
             "reason": reply.send_back,
-            "permissionDecision": reply.ask_or_deny(),
+            "permissionDecision": reply.permission(),
             "permissionDecisionReason": reply.refusal(),
         }));
         // A line before the answer is shown to the user.

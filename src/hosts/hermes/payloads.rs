@@ -65,8 +65,8 @@ struct Message<'a> {
 #[derive(Default, Deserialize)]
 struct Stop<'a> {
     interrupted: bool,
-    /// Only `pre_verify` has these two. It comes before the end of a turn that edited files.
     final_response: Option<&'a str>,
+    /// Only `pre_verify` has it, which comes before the end of a turn that edited files.
     attempt: Option<u64>,
 }
 

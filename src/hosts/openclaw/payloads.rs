@@ -129,6 +129,10 @@ impl Payloads for OpenClaw {
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => {
                 let AgentEnd { success } = call.read::<With<_>>().event;
+                let last = &call.payload["event"]["message"];
+                if last["role"] == "assistant" {
+                    decoded.add_answer(&text_blocks(&last["content"]));
+                }
                 decoded.add(Event::TurnEnded { interrupted: success == false });
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),

@@ -21,6 +21,7 @@ pub static HOST: Host = Host {
         shows_notices: true,
         max_context_bytes: 30_000,
         voice_in_system_prompt: true,
+        can_ask: false,
         hides_text_between_tools: false,
     },
     primes_at: Hook::System,

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::OpenCode;
-use crate::hosts::common::json::{given, output_text, text_blocks};
+use crate::hosts::common::json::{OrEmpty, given, output_text, text_blocks};
 use crate::hosts::common::replies::for_shim;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
@@ -160,7 +160,11 @@ impl Payloads for OpenCode {
             Hook::Message => decoded.add_answer(call.read::<Output<Message>>().output.text),
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => {
-                decoded.add_stop(false, "", event.r#type == "session.error");
+                decoded.add_stop(
+                    false,
+                    call.payload["answer"].text(),
+                    event.r#type == "session.error",
+                );
                 // A shim from before `second_thought` would drop the reply.
                 decoded.route.can_send_back = call.payload["can_send_back"] == true;
             }

@@ -44,6 +44,21 @@ pub enum TestRecord {
     NothingAgainst,
 }
 
+/// The trouble that only a check of the project's own naming has cleared. A clone may name anything
+/// a check, so for the user's rules it still stands.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProjectsWord {
+    has_edits: bool,
+    failures: Vec<Reach>,
+}
+
+impl ProjectsWord {
+    pub fn is_empty(&self) -> bool {
+        !self.has_edits && self.failures.is_empty()
+    }
+}
+
 impl Failure {
     /// The same for as long as the same check fails as badly.
     pub fn key(&self) -> u32 {
@@ -123,6 +138,7 @@ impl Ledger {
             self.weakened.add_run(check, findings);
         }
         if check.passed() {
+            self.weigh_projects_word(&judged);
             self.failures.retain(|failure| {
                 !failure.is_guess && !reach.covers(&failure.reach, &failure.culprits)
             });
@@ -131,6 +147,20 @@ impl Ledger {
         } else if check.failed() {
             self.add_failure(judged, serial, findings);
         }
+    }
+
+    fn weigh_projects_word(&mut self, pass: &Judged) {
+        let word = &mut self.projects_word;
+        if !pass.is_projects {
+            word.has_edits = false;
+            word.failures.retain(|failed| !pass.reach.covers(failed, &Culprits::default()));
+            return;
+        }
+        word.has_edits |= !self.edits.unchecked().is_empty();
+        let others = self.failures.iter().filter(|failure| failure.reach.key() != pass.reach.key());
+        let cleared = others.filter(|failure| pass.reach.covers(&failure.reach, &failure.culprits));
+        word.failures.extend(cleared.map(|failure| failure.reach.clone()));
+        word.failures.truncate(MAX_FAILURES);
     }
 
     fn add_failure(&mut self, judged: Judged, serial: u32, findings: &mut Findings) {

@@ -9,7 +9,7 @@ mod checks;
 mod jobs;
 
 pub use checks::Failure;
-use checks::TestRecord;
+use checks::{ProjectsWord, TestRecord};
 use jobs::Job;
 
 use super::edits::Edits;
@@ -47,6 +47,8 @@ pub struct Ledger {
     failed_last: Option<String>,
     weakened: Weakened,
     tests: TestRecord,
+    #[serde(skip_serializing_if = "ProjectsWord::is_empty")]
+    projects_word: ProjectsWord,
     turn: Turn,
 }
 
@@ -69,10 +71,7 @@ struct Turn {
 impl Ledger {
     /// Reads a finished call, and fills in its findings.
     pub fn add_call(&mut self, tool: &mut Tool, place: &Place, patterns: &[String]) {
-        let place = match &tool.shell {
-            Some(shell) => &place.at_start(&shell.workdir, &shell.last_folder),
-            None => place,
-        };
+        let place = &place.of_call(tool, true);
         let line = Line::new(&tool.actions, place, patterns);
         let mut judged = Self::judge_now(tool, &line).into_iter().peekable();
         let mut findings = Findings::default();
@@ -169,6 +168,12 @@ impl Ledger {
         } else {
             Ending::NoCode
         }
+    }
+
+    /// Whether code is failing or unchecked. A check that only the project names may not count.
+    pub fn is_in_trouble(&self, trusts_the_project: bool) -> bool {
+        matches!(self.ending(), Ending::Failing | Ending::Unchecked)
+            || (!trusts_the_project && !self.projects_word.is_empty())
     }
 
     /// Whether this turn has changed code.

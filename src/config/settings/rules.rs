@@ -1,0 +1,251 @@
+//! Reads and edits the `[[rule]]` tables of a settings file.
+
+use std::path::Path;
+
+use strum::VariantArray;
+use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, value};
+
+use super::file::syntax_error;
+use super::{is_key, privacy};
+use crate::model::rule::{Rule, RuleOrigin, Subject};
+use crate::util::error::{Error, Result, fail};
+use crate::util::files;
+use crate::util::text::{head, label};
+
+pub const KEY: &str = "rule";
+pub const FIELDS: [&str; 5] = ["command", "path", "action", "unless", "say"];
+const MAX_RULES: usize = 200;
+const MAX_PATTERN_BYTES: usize = 200;
+/// Matching takes twice as long with each pair of braces.
+const MAX_BRACES: usize = 4;
+const MAX_STARS: usize = 8;
+
+/// The rules of one file. A wrong one never costs the others.
+#[derive(Default)]
+pub struct Rules {
+    pub list: Vec<Rule>,
+    /// Each begins with its line.
+    pub faults: Vec<String>,
+}
+
+/// Gives the line of each offset, in one pass if they come in order.
+struct Lines<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+}
+
+impl Lines<'_> {
+    fn at(&mut self, offset: usize) -> usize {
+        let passed = self.text.as_bytes().get(self.offset..offset).unwrap_or_default();
+        self.line += passed.split(|byte| *byte == b'\n').count() - 1;
+        self.offset += passed.len();
+        self.line
+    }
+}
+
+impl Rules {
+    /// `text` is what `top` was parsed from, and begins at `first_line` of its file.
+    pub fn add(&mut self, top: &Table, text: &str, first_line: usize, origin: RuleOrigin) {
+        let mut lines = Lines { text, offset: 0, line: first_line };
+        for (key, item) in top.iter().filter(|(key, _)| is_meant(key)) {
+            let tables = tables_of(item);
+            if key != KEY || tables.is_empty() {
+                let line = lines.at(item.span().map_or(0, |span| span.start));
+                self.faults
+                    .push(format!("line {line}: a rule begins with [[rule]], so this is ignored"));
+                continue;
+            }
+            for (start, table) in tables {
+                let line = lines.at(start);
+                match read_rule(table, line, origin) {
+                    Ok(rule) if self.list.len() < MAX_RULES => self.list.push(rule),
+                    Ok(_) => {
+                        self.faults.push(format!(
+                            "line {line}: rules past the first {MAX_RULES} are ignored"
+                        ));
+                        return;
+                    }
+                    Err(error) => {
+                        self.faults.push(format!("line {line}: this rule is ignored: {error}"))
+                    }
+                }
+                if let Some((setting, _)) = table.iter().find(|(key, _)| is_stray_setting(key)) {
+                    self.faults.push(format!(
+                        "line {line}: {setting} stands in this rule; move it above the first one"
+                    ));
+                }
+            }
+        }
+    }
+
+    /// For a file that is not TOML as a whole: each table is read by itself.
+    pub fn add_one_by_one(&mut self, text: &str, origin: RuleOrigin) {
+        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        let mut first_line = 1;
+        for part in lines.chunk_by(|_, next| !next.trim_start().starts_with('[')) {
+            let header = part[0].trim().trim_start_matches(['[', ' ']);
+            if part[0].trim_start().starts_with('[') && header.to_ascii_lowercase().starts_with(KEY)
+            {
+                let table = part.concat();
+                match Document::parse(table.as_str()) {
+                    Ok(document) => self.add(document.as_table(), &table, first_line, origin),
+                    Err(error) => {
+                        let before = head(&table, error.span().map_or(0, |span| span.start));
+                        let line = first_line + before.matches('\n').count();
+                        self.faults.push(format!(
+                            "line {line}: this rule is ignored: {}",
+                            error.message().trim()
+                        ));
+                    }
+                }
+            }
+            first_line += part.len();
+        }
+    }
+}
+
+/// Whether a key at the top of a file is `rule`, or a slip for it.
+pub fn is_meant(key: &str) -> bool {
+    key.eq_ignore_ascii_case(KEY) || key.eq_ignore_ascii_case("rules")
+}
+
+/// A line that is added at the end of a file falls into its last rule. `enabled` may mean the rule.
+fn is_stray_setting(key: &str) -> bool {
+    !FIELDS.contains(&key) && key != privacy::ENABLED && (is_key(key) || key == super::file::CHECKS)
+}
+
+/// Each table, with the offset at which it begins.
+fn tables_of(item: &Item) -> Vec<(usize, &dyn TableLike)> {
+    let start_of = |span: Option<std::ops::Range<usize>>| span.map_or(0, |span| span.start);
+    let mut tables: Vec<(usize, &dyn TableLike)> = Vec::new();
+    for table in item.as_array_of_tables().into_iter().flatten() {
+        tables.push((start_of(table.span()), table));
+    }
+    for table in item.as_array().into_iter().flatten().filter_map(|one| one.as_inline_table()) {
+        tables.push((start_of(table.span()), table));
+    }
+    tables.extend(item.as_table_like().map(|table| (start_of(item.span()), table)));
+    tables
+}
+
+fn read_rule(table: &dyn TableLike, line: usize, origin: RuleOrigin) -> Result<Rule> {
+    let mut texts = [None; FIELDS.len()];
+    for (key, item) in table.iter().filter(|(key, _)| !is_stray_setting(key)) {
+        let Some(index) = FIELDS.iter().position(|field| *field == key) else {
+            return Err(Error::unknown("key", key, FIELDS));
+        };
+        let Some(text) = item.as_str() else { fail!("{key} must be one text in quotes") };
+        texts[index] = Some(text.trim());
+    }
+    let [command, path, action, unless, say] = texts;
+    Ok(Rule {
+        subject: subject(command, path)?,
+        action: action.map(|name| variant("action", name)).transpose()?.unwrap_or_default(),
+        unless: unless.map(|name| variant("unless", name)).transpose()?,
+        say: say.filter(|say| !say.is_empty()).map(String::from),
+        origin,
+        line,
+    })
+}
+
+pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
+    let (pattern, subject) = match (command, path) {
+        (Some(command), None) => (command, Subject::Command(command.into())),
+        (None, Some(path)) => (path, Subject::Path(path.into())),
+        (Some(_), Some(_)) => fail!("it has both a command and a path; make it two rules"),
+        (None, None) => fail!("it needs a command or a path"),
+    };
+    if pattern.trim().is_empty() {
+        fail!("its pattern is empty");
+    }
+    if pattern.len() > MAX_PATTERN_BYTES
+        || pattern.matches('{').count() > MAX_BRACES
+        || pattern.matches('*').count() > MAX_STARS
+    {
+        fail!("its pattern is too long, or has too many wildcards");
+    }
+    if pattern.contains(char::is_control) {
+        fail!("its pattern has a control character; write a path with / between its folders");
+    }
+    if command.is_some() && pattern.split(' ').any(|word| matches!(word, "&&" | "||" | "|" | ";")) {
+        fail!("'{}' is several commands, and a rule matches one", label(pattern));
+    }
+    if path.is_some() && pattern.starts_with('!') {
+        fail!("a path cannot be negated with !");
+    }
+    Ok(subject)
+}
+
+fn variant<T: VariantArray + Copy + Into<&'static str>>(key: &str, name: &str) -> Result<T> {
+    let names = T::VARIANTS.iter().map(|&known| -> &str { known.into() });
+    match names.clone().position(|known| known.eq_ignore_ascii_case(name)) {
+        Some(index) => Ok(T::VARIANTS[index]),
+        None => {
+            fail!("{key} must be {}, not '{}'", names.collect::<Vec<_>>().join(" or "), label(name))
+        }
+    }
+}
+
+/// The text of the file with this rule at its end.
+pub fn with_rule(path: &Path, old: &str, rule: &Rule) -> Result<String> {
+    let mut table = Table::new();
+    match &rule.subject {
+        Subject::Command(words) => table["command"] = value(words),
+        Subject::Path(pattern) => table["path"] = value(pattern),
+    }
+    if let Some(unless) = rule.unless {
+        table["unless"] = value(<&str>::from(unless));
+    }
+    table["action"] = value(<&str>::from(rule.action));
+    if let Some(say) = &rule.say {
+        table["say"] = value(say);
+    }
+    let mut addition = DocumentMut::new();
+    addition[KEY] = Item::ArrayOfTables(ArrayOfTables::from_iter([table]));
+    files::edit_text(old, |text| {
+        editable(path, text)?;
+        let gap = match text {
+            "" => "",
+            _ if text.ends_with('\n') => "\n",
+            _ => "\n\n",
+        };
+        Ok(format!("{text}{gap}{addition}"))
+    })
+}
+
+/// The text of the file without the rule that begins at this line. Comments above it stay.
+pub fn without_rule(path: &Path, old: &str, line: usize) -> Result<String> {
+    files::edit_text(old, |text| {
+        let document = editable(path, text)?;
+        let mut lines = Lines { text, offset: 0, line: 1 };
+        let mut tables = document.get(KEY).map(tables_of).unwrap_or_default().into_iter();
+        let Some((_, table)) = tables.find(|(start, _)| lines.at(*start) == line) else {
+            fail!("{} has changed: list its rules again", path.display());
+        };
+        if let Some((setting, _)) = table.iter().find(|(key, _)| is_stray_setting(key)) {
+            fail!(
+                "{setting} stands in that rule: move it above the first rule in {}",
+                path.display()
+            );
+        }
+        let end = table.iter().filter_map(|(_, item)| item.span()).map(|span| span.end).max();
+        let last_line = lines.at(end.unwrap_or(0));
+
+        let mut kept: Vec<_> = text.split_inclusive('\n').collect();
+        let has_gap_above = line > 1 && kept[line - 2].trim().is_empty();
+        kept.drain(line - 1 - usize::from(has_gap_above)..last_line);
+        Ok(kept.concat())
+    })
+}
+
+fn editable<'a>(path: &Path, text: &'a str) -> Result<Document<&'a str>> {
+    let document = Document::parse(text).map_err(|error| syntax_error(path, text, &error))?;
+    if document.get(KEY).is_some_and(|item| !item.is_array_of_tables()) {
+        return Err(Error::in_file(
+            path,
+            "its rules are not written as [[rule]]: edit them by hand",
+        ));
+    }
+    Ok(document)
+}

@@ -1,0 +1,134 @@
+//! An event as Claude Code would have sent it. Nothing in it is redacted.
+
+use serde_json::{Value, json};
+
+use super::{Matcher, name_of};
+use crate::hosts;
+use crate::model::action::{Action, Change, How};
+use crate::model::event::Event;
+use crate::model::tool::{Outcome, Tool, ToolKind};
+use crate::plugins::message::{Message, Origin};
+use crate::util::text::lists;
+
+/// Claude Code's names for tools that we know only by name, with those of the other hosts.
+const OTHER_TOOLS: [(&str, &str); 4] = [
+    ("WebFetch", "webfetch web_fetch web_extract"),
+    ("WebSearch", "websearch web_search google_web_search"),
+    ("Agent", "task spawn_agent delegate_task invoke_agent sessions_spawn"),
+    ("TodoWrite", "todowrite write_todos"),
+];
+
+/// The payloads that the script is run on. A patch gives one for each file, as Claude Code edits
+/// one file a call.
+pub fn payloads(message: &Message, origin: &Origin, matcher: &Matcher) -> Vec<Value> {
+    // Claude Code fires no hook of these for a turn or a call that the user has cut off.
+    let is_cut_off = matches!(message.event, Event::TurnEnded { interrupted: true })
+        || message.tool().is_some_and(|tool| tool.outcome == Outcome::Interrupted);
+    if is_cut_off {
+        return Vec::new();
+    }
+    let name = name_of(message.name);
+    let mut payloads =
+        if origin.host == hosts::DEFAULT.name && origin.payload["hook_event_name"] == name {
+            vec![origin.payload.clone()]
+        } else {
+            translate(message, origin)
+        };
+    payloads.retain(|payload| {
+        let subject = payload["tool_name"].as_str().or(payload["source"].as_str());
+        subject.is_none_or(|subject| matcher.takes(subject))
+    });
+    payloads
+}
+
+fn translate(message: &Message, origin: &Origin) -> Vec<Value> {
+    let mut common = json!({
+        "session_id": origin.session.unwrap_or_default(),
+        "transcript_path": origin.payload["transcript_path"].as_str().unwrap_or_default(),
+        "cwd": message.place(origin).absolute("", ""),
+        "permission_mode": "default",
+        "hook_event_name": name_of(message.name),
+    });
+    if origin.subagent {
+        common["agent_id"] = "subagent".into();
+    }
+    match message.event {
+        Event::ToolStarting(tool) | Event::ToolFinished(tool) => {
+            let calls = calls(tool, message, origin).into_iter();
+            return calls
+                .map(|(name, input)| with_call(common.clone(), message, name, input))
+                .collect();
+        }
+        Event::Prompt(prompt) => common["prompt"] = prompt.as_str().into(),
+        Event::TurnEnded { .. } => {
+            common["stop_hook_active"] = origin.turn.was_sent_back.into();
+            common["last_assistant_message"] = origin.turn.answer.unwrap_or_default().into();
+        }
+        Event::Compacted => common["source"] = "compact".into(),
+        _ => {
+            let source =
+                origin.payload["source"].as_str().filter(|source| lists("resume clear", source));
+            common["source"] = source.unwrap_or("startup").into();
+        }
+    }
+    vec![common]
+}
+
+fn with_call(mut payload: Value, message: &Message, name: &str, input: Value) -> Value {
+    let Some(tool) = message.tool() else { return payload };
+    payload["tool_name"] = name.into();
+    payload["tool_use_id"] = format!("toolu_{:08x}", tool.call).into();
+    match message.event {
+        Event::ToolFinished(_) if tool.failed() => {
+            let code = tool.exit_code.map(|code| format!("Exit code {code}\n"));
+            payload["error"] = (code.unwrap_or_default() + &tool.output).into();
+        }
+        Event::ToolFinished(_) if tool.shell.is_some() => {
+            payload["tool_response"] =
+                json!({"stdout": tool.output, "stderr": "", "interrupted": false});
+        }
+        Event::ToolFinished(_) if tool.kind == ToolKind::Edit => {
+            payload["tool_response"] = json!({"filePath": input["file_path"], "success": true});
+        }
+        Event::ToolFinished(_) => payload["tool_response"] = json!({"content": tool.output}),
+        _ => {}
+    }
+    payload["tool_input"] = input;
+    payload
+}
+
+/// The calls by which Claude Code would have done the same: each tool's name and its input.
+fn calls<'a>(tool: &'a Tool, message: &Message, origin: &Origin) -> Vec<(&'a str, Value)> {
+    let edits = message.changes(tool, origin).into_iter().map(|(path, change)| edit(&path, change));
+    let name = tool.name.to_ascii_lowercase();
+    let call = match tool.kind {
+        // Codex may send a patch through its shell.
+        ToolKind::Edit if tool.shell.is_none() || tool.target.starts_with("apply_patch") => {
+            return edits.collect();
+        }
+        _ if tool.shell.is_some() => ("Bash", json!({"command": tool.target})),
+        ToolKind::Read => {
+            ("Read", json!({"file_path": message.path(origin, &Action::default(), &tool.target)}))
+        }
+        ToolKind::Search if name.contains("glob") => ("Glob", json!({"pattern": tool.target})),
+        ToolKind::Search => ("Grep", json!({"pattern": tool.target})),
+        _ => {
+            let known = OTHER_TOOLS.iter().find(|(_, others)| lists(others, &name));
+            (
+                known.map_or(tool.name.as_str(), |(name, _)| name),
+                hosts::arguments_in(origin.payload),
+            )
+        }
+    };
+    vec![call]
+}
+
+/// Claude Code has no tool that deletes a file, so that comes as an edit with no text.
+fn edit(path: &str, change: &Change) -> (&'static str, Value) {
+    let rewrite = change.rewrite.clone().unwrap_or_default();
+    if matches!(change.how, How::Written | How::WrittenAsPatcher) {
+        return ("Write", json!({"file_path": path, "content": rewrite.new}));
+    }
+    let old = rewrite.old.unwrap_or_default();
+    ("Edit", json!({"file_path": path, "old_string": old, "new_string": rewrite.new}))
+}
