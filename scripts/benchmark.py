@@ -71,6 +71,14 @@ def new_home(scratch: Path, binary: str) -> Path:
     return home
 
 
+def with_rules(home: Path) -> Path:
+    with (home / ".inner-os/config.toml").open("a") as config:
+        for number in range(20):
+            subject = f'command = "tool{number} install"' if number % 2 else f'path = "db/part{number}/**"'
+            config.write(f'\n[[rule]]\n{subject}\naction = "deny"\nsay = "This project does that another way."\n')
+    return home
+
+
 def tool_call(home: Path, **more: object) -> Payload:
     serial = next(SERIAL)
     call = {"tool_name": "Bash", "tool_input": {"command": f"cargo test case_{serial}"}, "tool_use_id": f"id{serial}"}
@@ -115,6 +123,9 @@ def hook_cases(scratch: Path, binary: str, build: str) -> Iterator[Case]:
     yield hook("post-tool", lambda: piped_check(home, "pytest -q"), "reading pytest's output")
     yield hook("post-tool", lambda: piped_check(home, "make test"), "reading a task's output")
     yield Stop(f"stop with a receipt, {build}", [binary, "stop"], new_home(scratch, binary))
+    ruled = with_rules(new_home(scratch, binary))
+    yield Case(f"pre-tool with 20 rules, {build}", [binary, "pre-tool"], ruled, lambda: tool_call(ruled))
+    yield warm(Case(f"post-tool with 20 rules, {build}", [binary, "post-tool"], ruled, lambda: tool_call(ruled)))
     yield hook("message", lambda: {"session_id": "bench", "message_id": next(SERIAL), "index": 0, "delta": "Text.\n"})
     yield hook("statusline")
 

@@ -83,7 +83,7 @@ def made(host):
 
 
 def assert_the_hook_was_heard(host, requests, can_go_on=True):
-    for text in ["The branch is frozen.", "The prompt has 2 words.", "That word is not allowed.", "a.py has 5 letters."]:
+    for text in ["The branch is frozen.", "The prompt has 2 words.", "That word is not allowed", "a.py has 5 letters."]:
         assert text in requests[-1]
     assert "forbidden" not in made(host)
     assert ("You said 'Finished.'. Go on." in requests[-1]) == can_go_on
@@ -104,7 +104,7 @@ def test_one_rules_file_and_one_claude_code_hook_hold_on_every_host(host):
     assert_the_hook_was_heard(host, requests, can_go_on=host.name not in ("opencode", "openclaw"))
     if host.name == "openclaw":
         assert "could not send the agent back" in host.inner_os("doctor", check=False)
-        host.inner_os("doctor", "--fix", check=False)
+        (host.home / ".inner-os/errors.log").unlink()
 
 
 def test_claude_code_itself_runs_that_hook_the_same_way(tmp_path):

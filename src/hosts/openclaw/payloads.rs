@@ -99,6 +99,10 @@ impl Payloads for OpenClaw {
             // A reset keeps the session's key.
             Hook::SessionStart => decoded.add(Event::SessionReset),
             Hook::Prompt | Hook::System => {
+                // Only the gateway announces a session's start.
+                if decoded.session.is_some() && call.remembered(&decoded).scripted.is_none() {
+                    decoded.add(Event::SessionStarted);
+                }
                 let prompt = Event::Prompt(call.read::<With<Prompt>>().event.prompt.into());
                 // A run that a plugin has revised builds its prompt again.
                 match call.payload["ctx"]["runId"].as_str() {
