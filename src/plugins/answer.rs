@@ -86,7 +86,7 @@ impl Answer {
         }
         match self.verdict {
             Some(_) if !event.is_gate() => {
-                reading.cannot_use("a verdict", asked, "that is for pre-tool and pre-commit")
+                reading.cannot_use("a verdict", asked, "that is for pre-tool and pre-commit");
             }
             Some(PluginVerdict::Deny) => reading
                 .effects

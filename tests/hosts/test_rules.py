@@ -149,7 +149,10 @@ def test_rules_hold_for_a_subagent_in_a_scripted_run(host):
     host.model.subagent_script = [host.runs("touch denied"), host.runs("touch noted")]
     host.turn(PARENT_PROMPT, Say(calls=[host.delegate(SUBAGENT_TASK)]))
     assert "noted" in made(host) and "denied" not in made(host)
-    assert [(record["action"], record["subagent"]) for record in host.journal("rule")] == [("deny", True), ("remind", True)]
+    assert [(record["action"], record["subagent"]) for record in host.journal("rule")] == [
+        ("deny", True),
+        ("remind", True),
+    ]
 
 
 @pytest.mark.on("gemini")

@@ -24,7 +24,9 @@ def danger_of_git(args: list[str]) -> str | None:
     if verb == "push" and (has_flag(rest, "f", "--force") or any(arg.startswith("+") for arg in rest)):
         return "rewrites a remote's history"
     only_unstages = has_flag(rest, "S", "--staged") and not has_flag(rest, "W", "--worktree")
-    if (verb == "reset" and "--hard" in rest) or (verb in ("checkout", "restore") and "." in rest and not only_unstages):
+    if (verb == "reset" and "--hard" in rest) or (
+        verb in ("checkout", "restore") and "." in rest and not only_unstages
+    ):
         return "discards uncommitted work"
     if verb == "clean" and has_flag(rest, "f", "--force") and not has_flag(rest, "n", "--dry-run"):
         return "deletes untracked files"

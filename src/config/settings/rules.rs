@@ -67,7 +67,7 @@ impl Rules {
                         return;
                     }
                     Err(error) => {
-                        self.faults.push(format!("line {line}: this rule is ignored: {error}"))
+                        self.faults.push(format!("line {line}: this rule is ignored: {error}"));
                     }
                 }
                 if let Some((setting, _)) = table.iter().find(|(key, _)| is_stray_setting(key)) {

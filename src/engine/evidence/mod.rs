@@ -15,7 +15,7 @@ mod verdict;
 mod weakened;
 
 pub use ledger::{Failure, Ledger};
-pub use output::reports_failure;
+pub use output::{reports_failure, shows_commit};
 pub use place::Place;
 
 #[cfg(test)]

@@ -65,6 +65,13 @@ pub fn reports_failure(output: &str) -> bool {
     output.task_failed || output.general.failed || output.reports.iter().any(|report| report.failed)
 }
 
+/// Git reports a commit with a line such as `[main 1a2b3c4] Subject`.
+pub fn shows_commit(output: &str) -> bool {
+    let headings = output.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
+    let mut hashes = headings.filter_map(|(branch_and_hash, _)| branch_and_hash.rsplit(' ').next());
+    hashes.any(|hash| hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
 impl Output {
     /// Each pattern costs time to compile, so hints are looked for only where they can matter.
     pub fn read(output: &str, expected: &Expected) -> Self {

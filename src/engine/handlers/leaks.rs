@@ -6,7 +6,7 @@ use super::Context;
 use crate::config::settings::LeakGuard;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::Effect;
-use crate::engine::evidence::reports_failure;
+use crate::engine::evidence::{reports_failure, shows_commit};
 use crate::model::alarm::AlarmRule;
 use crate::model::event::Event;
 use crate::model::reply::Verdict;
@@ -54,13 +54,6 @@ fn took_effect(tool: &Tool) -> bool {
         shell.check_precedes_leak && reports_failure(output) && !shows_commit(output);
     let stopped_early = a_check_failed || NO_COMMIT.iter().any(|sign| output.contains(sign));
     shell.continues_after_leak && !stopped_early
-}
-
-/// Git reports a commit with a line such as `[main 1a2b3c4] Subject`.
-fn shows_commit(output: &str) -> bool {
-    let headings = output.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
-    let mut hashes = headings.filter_map(|(branch_and_hash, _)| branch_and_hash.rsplit(' ').next());
-    hashes.any(|hash| hash.len() >= 7 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// `None` if the call leaks nothing.

@@ -121,7 +121,7 @@ impl State {
                     }
                 }
                 RuleAction::Remind if self.gate == Gate::Speaking => {
-                    effects.extend(self.remind(case, hit.rule, stated))
+                    effects.extend(self.remind(case, hit.rule, stated));
                 }
                 RuleAction::Remind => continue,
             }

@@ -88,19 +88,18 @@ impl Output {
         let reason = specific.permission_decision_reason.as_deref().or(self.reason.as_deref());
         let is_gate = asked.event == PluginEvent::PreTool;
         match specific.permission_decision.as_deref().or(self.decision.as_deref()) {
-            None => {}
             Some("block") => block(reading, asked, reason),
             Some("deny") if is_gate => block(reading, asked, reason),
             Some("ask") if is_gate => {
-                reading.effects.push(Effect::Verdict(Verdict::Ask(signed(asked, reason))))
+                reading.effects.push(Effect::Verdict(Verdict::Ask(signed(asked, reason))));
             }
             // What it allows is the call as it would have changed it.
             Some("allow" | "approve") if is_gate && !rewrites => {
-                reading.effects.push(Effect::Verdict(Verdict::Allow))
+                reading.effects.push(Effect::Verdict(Verdict::Allow));
             }
-            Some("allow" | "approve") => {}
+            None | Some("allow" | "approve") => {}
             Some(_) => {
-                reading.cannot_use("that decision", asked, "Claude Code has none like it there")
+                reading.cannot_use("that decision", asked, "Claude Code has none like it there");
             }
         }
     }
@@ -112,10 +111,10 @@ fn block(reading: &mut Reading, asked: &Asked, reason: Option<&str>) {
         PluginEvent::PreTool => reading.effects.push(Effect::Verdict(Verdict::Deny(reason))),
         PluginEvent::PostResponse => reading.send_back(asked, reason),
         PluginEvent::PostTool | PluginEvent::PostToolFailure => {
-            reading.effects.push(Effect::Requested(reason))
+            reading.effects.push(Effect::Requested(reason));
         }
         PluginEvent::Prompt if asked.origin.route.can_refuse_prompt => {
-            reading.effects.push(Effect::RefusePrompt(reason))
+            reading.effects.push(Effect::RefusePrompt(reason));
         }
         PluginEvent::Prompt => {
             let why =

@@ -14,6 +14,7 @@ use jobs::Job;
 
 use super::edits::Edits;
 use super::line::Line;
+use super::output::shows_commit;
 use super::place::Place;
 use super::reach::Reach;
 use super::verdict::{Judged, Run, judge};
@@ -277,10 +278,9 @@ impl Ledger {
     }
 }
 
-/// A line may fail after its commit, which Git reports as `[main 1a2b3c4] …`.
+/// A line may fail after its commit.
 fn has_committed(tool: &Tool) -> bool {
-    let is_reported = tool.output.lines().any(|line| line.starts_with('[') && line.contains("] "));
-    is_reported || matches!(tool.outcome, Outcome::Ok | Outcome::Unknown)
+    matches!(tool.outcome, Outcome::Ok | Outcome::Unknown) || shows_commit(&tool.output)
 }
 
 /// The part of a failed call that can have failed it.
