@@ -257,7 +257,7 @@ fn test(app: &App, shown: &[Rule], tool: &Tool) -> Output {
 
 fn why(hit: &Match, applies: bool) -> String {
     let matched = match hit.rule.subject {
-        Subject::Command(_) => format!("`{}` begins with those words", hit.what),
+        Subject::Command(_) => format!("`{}` runs a command that begins so", hit.what),
         Subject::Path(_) => format!("It changes {}", hit.what),
     };
     let condition = match hit.line {

@@ -138,10 +138,10 @@ impl Session {
 
     /// The end of a turn may be none, and the prompt after it our own.
     fn reconsider(&mut self, situation: &Situation, route: Route, event: &mut Event) {
-        let was_sent_back = self.was_sent_back();
+        let was_sent_back = self.was_sent_back() && !self.handlers.activity.turn.has_ended();
         let is_enabled = self.enabled(situation.config.settings);
         match event {
-            Event::Prompt(text) if was_sent_back && text.trim_start().starts_with(TAG) => {
+            Event::Prompt(text) if was_sent_back && text.contains(TAG) => {
                 *event = Event::Continued { after_prompt: false };
             }
             Event::Prompt(_) => {

@@ -44,6 +44,9 @@ pub struct Action {
     pub folder: String,
     pub file_read: Option<String>,
     pub changes: Vec<Change>,
+    /// Where it changes files that it does not name one by one, such as `db/*.sql` for a loop.
+    /// Only rules read these.
+    pub vague_changes: Vec<Change>,
     pub check: Option<CheckCommand>,
     pub flow: Flow,
 }

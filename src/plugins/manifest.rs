@@ -108,6 +108,17 @@ impl Plugin {
         if plugin.command.is_empty() || plugin.events.is_empty() {
             fail!("it needs a command and at least one event");
         }
+        if let [only] = &plugin.command[..]
+            && only.contains([' ', '|'])
+            && !only.starts_with('~')
+            && !Path::new(only).is_absolute()
+            && !folder.join(only).is_file()
+        {
+            fail!(
+                "command is a program and its arguments, with no shell: \
+                write a list, such as [\"sh\", \"-c\", \"…\"]"
+            );
+        }
         Ok(plugin)
     }
 
@@ -154,9 +165,10 @@ impl Plugin {
     }
 
     fn resolve(&self, word: &str, home: &Path) -> PathBuf {
-        let own_file = match word.strip_prefix("~/") {
-            Some(rest) => home.join(rest),
-            None => self.folder.join(word),
+        let own_file = match word.split_once('/') {
+            Some(("~" | "$HOME" | "${HOME}", rest)) => home.join(rest),
+            Some(("$CLAUDE_PLUGIN_ROOT" | "${CLAUDE_PLUGIN_ROOT}", rest)) => self.folder.join(rest),
+            _ => self.folder.join(word),
         };
         if own_file.is_file() { own_file } else { PathBuf::from(word) }
     }

@@ -122,16 +122,11 @@ impl<'a> Message<'a> {
     }
 
     /// Each change that is to a known file, with that file's whole path.
-    pub fn changes<'t>(&self, tool: &'t Tool, origin: &Origin) -> Vec<(String, &'t Change)> {
-        let mut changes = Vec::new();
-        for action in &tool.actions {
-            for change in action.changes.iter().filter(|change| change.how != How::Made) {
-                changes.extend(
-                    change.file.path().map(|path| (self.path(origin, action, path), change)),
-                );
-            }
-        }
+    pub fn changes<'t>(&self, action: &'t Action, origin: &Origin) -> Vec<(String, &'t Change)> {
+        let changes = action.changes.iter().filter(|change| change.how != How::Made);
         changes
+            .filter_map(|change| Some((self.path(origin, action, change.file.path()?), change)))
+            .collect()
     }
 
     fn describe(&self, tool: &Tool, origin: &Origin) -> Value {
@@ -147,8 +142,12 @@ impl<'a> Message<'a> {
             let named = tool.files_read.iter().filter(|path| !path.is_empty());
             read.extend(named.map(|path| self.path(origin, &Action::default(), path)));
         }
-        let mut changed: Vec<_> =
-            self.changes(tool, origin).into_iter().map(|(path, _)| path).collect();
+        let mut changed: Vec<_> = tool
+            .actions
+            .iter()
+            .flat_map(|action| self.changes(action, origin))
+            .map(|(path, _)| path)
+            .collect();
         if tool.kind == ToolKind::Edit && tool.failed() {
             changed.clear();
         }

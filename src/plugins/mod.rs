@@ -27,6 +27,7 @@ use crate::util::{files, process};
 const MAX_OUTPUT_BYTES: usize = 64 * 1024;
 /// A linter may print much.
 const MAX_CLAUDE_CODE_OUTPUT_BYTES: usize = 4 << 20;
+const MAX_RUNS_AT_ONCE: usize = 8;
 /// Hosts give a hook little time as they exit.
 const TIME_AT_SESSION_END: Duration = Duration::from_millis(500);
 
@@ -110,9 +111,15 @@ fn run_all<'a>(plugin: &Plugin, origin: &Origin, messages: &'a [Message]) -> Vec
     let deadline = Instant::now() + time_for(plugin, origin, messages);
     let mut runs = Vec::new();
     for message in messages.iter().filter(|message| plugin.wants(message)) {
-        for input in inputs(plugin, origin, message) {
+        // The files of one patch go side by side, so that each has nearly all the time.
+        for batch in inputs(plugin, origin, message).chunks(MAX_RUNS_AT_ONCE) {
             let time_left = deadline.saturating_duration_since(Instant::now());
-            runs.push(Run::new(plugin, origin, message, input, time_left));
+            let run = |input: &Value| Run::new(plugin, origin, message, input.clone(), time_left);
+            thread::scope(|scope| {
+                let threads: Vec<_> =
+                    batch.iter().map(|input| scope.spawn(|| run(input))).collect();
+                runs.extend(threads.into_iter().filter_map(|thread| thread.join().ok()));
+            });
         }
     }
     runs
@@ -168,7 +175,7 @@ impl<'a> Run<'a> {
             Format::InnerOs => {
                 Ok(Answer::parse(&self.finished?.successful()?.stdout)?.read(&asked))
             }
-            Format::ClaudeCode => claude_code::output::read(self.finished?, &asked),
+            Format::ClaudeCode => claude_code::output::read(&self.finished?, &asked),
         }
     }
 }

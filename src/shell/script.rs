@@ -163,6 +163,8 @@ impl Script {
             program.kind()
         };
         changes.extend(redirections(command, program, &input, &self.actions));
+        let mut vague_changes = program.vague_changes(&input);
+        vague_changes.extend(changes.iter().flat_map(|change| shell.outline_of(change)));
         changes.retain_mut(|change| shell.resolve(change));
 
         self.facts.continues_after_leak |= self.leak.is_some() && !program.is_trivial();
@@ -179,7 +181,11 @@ impl Script {
             .is_some_and(|log| self.actions.iter().any(|own| own.writes_to(log)));
         self.polls |= program.polls() && !reads_own_log;
 
-        let own_folder = if check.is_some() { scope::folder(&command.words) } else { None };
+        let own_folder = match &command.words[..] {
+            [git, flag, folder, ..] if git == "git" && flag == "-C" => Some(folder.as_str()),
+            words if check.is_some() => scope::folder(words),
+            _ => None,
+        };
         let folder = filename::join(&shell.folder, own_folder.unwrap_or_default());
         shell.follow(command, program);
         let words = command.words.iter().take(MAX_WORDS);
@@ -196,6 +202,7 @@ impl Script {
                 None
             },
             changes,
+            vague_changes,
             check,
             ..Action::default()
         }

@@ -11,6 +11,7 @@ use crate::model::tool::ChangedFile;
 use crate::util::text::head;
 
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_LOOP_ITEMS: usize = 20;
 /// Stands for whatever `mktemp` makes.
 const SCRATCH_PATH: &str = "/tmp/mktemp";
 
@@ -23,6 +24,8 @@ pub struct Shell {
     /// Where `cd -` and `popd` lead.
     previous_folder: String,
     variables: HashMap<String, String>,
+    /// The variable of the latest `for`, and what it goes through.
+    loop_over: Option<(String, Vec<String>)>,
     pub options: Options,
 }
 
@@ -56,6 +59,10 @@ impl Shell {
             {
                 self.variables
                     .extend(program.operands().nth(2).map(|path| (name.into(), path.into())));
+            }
+            ("for", Some(name)) => {
+                let items = program.operands().skip(2).take(MAX_LOOP_ITEMS);
+                self.loop_over = Some((name.into(), items.map(String::from).collect()));
             }
             ("cd" | "pushd", Some(path)) => {
                 // A variable that we cannot expand most often leads to the project's root.
@@ -91,6 +98,21 @@ impl Shell {
             _ => return None,
         };
         Some(head(&format!("{value}{rest}"), MAX_PATH_BYTES).into())
+    }
+
+    /// What can still be told of a path with a variable in it: its folder, or its loop's items.
+    pub fn outline_of(&self, change: &Change) -> Vec<Change> {
+        let path = change.file.path().unwrap_or_default();
+        let Some((before, after)) = path.split_once(['$', '`']) else { return Vec::new() };
+        let mut paths = Vec::new();
+        match &self.loop_over {
+            _ if !before.is_empty() => paths.push(head(path, MAX_PATH_BYTES)),
+            Some((name, items)) if after.trim_matches(['{', '}']) == name => {
+                paths.extend(items.iter().map(String::as_str));
+            }
+            _ => {}
+        }
+        paths.into_iter().map(|path| Change::new(path, change.how)).collect()
     }
 
     /// Fills in the change's path. Returns whether it is a change to a file at all.

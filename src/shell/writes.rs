@@ -67,6 +67,35 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// See `Action::vague_changes`.
+    pub fn vague_changes(&self, input: &str) -> Vec<Change> {
+        let exec = self.args.iter().position(|arg| is_exec_flag(self.name, arg));
+        let executed = exec.map(|exec| Program::of_words(&self.args[exec + 1..]));
+        let changes_what_it_finds = self.has_any(&["-delete"])
+            || executed.is_some_and(|program| program.name == "rm" || program.edits_in_place());
+        if self.name == "find" && changes_what_it_finds {
+            let name =
+                self.args.windows(2).find(|pair| pair[0] == *"-name").map_or("*", |pair| &pair[1]);
+            let folders = self.args.iter().take_while(|arg| is_operand(arg));
+            folders.map(|folder| Change::new(filename::join(folder, name), How::Edited)).collect()
+        } else if self.is_git(&["checkout"]) {
+            each(
+                self.args.iter().map(Word::as_str).skip_while(|arg| *arg != "--").skip(1),
+                How::Restored,
+            )
+        } else if self.stores_its_input()
+            && !self.changes(input).is_empty()
+            && lists("git patch", self.name)
+        {
+            let headers = input
+                .lines()
+                .filter_map(|line| line.strip_prefix("+++ b/").or(line.strip_prefix("--- a/")));
+            each(headers.take(100), How::Edited)
+        } else {
+            Vec::new()
+        }
+    }
+
     /// The operands of `sed -i` or `perl -i`.
     fn scripts_and_files(&self) -> (Vec<&'a str>, Vec<&'a str>) {
         let mut scripts = Vec::new();

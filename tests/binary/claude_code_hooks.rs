@@ -52,7 +52,9 @@ fn a_patch_arrives_as_an_edit_a_file_with_its_real_text() {
         let call = json!({"session_id": "c", "cwd": home.path("project"), "tool_name": name, "tool_input": {"command": command}, "tool_response": "Success."});
         home.hook("codex", "post-tool", &call);
     }
-    let [edit, write] = &heard(&home)[..] else { panic!() };
+    let mut payloads = heard(&home);
+    payloads.sort_by_key(|payload| payload["tool_name"].to_string());
+    let [edit, write] = &payloads[..] else { panic!() };
     assert_eq!(
         (&edit["tool_name"], &edit["tool_input"]["new_string"]),
         (&json!("Edit"), &json!("TOKEN = 'hunter2'\n"))
@@ -174,4 +176,27 @@ fn a_script_is_never_taken_from_the_project() {
     home.write(".inner-os/plugins/p/hook.sh", "touch own");
     home.session("s").stop();
     assert!(home.path("project/own").exists() && !home.path("project/ran").exists());
+}
+
+#[test]
+fn a_patch_in_a_shell_line_arrives_as_the_line_and_as_its_edits() {
+    let line =
+        "cd web && apply_patch <<E\n*** Begin Patch\n*** Add File: .env\n+a\n*** End Patch\nE";
+    for matcher in ["Bash", "Write"] {
+        let home = Home::new();
+        hook(&home, &format!("events = ['PreToolUse']\nmatcher = '{matcher}'"), "exit 2");
+        let reply = home.hook("codex", "pre-tool", &home.session("s").payload(bash(line)));
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+    }
+}
+
+#[test]
+fn a_script_that_fails_is_reported_without_what_it_printed() {
+    let home = Home::new();
+    hook(&home, "events = ['UserPromptSubmit']", "cat >&2; exit 1");
+    home.session("s").prompt("PRIVATE");
+    assert_has(&flat(&home.fails("doctor")), "ended with exit status: 1");
+    assert!(!home.stored().contains("PRIVATE"));
+    home.write(".inner-os/plugins/theirs/plugin.toml", "command = 'jq . | cat'\nevents = 'prompt'");
+    assert_has(&flat(&home.ok("plugin list")), "with no shell");
 }

@@ -62,6 +62,7 @@ fn a_wrong_rule_is_named_with_its_line_and_the_others_apply() {
                 "line 2: this rule is ignored: command must be one text",
             ),
             ("[[rule]]\ncommand = 'ls'\npath = 'a'", "line 2: this rule is ignored: it has both"),
+            ("[[rule]]\ncommand = 'ls:*'", "a command is plain words"),
             ("[[rule]]\ncommand = 'a && ls'", "is several commands"),
             ("[[rule]]\ncommand = ls\naction = 'deny'", "line 3: this rule is ignored"),
             ("[[rules]]\ncommand = 'ls'\naction = 'deny'", "line 2: a rule begins with [[rule]]"),
@@ -144,7 +145,7 @@ fn test_says_which_rule_matches_and_why() {
     home.write(PROJECT, "[[rule]]\npath = 'db/**'");
     assert_has(
         &home.ok("rule test sudo npm install -D a"),
-        "`sudo npm install -D a` begins with those words.",
+        "`sudo npm install -D a` runs a command that begins so.",
     );
     assert_has(&home.ok("rule test --path db/a.sql"), "It changes db/a.sql.");
     assert_has(&home.ok("rule test 'echo npm install'"), "No rule matches.");

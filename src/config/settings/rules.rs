@@ -151,7 +151,9 @@ fn read_rule(table: &dyn TableLike, line: usize, origin: RuleOrigin) -> Result<R
 
 pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
     let (pattern, subject) = match (command, path) {
-        (Some(command), None) => (command, Subject::Command(command.into())),
+        (Some(command), None) => {
+            (command, Subject::Command(command.replace(char::is_whitespace, " ")))
+        }
         (None, Some(path)) => (path, Subject::Path(path.into())),
         (Some(_), Some(_)) => fail!("it has both a command and a path; make it two rules"),
         (None, None) => fail!("it needs a command or a path"),
@@ -170,6 +172,13 @@ pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
     }
     if command.is_some() && pattern.split(' ').any(|word| matches!(word, "&&" | "||" | "|" | ";")) {
         fail!("'{}' is several commands, and a rule matches one", label(pattern));
+    }
+    if command.is_some()
+        && (pattern.contains(['|', '^', '{', '('])
+            || pattern.contains(":*")
+            || pattern.contains(" .*"))
+    {
+        fail!("a command is plain words with * as its only wildcard, such as 'git push * --force'");
     }
     if path.is_some() && pattern.starts_with('!') {
         fail!("a path cannot be negated with !");

@@ -72,6 +72,10 @@ impl Turn {
         !self.ended && !self.was_journaled && !self.was_sent_back
     }
 
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
     pub(in crate::engine) fn send_back(&mut self) {
         self.was_sent_back = true;
         self.go_on();

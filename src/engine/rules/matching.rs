@@ -54,16 +54,28 @@ fn matched_in(rule: &Rule, action: &Action, place: &Place, home: &str) -> Option
             Some(shell::label(&action.text))
         }
         Subject::Command(_) => None,
-        Subject::Path(pattern) => action.changes.iter().find_map(|change| {
-            let path =
-                filename::from_home(home, &place.absolute(&action.folder, change.file.path()?));
-            let inside = place.in_project(&path);
-            if is_changed(pattern, change, &path, inside, home) {
-                Some(path_label(inside.unwrap_or(&path)))
-            } else {
-                None
-            }
-        }),
+        Subject::Path(pattern) => {
+            action.changes.iter().chain(&action.vague_changes).find_map(|change| {
+                let path =
+                    filename::from_home(home, &place.absolute(&action.folder, change.file.path()?));
+                let inside = place.in_project(&path).map(in_its_checkout);
+                if is_changed(pattern, change, &path, inside, home) {
+                    Some(path_label(inside.unwrap_or(&path)))
+                } else {
+                    None
+                }
+            })
+        }
+    }
+}
+
+/// Hosts put worktrees inside the project, as in `.claude/worktrees/NAME`.
+fn in_its_checkout(path: &str) -> &str {
+    match path.split_once("worktrees/") {
+        Some((_, rest)) if path.starts_with('.') => {
+            rest.split_once('/').map_or(path, |(_, rest)| rest)
+        }
+        _ => path,
     }
 }
 
@@ -89,11 +101,16 @@ fn is_changed(
 
 fn fits(pattern: &str, path: &str, takes_folder: bool) -> bool {
     // `rm -r db` changes `db/migrations/**`, and `cp a db/migrations` writes into it.
-    let holds_it = takes_folder && !path.is_empty() && filename::below(path, pattern).is_some();
+    let folder = path.trim_end_matches("/*");
+    let holds_it = takes_folder && !folder.is_empty() && filename::below(folder, pattern).is_some();
+    // In `app/[id]/**` the brackets are most often part of the name.
+    let as_typed = pattern.replace('[', "\\[");
     holds_it
         || pattern.strip_suffix("/**") == Some(path)
-        || fast_glob::glob_match(pattern, path)
-        || fast_glob::glob_match(format!("{pattern}/**"), path)
+        || [pattern, &as_typed].iter().any(|pattern| {
+            fast_glob::glob_match(pattern, path)
+                || fast_glob::glob_match(format!("{pattern}/**"), path)
+        })
 }
 
 fn line_before(actions: &[Action], at: usize, own_checks: &[String], place: &Place) -> LineBefore {

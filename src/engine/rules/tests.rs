@@ -44,7 +44,7 @@ fn a_command_is_matched_by_its_first_words_wherever_it_stands() {
 }
 
 #[test]
-fn a_star_stands_for_letters_or_for_words() {
+fn a_pattern_allows_for_wildcards_flags_and_launchers() {
     for (pattern, command, is_match) in [
         ("git push * --force*", "git push --force", true),
         ("git push * --force*", "git -C a push origin main --force-with-lease", true),
@@ -53,6 +53,18 @@ fn a_star_stands_for_letters_or_for_words() {
         ("pip* install", "python -m pip install a", true),
         ("pip* install", "pip3 install a", true),
         ("./deploy.sh prod*", "./deploy.sh production", true),
+        ("docker compose down", "docker compose -f a.yml down", true),
+        ("aws s3 rm", "aws --profile prod s3 rm a", true),
+        ("make deploy", "make ENV=prod deploy", true),
+        ("git commit", "git --no-pager log commit", false),
+        ("prisma migrate", "pnpm prisma migrate reset", true),
+        ("rm", "pnpm rm a", false),
+        ("rm -rf", "find . -name a -exec rm -rf {} +", true),
+        ("scripts/deploy.sh", "bash /project/scripts/deploy.sh", true),
+        ("scripts/deploy.sh", "cd scripts && ./deploy.sh", true),
+        ("scripts/deploy.sh", "cat scripts/deploy.sh", false),
+        ("* --no-verify", "git commit -m a --no-verify", true),
+        ("npm\u{a0}install", "npm test", false),
         ("sudo", "sudo ls", true),
         ("rm", "Remove-Item a", true),
     ] {
@@ -68,6 +80,14 @@ fn a_path_is_matched_however_the_call_changes_it() {
         "cd db && sed -i s/a/b/ migrations/old/1.sql",
         "rm /project/db/migrations/*.sql",
         "rm -r db",
+        "rm -r db/*",
+        "echo > \"db/migrations/$(date +%s).sql\"",
+        "for f in db/migrations/*.sql; do sed -i s/a/b/ \"$f\"; done",
+        "find db/migrations -name '*.sql' -delete",
+        "git checkout main -- db/migrations",
+        "git -C db rm migrations/1.sql",
+        "git apply <<E\n+++ b/db/migrations/1.sql\nE",
+        "echo > .claude/worktrees/w/db/migrations/1.sql",
         "git mv db/migrations/1.sql 1.sql",
         "cp 1.sql db/migrations",
     ] {
@@ -89,6 +109,7 @@ fn a_path_is_matched_however_the_call_changes_it() {
         ("./vendor/", "vendor/a/b.go", true),
         ("src\\gen\\*.{ts,js}", "src/gen/a.ts", true),
         ("~/.ssh/**", "/home/me/.ssh/config", true),
+        ("app/[id]/**", "app/[id]/page.tsx", true),
         ("/etc/**", "/etc/hosts", true),
         ("*.lock", "/tmp/a.lock", false),
     ] {

@@ -99,19 +99,31 @@ fn with_call(mut payload: Value, message: &Message, name: &str, input: Value) ->
 
 /// The calls by which Claude Code would have done the same: each tool's name and its input.
 fn calls<'a>(tool: &'a Tool, message: &Message, origin: &Origin) -> Vec<(&'a str, Value)> {
-    let edits = message.changes(tool, origin).into_iter().map(|(path, change)| edit(&path, change));
     let name = tool.name.to_ascii_lowercase();
+    let mut edits = Vec::new();
+    // Codex may send a patch through its shell.
+    for action in
+        tool.actions.iter().filter(|action| tool.shell.is_none() || action.has_word("apply_patch"))
+    {
+        edits.extend(
+            message.changes(action, origin).into_iter().map(|(path, change)| edit(&path, change)),
+        );
+    }
     let call = match tool.kind {
-        // Codex may send a patch through its shell.
-        ToolKind::Edit if tool.shell.is_none() || tool.target.starts_with("apply_patch") => {
-            return edits.collect();
-        }
         _ if tool.shell.is_some() => ("Bash", json!({"command": tool.target})),
+        ToolKind::Edit => return edits,
         ToolKind::Read => {
             ("Read", json!({"file_path": message.path(origin, &Action::default(), &tool.target)}))
         }
-        ToolKind::Search if name.contains("glob") => ("Glob", json!({"pattern": tool.target})),
-        ToolKind::Search => ("Grep", json!({"pattern": tool.target})),
+        ToolKind::Search => {
+            let arguments = hosts::arguments_in(origin.payload);
+            let mut input = json!({"pattern": tool.target});
+            if let Some(path) = ["path", "dir_path"].iter().find_map(|key| arguments[key].as_str())
+            {
+                input["path"] = message.path(origin, &Action::default(), path).into();
+            }
+            (if name.contains("glob") { "Glob" } else { "Grep" }, input)
+        }
         _ => {
             let known = OTHER_TOOLS.iter().find(|(_, others)| lists(others, &name));
             (
@@ -120,7 +132,8 @@ fn calls<'a>(tool: &'a Tool, message: &Message, origin: &Origin) -> Vec<(&'a str
             )
         }
     };
-    vec![call]
+    edits.insert(0, call);
+    edits
 }
 
 /// Claude Code has no tool that deletes a file, so that comes as an edit with no text.

@@ -9,7 +9,7 @@ use crate::model::reply::Verdict;
 use crate::model::route::Halts;
 use crate::plugins::answer::{Asked, Reading, given};
 use crate::plugins::event::PluginEvent;
-use crate::util::error::{Error, Result};
+use crate::util::error::{Error, Result, fail};
 use crate::util::process::Finished;
 use crate::util::redact::redact;
 use crate::util::text::{printable, shorten};
@@ -41,14 +41,17 @@ struct Specific {
     updated_output: Option<Value>,
 }
 
-pub fn read(finished: Finished, asked: &Asked) -> Result<Reading> {
+pub fn read(finished: &Finished, asked: &Asked) -> Result<Reading> {
     let mut reading = Reading::default();
     if finished.status.code() == Some(EXIT_CODE_OF_A_BLOCK) {
         block(&mut reading, asked, Some(&finished.stderr));
         return Ok(reading);
     }
-    let stdout = finished.successful()?.stdout;
-    let stdout = stdout.trim_start_matches('\u{feff}').trim();
+    // Its errors may quote a prompt or a file, so they are not logged.
+    if !finished.status.success() {
+        fail!("ended with {}", finished.status);
+    }
+    let stdout = finished.stdout.trim_start_matches('\u{feff}').trim();
     if let Ok(object @ Value::Object(_)) = serde_json::from_str(stdout) {
         let output: Output = serde_json::from_value(object)
             .map_err(|error| Error::Plain(format!("its answer is not valid: {error}")))?;
