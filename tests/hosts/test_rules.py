@@ -6,6 +6,7 @@ import time
 import pytest
 from drivers import ClaudeCode
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say
+from test_evidence import WAIT
 from test_terminals import opened
 
 RULES = """
@@ -146,8 +147,9 @@ def test_rules_hold_for_a_subagent_in_a_scripted_run(host):
     add_rules(host)
     host.install()
     del host.env["INNER_OS_HEADLESS"]
-    host.model.subagent_script = [host.runs("touch denied"), host.runs("touch noted")]
-    host.turn(PARENT_PROMPT, Say(calls=[host.delegate(SUBAGENT_TASK)]))
+    host.model.subagent_script = [host.runs("touch denied"), host.runs("touch noted"), host.runs("touch ended")]
+    # A subagent may run beside its parent, and the host exits with the parent.
+    host.turn(PARENT_PROMPT, Say(calls=[host.delegate(SUBAGENT_TASK)]), host.runs(WAIT))
     assert "noted" in made(host) and "denied" not in made(host)
     assert [(record["action"], record["subagent"]) for record in host.journal("rule")] == [
         ("deny", True),
