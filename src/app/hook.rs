@@ -12,9 +12,7 @@ use crate::config::machine::Machine;
 use crate::config::settings::Layers;
 use crate::config::voice::phrase::Phrase;
 use crate::config::voice::{self, Voice};
-use crate::engine::{
-    Background, Config, Effect, Input, Parent, Place, Response, Session, SettingsFault,
-};
+use crate::engine::{Background, Config, Effect, Input, Parent, Response, Session, SettingsFault};
 use crate::hosts::{Call, Decoded, Fork, Host, Remembered};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
@@ -237,7 +235,6 @@ impl AfterUnlock<'_> {
         session: &Session,
         response: Response,
     ) -> Reply {
-        let Input { folder, project_link, subagent, .. } = self.input;
         let answer = self.input.events.iter().rev().find_map(|keyed| match &keyed.event {
             Event::Answer(text) => Some(text.as_str()),
             _ => None,
@@ -250,12 +247,8 @@ impl AfterUnlock<'_> {
             session: self.files.id,
             project: self.config.project,
             home: self.config.home,
-            place: Place::new(
-                &paths::text(self.config.project),
-                project_link.as_deref(),
-                folder.as_deref(),
-            ),
-            subagent: *subagent,
+            place: self.input.place(self.config.project),
+            subagent: self.input.subagent,
             turn: TurnSoFar {
                 answer,
                 receipt: &response.receipt,

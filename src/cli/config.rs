@@ -14,7 +14,6 @@ use crate::config::voice::persona::Persona;
 use crate::util::error::{Result, fail};
 use crate::util::{files, paths};
 
-const MAX_CONFIG_BYTES: usize = 64 * 1024;
 const VALUE_COLUMNS: usize = 20;
 
 /// Show or change settings
@@ -149,7 +148,7 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
 fn save(store: &Store, wanted: &Settings, key: &str, value: &str) -> Result<()> {
     let path = store.config();
     let _lock = store.lock_for_edits()?;
-    let old_text = files::read_exact(&path, MAX_CONFIG_BYTES)?;
+    let old_text = files::read_exact(&path, settings::file::MAX_BYTES)?;
     let new_text = settings::file::with_setting(&path, old_text.as_deref(), key, value)?;
     if files::is_read_only(&path) {
         let value = wanted.get(key)?;

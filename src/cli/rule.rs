@@ -22,8 +22,6 @@ use crate::util::error::{Result, fail};
 use crate::util::text::{label, non_empty};
 use crate::util::{files, os, paths};
 
-const MAX_FILE_BYTES: usize = 64 * 1024;
-
 /// State a rule for commands or files, once for every host
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
@@ -300,9 +298,9 @@ fn edit(
         RuleOrigin::User => (file::new_text(), 0o600),
         RuleOrigin::Project => (String::new(), 0o644),
     };
-    let text = change(&path, &files::read_exact(&path, MAX_FILE_BYTES)?.unwrap_or(fresh))?;
-    if text.len() > MAX_FILE_BYTES {
-        fail!("{} would be over {MAX_FILE_BYTES} bytes, and could not be read", path.display());
+    let text = change(&path, &files::read_exact(&path, file::MAX_BYTES)?.unwrap_or(fresh))?;
+    if text.len() > file::MAX_BYTES {
+        fail!("{} would be over {} bytes, and could not be read", path.display(), file::MAX_BYTES);
     }
     files::write_atomic(&path, &text, mode)?;
     Ok(path)

@@ -3,7 +3,6 @@
 use chrono::TimeDelta;
 
 use super::composer::Composer;
-use super::evidence::Place;
 use super::handlers::{self, HandlerStates, Situation};
 use super::priming::{self, Opening};
 use super::{Config, Effect, Input, Response, Session};
@@ -25,10 +24,9 @@ impl Session {
     /// Takes in what happened, and returns what to say and store.
     pub fn apply(&mut self, config: &Config, route: Route, input: &Input) -> Response {
         let mut composer = Composer::new(config, route, input, Reply::default());
-        let project = config.project.to_string_lossy();
         let situation = Situation {
             config,
-            place: Place::new(&project, input.project_link.as_deref(), input.folder.as_deref()),
+            place: input.place(config.project),
             now: input.time,
             reaches_model: route.reaches_model(),
             can_halt: route.halts != Halts::No && !input.subagent,

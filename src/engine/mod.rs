@@ -87,6 +87,11 @@ pub struct Input {
 }
 
 impl Input {
+    /// Where the paths of its events lead from.
+    pub fn place(&self, project: &Path) -> Place {
+        Place::new(&project.to_string_lossy(), self.project_link.as_deref(), self.folder.as_deref())
+    }
+
     pub fn of(time: DateTime<Utc>, event: Event) -> Self {
         Self { time, events: vec![event.into()], ..Self::default() }
     }

@@ -56,6 +56,9 @@ pub fn consult(store: &Store, words: &Wording, origin: &Origin, events: &[Event]
         return Vec::new();
     }
     let plugins = installed(store);
+    if plugins.is_empty() {
+        return Vec::new();
+    }
     let messages: Vec<_> = events.iter().flat_map(Message::about).collect();
     let mut effects = Vec::new();
     thread::scope(|scope| {

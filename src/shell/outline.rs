@@ -74,6 +74,7 @@ fn powershell_contents(source: &str) -> Vec<Replacement> {
     if !WRITERS.iter().any(|writer| lower.contains(writer)) {
         return cuts;
     }
+    let first_replace_ends = lower.find("replace").map(|at| at + "replace".len());
     let mut at = 0;
     while let Some(found) = source[at..].find(['\'', '"']) {
         let start = at + found + 1;
@@ -82,7 +83,7 @@ fn powershell_contents(source: &str) -> Vec<Replacement> {
         let closing = if is_here_string { format!("\n{quote}@") } else { quote.into() };
         let end = end_of_string(source, start, &closing);
         let text = &source[start..end];
-        let is_replacement = lower[..start].contains("replace");
+        let is_replacement = first_replace_ends.is_some_and(|end| end <= start);
         if is_replacement || !filename::has_extension(text) || text.contains([' ', '\n', '=', '@'])
         {
             cuts.push((start..end, GAP));

@@ -162,8 +162,8 @@ impl Script {
         } else {
             program.kind()
         };
+        let mut vague_changes = program.vague_changes(&input, &changes);
         changes.extend(redirections(command, program, &input, &self.actions));
-        let mut vague_changes = program.vague_changes(&input);
         vague_changes.extend(changes.iter().flat_map(|change| shell.outline_of(change)));
         changes.retain_mut(|change| shell.resolve(change));
 

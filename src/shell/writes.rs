@@ -44,16 +44,13 @@ impl<'a> Program<'a> {
             "awk" if self.has_any(&["inplace"]) => each(self.operands().last(), How::Edited),
             "jscodeshift" => unknown(),
             "ast-grep" | "sg" if self.has_any(&["-U", "--update-all"]) => unknown(),
-            "find" | "fd" => match self.args.iter().position(|arg| is_exec_flag(self.name, arg)) {
-                Some(exec) if Program::of_words(&self.args[exec + 1..]).edits_in_place() => {
-                    let pattern = self.args.windows(2).find(|pair| pair[0] == *"-name");
-                    match pattern {
-                        Some([_, name]) if !filename::is_code(name) => Vec::new(),
-                        _ => unknown(),
-                    }
+            "find" | "fd" if self.executed().is_some_and(|program| program.edits_in_place()) => {
+                if self.name_pattern().is_none_or(filename::is_code) {
+                    unknown()
+                } else {
+                    Vec::new()
                 }
-                _ => Vec::new(),
-            },
+            }
             "python" | "node" | "ruby" => {
                 let mut code = self.args.iter().map(Word::as_str).chain([input]);
                 code.find(|code| code_writes(code)).map(changes_by_script).unwrap_or_default()
@@ -67,15 +64,14 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// See `Action::vague_changes`.
-    pub fn vague_changes(&self, input: &str) -> Vec<Change> {
-        let exec = self.args.iter().position(|arg| is_exec_flag(self.name, arg));
-        let executed = exec.map(|exec| Program::of_words(&self.args[exec + 1..]));
+    /// See `Action::vague_changes`. `changes` are those that it names.
+    pub fn vague_changes(&self, input: &str, changes: &[Change]) -> Vec<Change> {
         let changes_what_it_finds = self.has_any(&["-delete"])
-            || executed.is_some_and(|program| program.name == "rm" || program.edits_in_place());
+            || self
+                .executed()
+                .is_some_and(|program| program.name == "rm" || program.edits_in_place());
         if self.name == "find" && changes_what_it_finds {
-            let name =
-                self.args.windows(2).find(|pair| pair[0] == *"-name").map_or("*", |pair| &pair[1]);
+            let name = self.name_pattern().unwrap_or("*");
             let folders = self.args.iter().take_while(|arg| is_operand(arg));
             folders.map(|folder| Change::new(filename::join(folder, name), How::Edited)).collect()
         } else if self.is_git(&["checkout"]) {
@@ -83,10 +79,7 @@ impl<'a> Program<'a> {
                 self.args.iter().map(Word::as_str).skip_while(|arg| *arg != "--").skip(1),
                 How::Restored,
             )
-        } else if self.stores_its_input()
-            && !self.changes(input).is_empty()
-            && lists("git patch", self.name)
-        {
+        } else if self.stores_its_input() && !changes.is_empty() && lists("git patch", self.name) {
             let headers = input
                 .lines()
                 .filter_map(|line| line.strip_prefix("+++ b/").or(line.strip_prefix("--- a/")));
@@ -94,6 +87,17 @@ impl<'a> Program<'a> {
         } else {
             Vec::new()
         }
+    }
+
+    /// The command that a search runs on each file that it finds.
+    fn executed(&self) -> Option<Self> {
+        let flag = self.args.iter().position(|arg| is_exec_flag(self.name, arg))?;
+        Some(Self::of_words(&self.args[flag + 1..]))
+    }
+
+    /// The pattern after `find -name`.
+    fn name_pattern(&self) -> Option<&'a str> {
+        self.args.windows(2).find(|pair| pair[0] == *"-name").map(|pair| pair[1].as_str())
     }
 
     /// The operands of `sed -i` or `perl -i`.
@@ -201,8 +205,8 @@ impl<'a> Program<'a> {
             self.args
                 .split_last()
                 .map_or(&[], |(_, pattern_and_replacement)| pattern_and_replacement)
-        } else if let Some(exec) = self.args.iter().position(|arg| is_exec_flag(self.name, arg)) {
-            Program::of_words(&self.args[exec + 1..]).text_for_a_file(output_reaches_a_file)
+        } else if let Some(program) = self.executed() {
+            program.text_for_a_file(output_reaches_a_file)
         } else if TAKE_CODE.contains(&self.name) && (output_reaches_a_file || self.code_may_write())
         {
             self.code()

@@ -15,7 +15,7 @@ use crate::util::text::head;
 
 const VERSION: &str = "version";
 pub const CHECKS: &str = "checks";
-const MAX_BYTES: usize = 64 * 1024;
+pub const MAX_BYTES: usize = 64 * 1024;
 
 /// What can be made of a settings file, however broken.
 #[derive(Default)]
@@ -171,9 +171,10 @@ pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> R
 }
 
 pub fn syntax_error(path: &Path, text: &str, error: &TomlError) -> Error {
-    let before = head(text, error.span().map_or(0, |span| span.start));
-    Error::in_file(
-        path,
-        format!("line {}: {}", before.matches('\n').count() + 1, error.message().trim()),
-    )
+    let line = lines_before(text, error) + 1;
+    Error::in_file(path, format!("line {line}: {}", error.message().trim()))
+}
+
+pub(super) fn lines_before(text: &str, error: &TomlError) -> usize {
+    head(text, error.span().map_or(0, |span| span.start)).matches('\n').count()
 }

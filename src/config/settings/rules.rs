@@ -5,12 +5,12 @@ use std::path::Path;
 use strum::VariantArray;
 use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, value};
 
-use super::file::syntax_error;
+use super::file::{lines_before, syntax_error};
 use super::{is_key, privacy};
 use crate::model::rule::{Rule, RuleOrigin, Subject};
 use crate::util::error::{Error, Result, fail};
 use crate::util::files;
-use crate::util::text::{head, label};
+use crate::util::text::label;
 
 pub const KEY: &str = "rule";
 pub const FIELDS: [&str; 5] = ["command", "path", "action", "unless", "say"];
@@ -91,8 +91,7 @@ impl Rules {
                 match Document::parse(table.as_str()) {
                     Ok(document) => self.add(document.as_table(), &table, first_line, origin),
                     Err(error) => {
-                        let before = head(&table, error.span().map_or(0, |span| span.start));
-                        let line = first_line + before.matches('\n').count();
+                        let line = first_line + lines_before(&table, &error);
                         self.faults.push(format!(
                             "line {line}: this rule is ignored: {}",
                             error.message().trim()
