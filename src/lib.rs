@@ -32,7 +32,7 @@ pub use cli::{main as cli_main, status_line};
 pub mod internals {
     pub use crate::app::hook::decode;
     pub use crate::app::install::target_for;
-    pub use crate::app::replay::records as replay_records;
+    pub use crate::app::replay::journal as replay_journal;
     pub use crate::app::report::export;
     pub use crate::app::report::story::Story;
     pub use crate::cli::hook::run as run_hook;
@@ -46,6 +46,7 @@ pub mod internals {
     pub use crate::edit::plan::{Claim, Step};
     pub use crate::edit::yaml::read as read_yaml;
     pub use crate::engine::Session;
+    pub use crate::hosts::history::{Saved, Stream};
     pub use crate::hosts::target::{InstallTarget, ON_PATH};
     pub use crate::hosts::{ALL as ALL_HOSTS, Decoded, named as host_named};
     pub use crate::model::aside::mark;
@@ -57,6 +58,7 @@ pub mod internals {
     pub use crate::store::forget::tidy;
     pub use crate::store::log::write as write_log;
     pub use crate::store::memory::Memory;
+    pub use crate::store::reader::records as read_journal;
     pub use crate::store::slots::{read as read_slots, write as write_slots};
     pub use crate::store::state::{lock_session, peek as peek_session, update as update_session};
     pub use crate::util::files::list_with_extension;

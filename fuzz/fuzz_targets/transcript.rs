@@ -2,7 +2,7 @@
 #![no_main]
 
 use inner_os::internals::{
-    ALL_HOSTS, Hook, Machine, NOWHERE, Settings, Story, decode, export, replay_records,
+    ALL_HOSTS, Hook, Machine, NOWHERE, Story, decode, export, read_journal, replay_journal,
 };
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -19,7 +19,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for host in ALL_HOSTS {
         decode(&machine, host, Hook::PostTool, &payload);
     }
-    let replayed = replay_records(&machine.store, &Settings::default(), path).unwrap_or_default();
-    assert!((0.0..=10.0).contains(&Story::of(replayed).score.score));
+    if let Ok(replayed) = replay_journal(&machine, path) {
+        let story = Story::of(read_journal(replayed.file.path()));
+        assert!((0.0..=10.0).contains(&story.score.score));
+    }
     export::markdown(path, &mut std::io::sink()).unwrap();
 });

@@ -1,5 +1,6 @@
 //! What the program does, apart from reading arguments and drawing.
 
+pub mod audit;
 pub mod bench;
 pub mod doctor;
 pub mod hook;

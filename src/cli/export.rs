@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::select::SessionArg;
+use super::select::Source;
 use super::{App, Output};
 use crate::app::report::export;
 use crate::util::error::Result;
@@ -48,19 +48,19 @@ pub struct Export {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    session_arg: SessionArg,
+    source: Source,
 }
 
 impl Export {
     pub fn run(self, app: &App) -> Result<Output> {
         let format = self.chosen_format(app.json);
-        let journal = self.session_arg.readable_journal(app)?;
+        let journal = self.source.journal(app)?;
         let Some(path) = self.output else {
-            print(&journal, format, app.json)?;
+            print(journal.path(), format, app.json)?;
             return Ok(Output::default());
         };
         let path = if path.starts_with("~") { app.machine.expand(path) } else { path };
-        let bytes = files::write_streamed(&path, |out| format.write(&journal, out))?;
+        let bytes = files::write_streamed(&path, |out| format.write(journal.path(), out))?;
         let report = json!({"path": path.to_string_lossy(), "bytes": bytes});
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), report))
     }

@@ -50,7 +50,10 @@ const GROUPS: [(&str, &[&str]); 5] = [
         "The voice",
         &["status", "on", "off", "reload", "frequency", "persona", "config", "preview", "memory"],
     ),
-    ("Looking back", &["journal", "recap", "score", "stats", "export", "statusline", "forget"]),
+    (
+        "Looking back",
+        &["audit", "journal", "recap", "score", "stats", "export", "statusline", "forget"],
+    ),
     ("Extending and measuring", &["rule", "plugin", "bench"]),
     ("Help", &["completions", "man", "help"]),
 ];

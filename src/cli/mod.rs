@@ -1,5 +1,6 @@
 //! The command line: a short file a command.
 
+mod audit;
 mod bench;
 mod changes;
 mod chat;
@@ -62,6 +63,7 @@ enum Command {
     Demo,
     #[command(flatten)]
     Control(Control),
+    Audit(audit::AuditCommand),
     Journal(journal::Journal),
     Score(score::Score),
     /// Sum up many sessions, with the score's trend
@@ -93,7 +95,7 @@ enum Control {
     /// Show the voice, and how a session stands
     Status(select::SessionArg),
     /// Tell the story of a session
-    Recap(select::SessionArg),
+    Recap(select::Source),
     /// Turn the voice on: everywhere, or for one session
     On(switch::Scope),
     /// Turn the voice and the journal off: everywhere, or for one session
@@ -162,7 +164,7 @@ impl<'a> App<'a> {
     fn control(&self, command: Control) -> Result<Output> {
         match command {
             Control::Status(session) => status::run(self, &session),
-            Control::Recap(session) => recap::run(self, &session),
+            Control::Recap(source) => recap::run(self, source),
             Control::On(scope) => switch::turn(self, &scope, true),
             Control::Off(scope) => switch::turn(self, &scope, false),
             Control::Reload(session) => switch::reload(self, &session),
@@ -184,6 +186,7 @@ impl<'a> App<'a> {
             Command::Doctor(command) => command.run(self),
             Command::Demo => demo::run(self),
             Command::Control(command) => self.control(command),
+            Command::Audit(command) => command.run(self),
             Command::Journal(command) => command.run(self),
             Command::Score(command) => command.run(self),
             Command::Stats(filter) => stats::run(self, filter),

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use strum::VariantArray;
 
-use super::select::SessionArg;
+use super::select::Source;
 use super::{App, Output};
 use crate::app::report::concerns;
 use crate::app::report::story::Story;
@@ -22,10 +22,11 @@ const ALARMS_SHOWN: usize = 5;
 const FIRST_MOODS_SHOWN: usize = 3;
 const LAST_MOODS_SHOWN: usize = 8;
 
-pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
-    let chat_id = app.chat.as_ref().and_then(|chat| chat.session.clone());
-    let session_arg = SessionArg { session: session_arg.session.clone().or(chat_id) };
-    let story = Story::of(session_arg.records(app)?);
+pub fn run(app: &App, mut source: Source) -> Result<Output> {
+    if source.session_arg.session.is_none() {
+        source.session_arg.session = app.chat.as_ref().and_then(|chat| chat.session.clone());
+    }
+    let story = source.story(app)?;
     let to_check = concerns::draw(&story.concerns.lines());
     let mut text = format!("{}\n{to_check}{}", heading(&story), fields(&story));
     let moments = moments(&story);

@@ -1,13 +1,10 @@
 //! `score`
 
-use std::path::PathBuf;
-
 use clap::Args;
 use serde_json::json;
 
-use super::select::SessionArg;
+use super::select::Source;
 use super::{App, Output};
-use crate::app::replay;
 use crate::app::report::score::Deduction;
 use crate::app::report::story::Story;
 use crate::app::report::terminal::{BOLD, DIM, PLAIN, bar, paint, plural, table, wrap_indented};
@@ -16,19 +13,13 @@ use crate::util::error::Result;
 /// Rate how smoothly a session went, from 0 to 10
 #[derive(Args)]
 pub struct Score {
-    /// A host's own transcript, for a session from before the install
-    #[arg(conflicts_with = "session")]
-    transcript: Option<PathBuf>,
     #[command(flatten)]
-    session_arg: SessionArg,
+    source: Source,
 }
 
 impl Score {
     pub fn run(self, app: &App) -> Result<Output> {
-        let story = match &self.transcript {
-            Some(path) => Story::of(replay::records(&app.machine.store, app.settings(), path)?),
-            None => Story::of(self.session_arg.records(app)?),
-        };
+        let story = self.source.story(app)?;
         let report = json!({
             "score": story.score.score,
             "deductions": story.score.deductions,

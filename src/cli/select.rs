@@ -5,11 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use clap::Args;
+use tempfile::NamedTempFile;
 
-use super::App;
 use super::help::host_names;
 use super::when::moment;
-use crate::model::record::Record;
+use super::{App, warn};
+use crate::app::replay;
+use crate::app::report::story::Story;
 use crate::store::reader;
 use crate::store::sessions::{self, first_record};
 use crate::util::error::{Error, Result, fail};
@@ -27,6 +29,22 @@ pub struct SessionArg {
     /// The id as the host gave it, or its start [default: this project's latest]
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     pub session: Option<String>,
+}
+
+/// A session on record, or one that a host has saved.
+#[derive(Args)]
+pub struct Source {
+    /// A host's own transcript, such as `audit` names
+    #[arg(conflicts_with = "session")]
+    pub transcript: Option<PathBuf>,
+    #[command(flatten)]
+    pub session_arg: SessionArg,
+}
+
+/// A journal to read.
+pub enum Journal {
+    Stored(PathBuf),
+    Replayed(NamedTempFile),
 }
 
 #[derive(Args)]
@@ -123,6 +141,36 @@ fn projects_on_record(app: &App, given: &Path, folder: &Path) -> Vec<PathBuf> {
     projects
 }
 
+impl Source {
+    pub fn journal(&self, app: &App) -> Result<Journal> {
+        let Some(transcript) = &self.transcript else {
+            return self.session_arg.readable_journal(app).map(Journal::Stored);
+        };
+        // A hook must answer at once, and a transcript may take seconds to read.
+        if app.chat.is_some() {
+            fail!("a transcript can be read only from a shell");
+        }
+        let replayed = replay::journal(app.machine, &app.machine.expand(transcript))?;
+        for warning in &replayed.warnings {
+            warn(&warning.to_string());
+        }
+        Ok(Journal::Replayed(replayed.file))
+    }
+
+    pub fn story(&self, app: &App) -> Result<Story> {
+        Ok(Story::of(reader::records(self.journal(app)?.path())))
+    }
+}
+
+impl Journal {
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Stored(path) => path,
+            Self::Replayed(file) => file.path(),
+        }
+    }
+}
+
 impl SessionArg {
     /// The full id of the session named, if one was.
     pub fn id(&self, app: &App) -> Result<Option<String>> {
@@ -135,10 +183,6 @@ impl SessionArg {
             None => latest_journal(app),
         };
         found.ok_or_else(|| self.missing(app))
-    }
-
-    pub fn records(&self, app: &App) -> Result<impl Iterator<Item = Record> + use<>> {
-        Ok(reader::records(&self.readable_journal(app)?))
     }
 
     pub fn readable_journal(&self, app: &App) -> Result<PathBuf> {

@@ -109,6 +109,16 @@ impl Machine {
         below_home.find(|ancestor| is_project_root(ancestor)).unwrap_or(&folder).into()
     }
 
+    /// A path as one word of a command that a person is to paste into their shell.
+    pub fn as_argument(&self, path: &Path) -> String {
+        if cfg!(windows) {
+            return format!("\"{}\"", printable(&path.to_string_lossy()));
+        }
+        let shown = self.show(path);
+        let (home, rest) = shown.split_at(if shown.starts_with("~/") { "~/".len() } else { 0 });
+        format!("{home}{}", shlex::try_quote(rest).unwrap_or_default())
+    }
+
     /// A path as people write it, with `~` for the home folder.
     pub fn show(&self, path: &Path) -> String {
         let in_home =

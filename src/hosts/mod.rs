@@ -10,6 +10,7 @@ mod decoded;
 mod diagnosis;
 mod gemini;
 mod hermes;
+pub mod history;
 mod lenient;
 mod openclaw;
 mod opencode;
@@ -22,6 +23,7 @@ pub use call::{Call, Remembered};
 use chrono::{DateTime, Utc};
 pub use common::tools::arguments_in;
 pub use decoded::{Decoded, Fork, TypedCommand};
+use history::History;
 use serde_json::Value;
 use target::InstallTarget;
 pub use templates::count_gates;
@@ -29,7 +31,6 @@ pub use templates::count_gates;
 use crate::config::machine::Machine;
 use crate::edit::legacy::Leftover;
 use crate::edit::plan::{Plan, Step};
-use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::problem::Problem;
 use crate::model::reply::Reply;
@@ -78,6 +79,7 @@ pub struct Host {
     pub primes_at: Hook,
     pub payloads: &'static dyn Payloads,
     pub transcripts: &'static dyn Transcripts,
+    pub history: &'static dyn History,
     pub setup: &'static dyn Setup,
 }
 
@@ -93,19 +95,6 @@ pub trait Payloads: Sync {
 pub trait Transcripts: Sync {
     /// The latest session: in this project, or anywhere.
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes>;
-
-    /// The events of a saved transcript, if it is this host's.
-    fn replay(&self, _transcript: &Path) -> Option<Replay> {
-        None
-    }
-}
-
-/// What a saved transcript holds.
-#[derive(Default)]
-pub struct Replay {
-    /// Where the session began.
-    pub folder: PathBuf,
-    pub events: Vec<Event>,
 }
 
 /// When one of a host's sessions began, and when it was last written to.

@@ -6,6 +6,7 @@ pub mod files;
 pub mod hash;
 pub mod json_input;
 pub mod json_lines;
+pub mod json_rows;
 pub mod os;
 pub mod paths;
 pub mod process;

@@ -249,15 +249,10 @@ fn an_older_codex_rollout_gives_every_outcome() {
     let home = Home::new();
     let lines =
         rows.map(|payload| json!({"type": "event_msg", "payload": payload}).to_string() + "\n");
-    let rollout = home.write("rollout.jsonl", lines.concat());
-    let store = inner_os::internals::Store::at(home.path(".inner-os"));
-    let records = inner_os::internals::replay_records(
-        &store,
-        &inner_os::internals::Settings::default(),
-        &rollout,
-    )
-    .unwrap();
-    let outcomes: Vec<_> = records.iter().filter_map(|record| record.outcome).collect();
+    home.write("project/rollout.jsonl", lines.concat());
+    let records = home.ok("export rollout.jsonl --format jsonl");
+    let records = records.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let outcomes: Vec<_> = records.filter_map(|record| record.get("outcome").cloned()).collect();
     assert_eq!(json!(outcomes), json!(["ok", "interrupted", "failed", "failed"]));
-    assert_eq!(json!(inner_os::internals::Story::of(records))["ending"], "failing");
+    assert_eq!(home.json("recap rollout.jsonl")["ending"], "failing");
 }

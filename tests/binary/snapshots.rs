@@ -4,10 +4,11 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 
 use inner_os::internals::{
-    Decoded, Event, Hook, Machine, Session, Tool, decode, hash, host_named, list_with_extension,
-    peek_session, run_hook,
+    Decoded, Event, Hook, Machine, Saved, Session, Stream, Tool, decode, hash, host_named,
+    list_with_extension, peek_session, run_hook,
 };
 use regex_lite::Regex;
 
@@ -163,10 +164,9 @@ fn every_recorded_transcript() {
     for host in ["claude-code", "codex"] {
         for path in transcripts(host) {
             writeln!(text, "== {host} {}", path.file_name().unwrap().display()).unwrap();
-            for event in
-                host_named(host).unwrap().transcripts.replay(&path).unwrap_or_default().events
-            {
-                writeln!(text, "{}", describe_event(&event)).unwrap();
+            let Ok(saved) = Saved::open(&path) else { continue };
+            for entry in Stream::open(&saved, &AtomicU64::default()).unwrap() {
+                writeln!(text, "{}", describe_event(&entry.event)).unwrap();
             }
         }
     }

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
-use super::concerns;
 use super::story::Story;
 use super::terminal::{clock, plural};
 use super::timeline::{Row, in_project};
+use super::{concerns, html};
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
 use crate::store::reader::{self, Reader};
-use crate::util::text::{duration, file_name, one_line, printable};
+use crate::util::text::{duration, file_name, one_line};
 
 const MAX_FILES_NAMED: usize = 200;
 
@@ -195,42 +195,8 @@ pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
         moods => Serde(MOODS),
         curve,
         marks => Serde(marks),
-        style => include_str!("page/style.css"),
+        style => html::STYLE,
         script => include_str!("page/filter.js"),
     };
-    render_page(values, out)
-}
-
-fn render_page(values: Value, out: &mut dyn Write) -> io::Result<()> {
-    let environment = minijinja::Environment::new();
-    // The name's ending is what turns escaping on.
-    let template = environment.template_from_named_str("page.html", include_str!("page/page.html"));
-    let mut page = Printable { out, failure: None };
-    let rendered =
-        template.and_then(|template| template.render_captured_to(values, &mut page).map(drop));
-    rendered.map_err(|error| page.failure.unwrap_or_else(|| io::Error::other(error)))
-}
-
-/// Replaces control characters on the way out. The template writes whole characters at a time.
-struct Printable<'a> {
-    out: &'a mut dyn Write,
-    /// The error of a failed write, kept because the template engine would hide its cause.
-    failure: Option<io::Error>,
-}
-
-impl Write for Printable<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self.out.write_all(printable(&String::from_utf8_lossy(bytes)).as_bytes()) {
-            Ok(()) => Ok(bytes.len()),
-            Err(error) => {
-                let kind = error.kind();
-                self.failure = Some(error);
-                Err(kind.into())
-            }
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
+    html::render(include_str!("page/page.html"), values, out)
 }

@@ -2,6 +2,7 @@
 
 pub mod concerns;
 pub mod export;
+pub mod html;
 pub mod score;
 pub mod stats;
 pub mod story;

@@ -1,6 +1,7 @@
 //! Claude Code: a plugin folder of our own, whose hooks run with no shell.
 
 mod background;
+mod history;
 mod payloads;
 mod policy;
 mod setup;
@@ -24,5 +25,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::SessionStart,
     payloads: &ClaudeCode,
     transcripts: &ClaudeCode,
+    history: &ClaudeCode,
     setup: &ClaudeCode,
 };

@@ -1,6 +1,7 @@
 //! Codex: entries in `hooks.json`, which the user must trust. Exit codes and asides are only in its
 //! transcript, which it calls a rollout.
 
+mod history;
 mod payloads;
 mod rollout;
 mod rows;
@@ -26,5 +27,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::SessionStart,
     payloads: &Codex,
     transcripts: &Codex,
+    history: &Codex,
     setup: &Codex,
 };

@@ -102,16 +102,20 @@ impl Rollout {
             {
                 decoded.add_once((2_u32, id), Event::JobStarted(check.left_running(id, "")));
             }
-        } else if let Some(tool) = answer.finish(&call)
+        } else if let Some(tool) = answer.finish(rows::any_call(&call))
             && self.has_no_other_trace(&tool, answer)
         {
             decoded.add_tool_finished(call.get("call_id"), tool.ending_job(id));
         }
     }
 
-    /// A patch that applies fires a hook, and since 0.150 every command leaves an item.
+    /// A patch or another tool that works fires a hook, and since 0.150 every command leaves an item.
     fn has_no_other_trace(&self, tool: &Tool, answer: &Answer) -> bool {
-        if tool.shell.is_some() { self.is_legacy } else { !matches!(answer, Answer::Exited(0, _)) }
+        match answer {
+            Answer::Other(_) => tool.failed(),
+            _ if tool.shell.is_some() => self.is_legacy,
+            _ => !matches!(answer, Answer::Exited(0, _)),
+        }
     }
 
     /// The call with this id or, if it is a poll, the call that began the command.

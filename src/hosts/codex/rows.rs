@@ -17,8 +17,15 @@ use crate::util::hash::hash;
 pub const BAD_PATCH: &str = "apply_patch verification failed";
 pub const STILL_RUNNING: &str = "Process running with session ID ";
 /// How the text for the model begins if the call did not run.
-pub const REJECTIONS: [&str; 4] =
-    ["patch rejected", "exec_command failed", "failed in sandbox", "Script failed"];
+pub const REJECTIONS: [&str; 5] = [
+    "patch rejected",
+    "exec_command failed",
+    "failed in sandbox",
+    "Script failed",
+    "unsupported call",
+];
+/// The tool that runs a script, which calls the other tools.
+const SCRIPT: &str = "exec";
 
 /// What the text that the model got says of its call.
 pub enum Answer {
@@ -36,56 +43,81 @@ impl Answer {
         if !payload["type"].text().ends_with("call_output") {
             return None;
         }
-        let text = output_text(&payload["output"]);
+        Some(Self::in_output(&payload["output"]))
+    }
+
+    pub fn in_output(output: &Value) -> Self {
+        let text = output_text(output);
         if text.starts_with("{\"output\":")
             && let Ok(result) = serde_json::from_str::<Value>(&text)
             && let Some(code) = result["metadata"]["exit_code"].as_i64()
         {
-            return Some(Self::Exited(code, result["output"].text().into()));
+            return Self::Exited(code, result["output"].text().into());
         }
         let first_line = text.lines().next().unwrap_or_default();
         if first_line.contains("rejected by user\"")
             || first_line.ends_with("rejected by user")
             || first_line.starts_with("aborted")
         {
-            return Some(Self::Refused);
+            return Self::Refused;
         }
         if REJECTIONS.iter().chain([&BAD_PATCH]).any(|start| text.starts_with(start)) {
-            return Some(Self::Failed(text.into()));
+            return Self::Failed(text.into());
         }
         let (heading, output) = text.split_once("Output:\n").unwrap_or_default();
         for line in heading.lines() {
             let code =
                 line.strip_prefix("Process exited with code ").or(line.strip_prefix("Exit code: "));
             if let Some(code) = code.and_then(|code| code.parse().ok()) {
-                return Some(Self::Exited(code, output.into()));
+                return Self::Exited(code, output.into());
             }
             if let Some(session) = line.strip_prefix(STILL_RUNNING) {
-                return Some(Self::Running(session.into()));
+                return Self::Running(session.into());
             }
         }
-        Some(Self::Other(text.into()))
+        Self::Other(text.into())
     }
 
-    /// The call as it ended, if it has and is one that we follow.
-    pub fn finish(&self, call: &Value) -> Option<Tool> {
+    /// The call as it ended. `None` if it has not, or if it is a script whose calls have their own
+    /// rows.
+    pub fn finish(&self, tool: Tool) -> Option<Tool> {
         match self {
-            Self::Exited(code, output) => Some(called(call)?.exited(*code, output)),
-            Self::Refused => Some(called(call)?.refused()),
-            Self::Failed(text) | Self::Other(text) if call["name"] == "exec" => {
-                of_script(call, text)
-            }
+            Self::Running(_) => None,
+            Self::Failed(text) | Self::Other(text) if tool.name == SCRIPT => of_script(tool, text),
+            Self::Exited(code, output) => Some(tool.exited(*code, output)),
+            Self::Refused => Some(tool.refused()),
             Self::Failed(text) if text.starts_with(BAD_PATCH) => Some(bad_patch(text)),
-            Self::Failed(text) => Some(called(call)?.ended(Outcome::Failed, text)),
-            Self::Running(_) | Self::Other(_) => None,
+            Self::Failed(text) => Some(tool.ended(Outcome::Failed, text)),
+            Self::Other(text) if tool.shell.is_some() => Some(tool.ended(Outcome::Unknown, text)),
+            Self::Other(text) => Some(tool.ended(Outcome::Ok, text)),
         }
     }
+}
+
+/// Whatever this call asks for.
+pub fn any_call(call: &Value) -> Tool {
+    if let Some(command_or_patch) = called(call) {
+        return command_or_patch;
+    }
+    let (namespace, name) = (call["namespace"].text(), call["name"].text());
+    if name == SCRIPT {
+        let script = call["input"].text();
+        return Tool {
+            target: script.into(),
+            ..Tool::new(name, ToolKind::Execute, "", hash(script))
+        };
+    }
+    // Hooks get these two names joined so.
+    let separator = if namespace.starts_with("mcp__") { "__" } else { "" };
+    tool(TOOLS, &format!("{namespace}{separator}{name}"), &arguments_of(call))
 }
 
 /// The command or the patch that this call asks for.
 pub fn called(call: &Value) -> Option<Tool> {
     if call["name"] == "apply_patch" {
-        return Some(Tool::patch("apply_patch", call["input"].text()));
+        let arguments = arguments_of(call);
+        let patch = call.get("input").unwrap_or(&arguments["input"]);
+        return Some(Tool::patch("apply_patch", patch.text()));
     }
     let arguments = arguments_of(call);
     let line = match call["name"].text() {
@@ -115,10 +147,10 @@ fn arguments_of(call: &Value) -> Value {
 }
 
 /// What went wrong in a script that calls tools, unless the tool left an item of its own.
-fn of_script(call: &Value, text: &str) -> Option<Tool> {
+fn of_script(script: Tool, text: &str) -> Option<Tool> {
     // A command may print these words too, so the script must have sent a patch.
     if let Some(start) = text.find(BAD_PATCH)
-        && call["input"].text().contains("apply_patch(")
+        && script.target.contains("apply_patch(")
     {
         return Some(bad_patch(&text[start..]));
     }
@@ -126,10 +158,7 @@ fn of_script(call: &Value, text: &str) -> Option<Tool> {
     if error.trim_start().starts_with("exec_command failed") {
         return None;
     }
-    Some(
-        Tool::new("exec", ToolKind::Execute, "", hash(call["input"].text()))
-            .ended(Outcome::Failed, error),
-    )
+    Some(Tool { target: String::new(), ..script.ended(Outcome::Failed, error) })
 }
 
 fn bad_patch(text: &str) -> Tool {
@@ -194,4 +223,13 @@ pub fn mcp_call(item: &Value) -> Tool {
     let name = format!("mcp__{}__{}", item["server"].text(), item["tool"].text());
     let outcome = if item["status"] == "failed" { Outcome::Failed } else { Outcome::Ok };
     tool(TOOLS, &name, &item["arguments"]).ended(outcome, &output_text(&item["result"]))
+}
+
+/// From the row with which a legacy rollout ends such a call.
+pub fn mcp_call_end(end: &Value) -> Tool {
+    let (call, result) = (&end["invocation"], &end["result"]);
+    let name = format!("mcp__{}__{}", call["server"].text(), call["tool"].text());
+    let has_failed = result.get("Err").is_some() || result["Ok"]["isError"] == true;
+    let outcome = if has_failed { Outcome::Failed } else { Outcome::Ok };
+    tool(TOOLS, &name, &call["arguments"]).ended(outcome, &output_text(result))
 }

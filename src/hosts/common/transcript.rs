@@ -9,7 +9,7 @@ use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::util::{files, json_input};
+use crate::util::files;
 
 const MAX_LOOK_BACK: u64 = 4 * 1024 * 1024;
 
@@ -76,15 +76,6 @@ impl Transcript {
         let bytes =
             self.read(self.length.saturating_sub(MAX_LOOK_BACK), MAX_LOOK_BACK.min(self.length));
         rows(&bytes, &[literal]).find_map(|row| pick(&row))
-    }
-
-    /// Every row, for a replay.
-    pub fn rows(mut self) -> impl Iterator<Item = Value> {
-        let _ = self.file.rewind();
-        BufReader::new(self.file)
-            .split(b'\n')
-            .map_while(Result::ok)
-            .filter_map(|line| json_input::read(&line[..]).ok())
     }
 
     fn read(&mut self, start: u64, length: u64) -> Vec<u8> {

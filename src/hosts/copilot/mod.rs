@@ -1,7 +1,9 @@
 //! GitHub Copilot CLI: a hooks file of our own, in its camelCase dialect.
 
+mod history;
 mod payloads;
 mod setup;
+mod tools;
 mod transcripts;
 
 use super::Host;
@@ -21,5 +23,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::SessionStart,
     payloads: &Copilot,
     transcripts: &Copilot,
+    history: &Copilot,
     setup: &Copilot,
 };

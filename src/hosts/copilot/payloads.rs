@@ -3,26 +3,15 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::tools::{called, failed, polled, returned};
 use super::{Copilot, transcripts};
-use crate::hosts::common::json::{OrEmpty, given};
+use crate::hosts::common::json::given;
 use crate::hosts::common::replies::{as_markdown, without_nulls};
-use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{JobNews, Outcome, Tool};
-
-const TOOLS: ToolTable = &[
-    (&["bash", "powershell"], Shape::Shell("command")),
-    (&["view"], Shape::Read("path")),
-    (&["grep", "rg", "glob"], Shape::Search("pattern")),
-    (&["create", "edit", "apply_patch"], Shape::Edit("path")),
-    (&["read_bash", "read_powershell", "read_agent"], Shape::Wait),
-];
-/// How the error of a call begins if it was not allowed to run.
-const REFUSALS: [&str; 2] = ["The user rejected", "Permission denied and could not request"];
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -170,10 +159,7 @@ fn as_typed(prompt: &str) -> String {
 fn add_tool(call: &Call, decoded: &mut Decoded) {
     let ToolCall { timestamp, tool_name, tool_args } = call.read();
     let id = timestamp.as_ref();
-    // Before 1.0.81 the arguments are JSON inside a string. A patch is a string in every version.
-    let unpacked = serde_json::from_str(tool_args.text()).ok().filter(Value::is_object);
-    let input = unpacked.unwrap_or(tool_args);
-    let tool = tool(TOOLS, tool_name, &input);
+    let (tool, input) = called(tool_name, tool_args);
     match call.hook {
         Hook::PreTool => decoded.add_tool_starting(id, tool),
         Hook::PostTool => {
@@ -183,52 +169,7 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
         }
         _ => {
             let ToolFailure { error } = call.read();
-            let was_refused = REFUSALS.iter().any(|start| error.starts_with(start));
-            let tool =
-                if was_refused { tool.refused() } else { tool.ended(Outcome::Failed, error) };
-            decoded.add_tool_finished(id, tool);
+            decoded.add_tool_finished(id, failed(tool, error));
         }
     }
-}
-
-/// A command that exits with an error counts as a success. The last line has its exit code.
-fn returned(tool: Tool, result: &str) -> Tool {
-    if tool.shell.is_none() {
-        return tool.ended(Outcome::Ok, result);
-    }
-    let (output, last_line) = split_status(result);
-    match (exit_code(last_line), shell_id(last_line)) {
-        (Some(code), _) => tool.exited(code, output),
-        (None, Some(id)) => tool.left_running(id, output),
-        (None, None) => tool.ended(Outcome::Unknown, result),
-    }
-}
-
-/// What a tool that reads from a shell in the background, or stops one, has learnt.
-fn polled(name: &str, input: &Value, result: &str) -> Option<JobNews> {
-    let id = input["shellId"].as_str()?;
-    let (output, last_line) = split_status(result);
-    match name.split_once('_')? {
-        ("stop", _) => Some(JobNews::killed(id)),
-        ("read" | "write", _) => Some(JobNews::new(id, exit_code(last_line), output)),
-        _ => None,
-    }
-}
-
-fn split_status(result: &str) -> (&str, &str) {
-    let lines = result.trim_end();
-    lines.rsplit_once('\n').unwrap_or(("", lines))
-}
-
-/// From `<command started in background with shellId: s1>` or `<command with shellId: s1 is still
-/// running…>`.
-fn shell_id(line: &str) -> Option<&str> {
-    let (_, rest) = line.strip_prefix("<command ")?.split_once("shellId: ")?;
-    rest.split([' ', '>', ',']).next().map(|id| id.trim_end_matches('.'))
-}
-
-/// From a line such as `<exited with exit code 3>`.
-fn exit_code(line: &str) -> Option<i64> {
-    let (_, code) = line.strip_suffix('>')?.rsplit_once(" exit code ")?;
-    code.parse().ok()
 }

@@ -28,7 +28,7 @@ impl Transcripts for Copilot {
     }
 }
 
-fn sessions_folder(machine: &Machine) -> PathBuf {
+pub fn sessions_folder(machine: &Machine) -> PathBuf {
     Copilot.folder(machine).join("session-state")
 }
 

@@ -21,5 +21,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::SessionStart,
     payloads: &Cursor,
     transcripts: &Cursor,
+    history: &Cursor,
     setup: &Cursor,
 };

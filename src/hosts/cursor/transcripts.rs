@@ -7,8 +7,21 @@ use crate::config::machine::Machine;
 use crate::hosts::common::json::text_blocks;
 use crate::hosts::common::transcript::Transcript;
 use crate::hosts::common::{session_times, slug};
+use crate::hosts::history::{Header, History};
 use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
 use crate::model::hook::Hook;
+
+impl History for Cursor {
+    fn limit(&self) -> Option<&'static str> {
+        Some("saves tool calls without their results")
+    }
+
+    fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {
+        let row: serde_json::Value = serde_json::from_slice(row).ok()?;
+        let is_own = row["role"].is_string() && row["message"].is_object();
+        if is_own { Some(Header::default()) } else { None }
+    }
+}
 
 impl Transcripts for Cursor {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {

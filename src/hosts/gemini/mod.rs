@@ -1,8 +1,10 @@
 //! Gemini CLI: an extension folder of our own. The voice comes with the first prompt, since
 //! context from the start hook makes a resumed run drop what the user typed.
 
+mod history;
 mod payloads;
 mod setup;
+mod tools;
 mod transcripts;
 
 use super::Host;
@@ -22,5 +24,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::Prompt,
     payloads: &Gemini,
     transcripts: &Gemini,
+    history: &Gemini,
     setup: &Gemini,
 };

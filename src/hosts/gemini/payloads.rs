@@ -5,34 +5,18 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::tools::{called, polled, returned};
 use super::{Gemini, transcripts};
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::common::payloads::Prompt;
 use crate::hosts::common::replies::without_nulls;
-use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::{Delivery, Halts};
-use crate::model::tool::{JobNews, Outcome, Tool};
+use crate::model::tool::Outcome;
 use crate::util::hash::hash;
-
-const TOOLS: ToolTable = &[
-    (&["run_shell_command"], Shape::Shell("command")),
-    (&["read_file"], Shape::Read("file_path")),
-    (&["list_directory"], Shape::Read("dir_path")),
-    (&["grep_search", "glob"], Shape::Search("pattern")),
-    (&["replace", "write_file"], Shape::Edit("file_path")),
-    (&["read_background_output", "list_background_processes"], Shape::Wait),
-];
-/// The lines that the host appends to a command's output, last first.
-const TRAILERS: [&str; 4] =
-    ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: "];
-const BACKGROUND_STARTS: [&str; 2] =
-    ["Command moved to background", "Command is running in background"];
-/// What `timeout` exits with. The host gives none when it ends a command that took too long.
-const EXIT_CODE_OF_TIMEOUT: i64 = 124;
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -148,7 +132,7 @@ impl Payloads for Gemini {
 fn add_tool(call: &Call, decoded: &mut Decoded) {
     let ToolCall { timestamp, tool_name, tool_input } = call.read();
     let id = timestamp.as_ref();
-    let tool = tool(TOOLS, tool_name, &tool_input);
+    let tool = called(tool_name, &tool_input);
     if call.hook == Hook::PreTool {
         decoded.add_tool_starting(id, tool);
         return;
@@ -164,57 +148,4 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
         decoded.add_job_news(polled(tool_name, &tool_input, &content));
         decoded.route.delivery = Delivery::History;
     }
-}
-
-fn returned(tool: Tool, content: &str) -> Tool {
-    let content =
-        content.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>");
-    let mut body = content.trim();
-    if tool.shell.is_none() {
-        return tool.ended(Outcome::Ok, body);
-    }
-    if body.starts_with("Command was cancelled by user") {
-        return tool.ended(Outcome::Interrupted, "");
-    }
-    let is_in_background = BACKGROUND_STARTS.iter().any(|start| body.starts_with(start));
-    if is_in_background {
-        let pid = body.split_once("PID: ").map_or("", |(_, rest)| leading_digits(rest));
-        return tool.left_running(pid, "");
-    }
-    let timed_out = body.starts_with("Command was automatically cancelled");
-    let mut code = if timed_out { EXIT_CODE_OF_TIMEOUT } else { 0 };
-    for trailer in TRAILERS {
-        if let Some((before, last_line)) = body.rsplit_once('\n')
-            && let Some(value) = last_line.strip_prefix(trailer)
-        {
-            body = before;
-            if matches!(trailer, "Signal: " | "Exit Code: ") {
-                code = value.parse().unwrap_or(-1);
-            }
-        }
-    }
-    let output = body.strip_prefix("Output: ").unwrap_or(body);
-    tool.exited(code, if output == "(empty)" { "" } else { output })
-}
-
-/// One tool gives a background command's output, and another its exit code.
-fn polled(name: &str, input: &Value, content: &str) -> Vec<JobNews> {
-    match name {
-        "read_background_output" => vec![JobNews::new(&input["pid"].to_string(), None, content)],
-        "list_background_processes" => content.lines().filter_map(listed_end).collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// From a line such as ``- [PID 7] EXITED: `make test` (Exit Code: 2)``.
-fn listed_end(line: &str) -> Option<JobNews> {
-    let (pid, rest) = line.strip_prefix("- [PID ")?.split_once("] EXITED")?;
-    match rest.rsplit_once("(Exit Code: ") {
-        Some((_, code)) => Some(JobNews::new(pid, Some(leading_digits(code).parse().ok()?), "")),
-        None => Some(JobNews::killed(pid)),
-    }
-}
-
-fn leading_digits(text: &str) -> &str {
-    text.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default()
 }

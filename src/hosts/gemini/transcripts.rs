@@ -15,7 +15,7 @@ use crate::model::event::Event;
 use crate::util::files;
 
 /// The host's own answer to a summary, which it writes into the history after each compression.
-const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
+pub const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
 
 impl Transcripts for Gemini {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {

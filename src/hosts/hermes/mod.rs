@@ -22,5 +22,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::Prompt,
     payloads: &Hermes,
     transcripts: &Hermes,
+    history: &Hermes,
     setup: &Hermes,
 };

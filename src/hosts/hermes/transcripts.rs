@@ -11,9 +11,16 @@ use crate::config::machine::Machine;
 use crate::config::voice::MARK;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::common::session_times;
+use crate::hosts::history::History;
 use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
 use crate::model::event::{Event, Loss};
 use crate::util::hash::hash;
+
+impl History for Hermes {
+    fn limit(&self) -> Option<&'static str> {
+        Some("keeps its sessions in a database")
+    }
+}
 
 impl Transcripts for Hermes {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {

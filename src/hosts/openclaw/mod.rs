@@ -29,5 +29,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::Prompt,
     payloads: &OpenClaw,
     transcripts: &OpenClaw,
+    history: &OpenClaw,
     setup: &OpenClaw,
 };

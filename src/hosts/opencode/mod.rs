@@ -1,7 +1,9 @@
 //! OpenCode: one JavaScript file in its plugins folder. The voice goes into the system prompt.
 
+mod history;
 mod payloads;
 mod setup;
+mod tools;
 mod transcripts;
 
 use super::Host;
@@ -27,5 +29,6 @@ pub static HOST: Host = Host {
     primes_at: Hook::System,
     payloads: &OpenCode,
     transcripts: &OpenCode,
+    history: &OpenCode,
     setup: &OpenCode,
 };

@@ -4,22 +4,15 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::OpenCode;
+use super::tools::{called, returned, threw};
 use crate::hosts::common::json::{OrEmpty, given, output_text, text_blocks};
 use crate::hosts::common::replies::for_shim;
-use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{Outcome, Tool};
 
-const TOOLS: ToolTable = &[
-    (&["bash"], Shape::Shell("command")),
-    (&["read"], Shape::Read("filePath")),
-    (&["grep", "glob"], Shape::Search("pattern")),
-    (&["edit", "write", "apply_patch"], Shape::Edit("filePath")),
-];
 /// How the system prompts of the host's own side requests begin.
 const SIDE_REQUESTS: [&str; 2] = ["You are a title generator", "You are a context summarization"];
 
@@ -148,11 +141,14 @@ impl Payloads for OpenCode {
             Hook::PreTool => {
                 let ToolCall { call_id, tool: name } = call.read::<Input<_>>().input;
                 let Arguments { args } = call.read::<Output<_>>().output;
-                decoded.add_tool_starting(call_id.as_ref(), tool(TOOLS, name, &args));
+                decoded.add_tool_starting(call_id.as_ref(), called(name, &args));
             }
             Hook::PostTool | Hook::PostToolFailure => {
                 match &event.properties.part {
-                    Some(part) => decoded.add_tool_finished(part.call_id.as_ref(), threw(part)),
+                    Some(ToolPart { call_id, tool, state }) => {
+                        let tool = threw(called(tool, &state.input), state.error);
+                        decoded.add_tool_finished(call_id.as_ref(), tool);
+                    }
                     None => add_result(call, &mut decoded),
                 }
                 decoded.route.delivery = Delivery::History;
@@ -198,33 +194,8 @@ fn add_result(call: &Call, decoded: &mut Decoded) {
     let ToolCall { call_id, tool: name } = call.read::<Input<_>>().input;
     let Arguments { args } = call.read::<Input<_>>().input;
     let result: Value = call.read::<Output<_>>().output;
-    let tool = tool(TOOLS, name, &args);
     // An MCP tool's result has `content` instead.
     let output = output_text(result.get("output").unwrap_or(&result["content"]));
-    let tool = match result["metadata"].get("exit").map(Value::as_i64) {
-        Some(Some(code)) => {
-            tool.exited(code, output.strip_prefix("(no output)").unwrap_or(&output))
-        }
-        // A command that was ended, by the user or by a timeout, has a null exit code.
-        Some(None) if output.contains("User aborted") => tool.ended(Outcome::Interrupted, &output),
-        Some(None) => tool.ended(Outcome::Failed, &output),
-        // The host calls this tool in place of one whose arguments it rejects.
-        None if name == "invalid" => tool.ended(Outcome::Failed, &output),
-        None => tool.ended(Outcome::Ok, &output),
-    };
+    let tool = returned(called(name, &args), result["metadata"].get("exit"), &output);
     decoded.add_tool_finished(call_id.as_ref(), tool);
-}
-
-fn threw(part: &ToolPart) -> Tool {
-    let error = part.state.error;
-    let tool = tool(TOOLS, part.tool, &part.state.input);
-    if error.starts_with("The user rejected permission")
-        || error.starts_with("The user has specified a rule")
-    {
-        tool.refused()
-    } else if error.starts_with("Tool execution aborted") {
-        tool.ended(Outcome::Interrupted, error)
-    } else {
-        tool.ended(Outcome::Failed, error)
-    }
 }

@@ -1,0 +1,89 @@
+//! A session's transcript, together with those of its subagents.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::config::machine::Machine;
+use crate::hosts::history::Saved;
+use crate::util::error::{IoContext, Result};
+
+/// Ends a cycle of sessions that name each other as parents.
+const MAX_DEPTH: usize = 16;
+
+pub struct Family {
+    pub main: Saved,
+    /// In the order in which they began.
+    pub subagents: Vec<Saved>,
+}
+
+impl Family {
+    pub fn of(transcript: &Path) -> Result<Self> {
+        let main = Saved::open(transcript)?;
+        let path = std::path::absolute(transcript).trying("read", transcript)?;
+        let mut all = vec![main.clone()];
+        for near in main.host.history.files_near(&path) {
+            if let Ok(Some(saved)) = Saved::open_as(&[main.host], &near)
+                && saved.header.parent.is_some()
+                && saved.header.id != main.header.id
+            {
+                all.push(saved);
+            }
+        }
+        // It is read as a session of its own even if it is a subagent's.
+        all[0].header.parent = None;
+        let subagents = Self::group(all).swap_remove(0).subagents;
+        Ok(Self { main, subagents })
+    }
+
+    /// A subagent whose parent is not among them is a session of its own. The order is kept.
+    pub fn group(all: Vec<Saved>) -> Vec<Self> {
+        let mut by_id = HashMap::new();
+        for (index, saved) in all.iter().enumerate().rev() {
+            by_id.insert((saved.host.name, saved.header.id.as_str()), index);
+        }
+        let parent_of = |index: &usize| {
+            let Saved { host, header, .. } = &all[*index];
+            by_id.get(&(host.name, header.parent.as_deref()?)).copied()
+        };
+        let mut roots = Vec::new();
+        for index in 0..all.len() {
+            let line = std::iter::successors(Some(index), parent_of).take(MAX_DEPTH);
+            roots.push(line.last().filter(|root| parent_of(root).is_none()).unwrap_or(index));
+        }
+
+        let mut mains = Vec::new();
+        let mut subagents: HashMap<usize, Vec<Saved>> = HashMap::new();
+        for (index, saved) in all.into_iter().enumerate() {
+            if roots[index] == index {
+                mains.push((index, saved));
+            } else {
+                subagents.entry(roots[index]).or_default().push(saved);
+            }
+        }
+        let mut families = Vec::new();
+        for (index, main) in mains {
+            let mut subagents = subagents.remove(&index).unwrap_or_default();
+            subagents.sort_by_key(|saved| saved.header.began);
+            families.push(Self { main, subagents });
+        }
+        families
+    }
+
+    /// The repository that it ran in, as a hook would have found it, or else its folder.
+    pub fn project(&self, machine: &Machine) -> PathBuf {
+        let folder = &self.main.header.folder;
+        if folder.is_absolute() && folder.is_dir() {
+            machine.project_of(folder)
+        } else {
+            folder.clone()
+        }
+    }
+
+    pub fn into_members(self) -> Vec<Saved> {
+        std::iter::once(self.main).chain(self.subagents).collect()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.main.bytes + self.subagents.iter().map(|saved| saved.bytes).sum::<u64>()
+    }
+}

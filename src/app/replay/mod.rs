@@ -1,0 +1,123 @@
+//! Plays a host's own transcript through the engine, for the records that a journal would have had.
+
+mod family;
+mod merge;
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+
+pub use family::Family;
+use tempfile::NamedTempFile;
+
+use crate::config::machine::Machine;
+use crate::config::settings::{Layers, Settings};
+use crate::config::voice::Voice;
+use crate::engine::{Background, Config, Input, Session};
+use crate::hosts::history::Entry;
+use crate::model::event::Event;
+use crate::model::record::Record;
+use crate::model::route::Route;
+use crate::util::error::{Error, IoContext, Result};
+
+pub struct Replay<'a> {
+    machine: &'a Machine,
+    family: &'a Family,
+    pub project: PathBuf,
+    layers: Layers,
+}
+
+/// What an entry of the transcript led to.
+pub struct Played<'a> {
+    /// As in `Entry`.
+    pub identity: Option<u64>,
+    pub interrupted: bool,
+    pub records: Vec<Record>,
+    pub session: &'a Session,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(machine: &'a Machine, family: &'a Family) -> Self {
+        let project = family.project(machine);
+        let is_here = project.is_absolute() && project.is_dir();
+        let mut layers = Layers::load(machine, if is_here { Some(&project) } else { None });
+        // The user asked for this report, and nothing of it is stored, so the switches do not apply.
+        layers.settings = Settings { enabled: true, journal: true, ..layers.settings };
+        Self { machine, family, project, layers }
+    }
+
+    /// Today's rules were not in force then, so a session's own story leaves them out.
+    pub fn without_rules(mut self) -> Self {
+        self.layers.rules.clear();
+        self
+    }
+
+    pub fn has_rules(&self) -> bool {
+        !self.layers.rules.is_empty()
+    }
+
+    /// Returns a warning for each file that was not read in full. `progress` counts bytes.
+    pub fn play(&self, progress: &AtomicU64, mut take: impl FnMut(Played)) -> Result<Vec<Error>> {
+        let Layers { settings, project_checks, rules, .. } = &self.layers;
+        let main = &self.family.main;
+        let config = Config {
+            settings,
+            voice: &Voice::new(&self.machine.store, settings),
+            host: main.host.name,
+            abilities: main.host.abilities,
+            project: &self.project,
+            project_checks,
+            rules,
+            home: &self.machine.home,
+            own_folder: &self.machine.store.root,
+            settings_fault: None,
+            background: &Background::default,
+        };
+        let folder = main.header.folder.to_string_lossy();
+        let mut session = Session::new(&main.header.id);
+        merge::for_each_entry(self.family, progress, |entry| {
+            let Entry { time, event, subagent, identity } = entry;
+            let interrupted = matches!(event, Event::TurnEnded { interrupted: true });
+            let mut input =
+                Input { time, subagent, folder: Some(folder.to_string()), ..Input::default() };
+            // A rule is held against a call before it runs.
+            if let Event::ToolFinished(tool) = &event
+                && !rules.is_empty()
+            {
+                input.events.push(Event::ToolStarting(tool.clone()).into());
+            }
+            input.events.push(event.into());
+            // The default route reaches no model, so nothing is said.
+            let records = session.apply(&config, Route::default(), &input).records;
+            take(Played { identity, interrupted, records, session: &session });
+        })
+    }
+}
+
+/// The journal that a session would have had. The file is deleted when this is dropped.
+pub struct Journal {
+    pub file: NamedTempFile,
+    pub warnings: Vec<Error>,
+}
+
+pub fn journal(machine: &Machine, transcript: &Path) -> Result<Journal> {
+    let family = Family::of(transcript)?;
+    let file = NamedTempFile::new().trying("write in", &std::env::temp_dir())?;
+    let mut out = BufWriter::new(file.as_file());
+    let mut written = Ok(0);
+    let replay = Replay::new(machine, &family).without_rules();
+    let warnings = replay.play(&AtomicU64::default(), |played| {
+        for record in played.records {
+            if let Ok(count) = written {
+                let line = serde_json::to_string(&record).unwrap_or_default();
+                written = writeln!(out, "{line}").map(|()| count + 1);
+            }
+        }
+    })?;
+    out.flush().trying("write", file.path())?;
+    drop(out);
+    if written.trying("write", file.path())? == 0 {
+        return Err(Error::in_file(transcript, "nothing was said or done in this session"));
+    }
+    Ok(Journal { file, warnings })
+}
