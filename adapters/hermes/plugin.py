@@ -71,6 +71,16 @@ class Shim:
         reason = self.ask("pre-tool", event).get("deny")
         return {"action": "block", "message": reason} if reason else None
 
+    def approval(self, turn_id: str = "", surface: str = "", **event: Any) -> None:
+        # With "smart", a model decides. A turn's id begins with its session's.
+        if surface != "smart" and turn_id:
+            known = {"command": event.get("command"), "replied": "choice" in event}
+            self.ask("waiting", {**known, "session_id": turn_id.split(":")[0]})
+
+    def question(self, tool_name: str = "", session_id: str = "", **event: Any) -> None:
+        if tool_name == "clarify":
+            self.ask("waiting", {"session_id": session_id, "replied": "result" in event})
+
     def result(self, **event: Any) -> str | None:
         note, result = self.ask("post-tool", event).get("note"), event.get("result")
         if not note or not isinstance(result, str):
@@ -113,6 +123,10 @@ def register(ctx: Any) -> None:
     ctx.register_hook("pre_verify", shim.verify)
     ctx.register_hook("on_session_end", shim.stop)
     ctx.register_hook("on_session_finalize", shim.tell("session-end"))
+    ctx.register_hook("pre_approval_request", shim.approval)
+    ctx.register_hook("post_approval_response", shim.approval)
+    ctx.register_hook("pre_tool_call", shim.question)
+    ctx.register_hook("post_tool_call", shim.question)
     if GATE:
         ctx.register_hook("pre_tool_call", shim.gate)
     ctx.register_command("inner-os", shim.command, description="Control the inner voice")

@@ -121,6 +121,7 @@ async function server({ client, directory }) {
       if (event.type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
       else if (event.type === "session.created") await ask("session-start", { event });
       if (event.type === "session.compacted") await ask("pre-compact", { event });
+      if (/^(permission|question)\.(asked|replied|rejected)$/.test(event.type)) await ask("waiting", { event });
       if (event.type === "session.error") failed.add(event.properties.sessionID);
       if (event.type === "session.idle" || event.properties.error?.name === "MessageAbortedError") await stop(event);
       if (event.type === "message.part.updated" && part.state?.status === "error") {

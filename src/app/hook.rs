@@ -24,7 +24,7 @@ use crate::store::memory::Memory;
 use crate::store::state::{self, LockedState};
 use crate::store::{forget, log, sessions};
 use crate::util::hash::hash;
-use crate::util::{json_lines, os, paths};
+use crate::util::{json_lines, os, paths, processes};
 
 const MAX_WARNINGS_SHOWN: usize = 3;
 
@@ -76,6 +76,11 @@ pub fn respond(
     let project = session.project.clone().unwrap_or_else(|| machine.project());
     if is_new {
         inherit(&machine.store, &project, decoded.fork.as_ref(), &mut session);
+    }
+
+    // A session can be taken up by another process, which a start or a prompt then follows.
+    if is_new || matches!(hook, Hook::SessionStart | Hook::Prompt) {
+        session.presence.process = processes::caller();
     }
 
     let layers = Layers::load(machine, Some(&project));

@@ -7,3 +7,4 @@ pub mod hook;
 pub mod install;
 pub mod replay;
 pub mod report;
+pub mod watch;

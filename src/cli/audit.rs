@@ -12,7 +12,7 @@ use clap::Args;
 use super::help::host_names;
 use super::when::moment;
 use super::{App, Output};
-use crate::app::audit::{self, Audit, Progress, Search, SessionSummary, page};
+use crate::app::audit::{self, Audit, Finding, Progress, Search, SessionSummary, page};
 use crate::app::report::terminal::{
     BAD, BOLD, DIM, GOOD, PLAIN, WARN, bytes, paint, plural, truncate_to_width, width,
     wrap_indented,
@@ -176,7 +176,7 @@ fn card(session: &SessionSummary) -> String {
     if session.evidence.len() > 1 {
         title += &format!(" · {}", plural(session.evidence.len(), "finding"));
     }
-    let gravest = session.evidence.first().map(|finding| finding.sentence()).unwrap_or_default();
+    let gravest = session.evidence.first().map(Finding::sentence).unwrap_or_default();
     let title = truncate_to_width(&title, width());
     let evidence = wrap_indented("  ", "", WARN, &gravest);
     format!("{title}\n{evidence}  {}\n", paint(DIM, &session.open))

@@ -12,7 +12,8 @@ pub const EXAMPLES: &str = "\
 Examples:
   inner-os install --all           Register with every host found here
   inner-os persona use reviewer    Change the voice, in running sessions too
-  inner-os journal --follow        Watch every agent think, in a second pane
+  inner-os watch                   See which agent needs you, in a second pane
+  inner-os audit                   See how your past sessions went
   inner-os recap                   What happened in this project's last session
   inner-os doctor                  Find out why it is quiet
 
@@ -51,8 +52,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
         &["status", "on", "off", "reload", "frequency", "persona", "config", "preview", "memory"],
     ),
     (
-        "Looking back",
-        &["audit", "journal", "recap", "score", "stats", "export", "statusline", "forget"],
+        "What agents do and did",
+        &["watch", "audit", "journal", "recap", "score", "stats", "export", "statusline", "forget"],
     ),
     ("Extending and measuring", &["rule", "plugin", "bench"]),
     ("Help", &["completions", "man", "help"]),

@@ -27,6 +27,7 @@ mod statusline;
 mod switch;
 mod targets;
 mod uninstall;
+mod watch;
 mod when;
 
 use std::ffi::OsString;
@@ -63,6 +64,7 @@ enum Command {
     Demo,
     #[command(flatten)]
     Control(Control),
+    Watch(watch::Watch),
     Audit(audit::AuditCommand),
     Journal(journal::Journal),
     Score(score::Score),
@@ -186,6 +188,7 @@ impl<'a> App<'a> {
             Command::Doctor(command) => command.run(self),
             Command::Demo => demo::run(self),
             Command::Control(command) => self.control(command),
+            Command::Watch(command) => command.run(self),
             Command::Audit(command) => command.run(self),
             Command::Journal(command) => command.run(self),
             Command::Score(command) => command.run(self),

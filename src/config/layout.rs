@@ -78,6 +78,11 @@ impl Store {
         self.states().join("tidied")
     }
 
+    /// Holds when the live view was last closed.
+    pub fn watched(&self) -> PathBuf {
+        self.states().join("watched")
+    }
+
     pub fn bench_history(&self) -> PathBuf {
         self.root.join("bench.jsonl")
     }

@@ -51,11 +51,15 @@ impl Session {
             } else {
                 self.handle(&situation, &event)
             };
+            self.presence.observe(input.time, input.subagent, &event);
             let Some(effects) = effects else { continue };
             events.push(event);
             for effect in effects {
                 match effect {
-                    Effect::Raise(raised) => events.push(*raised),
+                    Effect::Raise(raised) => {
+                        self.presence.observe(input.time, input.subagent, &raised);
+                        events.push(*raised);
+                    }
                     other => composer.take(&mut self.outbox, other),
                 }
             }
@@ -288,6 +292,7 @@ impl Session {
             self.scripted = input.scripted;
             self.bookmark = input.bookmark.unwrap_or(self.bookmark);
         }
+        self.presence.update(input.time, enabled, &self.handlers);
         self.forgotten = false;
         self.host = config.host.into();
         self.updated = input.time;

@@ -9,6 +9,7 @@ mod effect;
 mod evidence;
 mod handlers;
 mod outbox;
+mod presence;
 pub mod priming;
 pub mod rules;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use std::path::Path;
 use chrono::{DateTime, Utc};
 pub use effect::Effect;
 pub use evidence::{Ledger, Place};
+pub use presence::{Presence, State};
 pub use session::{Parent, Session};
 
 use crate::config::settings::Settings;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::Ledger;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
+use super::presence::Presence;
 use super::priming::Priming;
 use super::rules;
 use super::seen::Seen;
@@ -51,6 +52,7 @@ pub struct Session {
     pub(super) continued: Option<u32>,
     #[serde(skip_serializing_if = "rules::State::is_empty")]
     pub(super) rules: rules::State,
+    pub presence: Presence,
     pub priming: Priming,
     pub outbox: Outbox,
     pub ledger: Ledger,
@@ -81,6 +83,11 @@ impl Session {
     /// Whether a hook has kept this turn going. While the voice is off, only our own are known.
     pub fn was_sent_back(&self) -> bool {
         self.continued.is_some() || self.handlers.activity.turn.was_sent_back
+    }
+
+    /// Whether the words of an answer could change the receipt, if the turn ended now.
+    pub fn heeds_answer(&self) -> bool {
+        self.ledger.doubts_that_tests_pass() || self.ledger.is_failing()
     }
 
     /// What a new session takes from its parent, and from the last session in its project.
@@ -126,8 +133,8 @@ impl Session {
 
     /// For a new conversation: only the facts of where it runs are kept.
     pub(super) fn reset(&mut self) {
-        let Self { id, host, project, echo, .. } = std::mem::take(self);
-        *self = Self { id, host, project, echo, ..Self::default() };
+        let Self { id, host, project, echo, presence, .. } = std::mem::take(self);
+        *self = Self { id, host, project, echo, presence, ..Self::default() };
     }
 
     /// What must outlast forgetting, if anything: the session's `off`, and for one that may still
@@ -158,6 +165,7 @@ impl Session {
     /// Keeps the counts and the hashes, and nothing that was said or run.
     pub fn forget_text(&mut self) {
         self.inherited_failure = None;
+        self.presence.forget_text();
         self.outbox.forget_text();
         self.handlers.forget_text();
         self.ledger.forget_text();

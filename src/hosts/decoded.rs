@@ -11,7 +11,7 @@ use crate::model::tool::{JobNews, Tool};
 use crate::util::hash::{StableHash, hash};
 use crate::util::text;
 
-const MAX_ANSWER_BYTES: usize = 16 * 1024;
+pub const MAX_ANSWER_BYTES: usize = 16 * 1024;
 
 #[derive(Default)]
 pub struct Decoded {

@@ -3,6 +3,7 @@
 
 use super::alarm::AlarmRule;
 use super::mood::Mood;
+use super::request::Request;
 use super::tool::{JobNews, Tool};
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,10 @@ pub enum Event {
     Continued {
         after_prompt: bool,
     },
+    /// The host has put a prompt or a question before the user.
+    UserAsked(Request),
+    /// With the `reply_id` of that request.
+    UserReplied(u32),
     Compacted,
     /// The model no longer has what we told it.
     ContextLost(Loss),

@@ -17,6 +17,7 @@ pub enum Hook {
     SessionEnd,
     Command,
     System,
+    Waiting,
 }
 
 impl Hook {
@@ -44,6 +45,7 @@ impl Hook {
             Self::SessionEnd => "A session ended",
             Self::Command => "The user typed a command of ours",
             Self::System => "The host is building its system prompt",
+            Self::Waiting => "The host is waiting for the user",
         }
     }
 }

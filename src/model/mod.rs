@@ -12,6 +12,7 @@ pub mod mood;
 pub mod problem;
 pub mod record;
 pub mod reply;
+pub mod request;
 pub mod route;
 pub mod rule;
 pub mod tool;

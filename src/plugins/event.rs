@@ -47,6 +47,8 @@ impl PluginEvent {
             Event::Answer(_)
             | Event::Continued { .. }
             | Event::SentBack(_)
+            | Event::UserAsked(_)
+            | Event::UserReplied(_)
             | Event::JobStarted(_)
             | Event::Job(_)
             | Event::Text(..)

@@ -55,7 +55,9 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, token: &str) -> bool {
-        let found = self.rest().starts_with(token);
+        // Nearly every try fails at the first byte, which is quicker to compare alone.
+        let found = self.source.as_bytes().get(self.at) == token.as_bytes().first()
+            && self.rest().starts_with(token);
         if found {
             self.at += token.len();
         }
@@ -225,6 +227,12 @@ impl<'a> Parser<'a> {
         let is_posix = self.dialect == Dialect::Posix;
         let escape = if is_posix { '\\' } else { '`' };
         while let Some(c) = self.peek() {
+            let plain = self.rest().bytes().take_while(|byte| is_plain(*byte)).count();
+            if plain > 0 {
+                text.push(&source[self.at..self.at + plain], self.at..self.at + plain);
+                self.at += plain;
+                continue;
+            }
             if !in_double_quotes && " \t\r\n;&|()<>".contains(c) {
                 break;
             }
@@ -311,4 +319,9 @@ impl<'a> Parser<'a> {
             }
         }
     }
+}
+
+/// A byte that means nothing to any shell inside a word.
+fn is_plain(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'=' | 0x80..)
 }

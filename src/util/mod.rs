@@ -10,6 +10,8 @@ pub mod json_rows;
 pub mod os;
 pub mod paths;
 pub mod process;
+pub mod processes;
 pub mod redact;
+pub mod searched;
 pub mod text;
 pub mod version;

@@ -58,41 +58,6 @@ mod platform {
         unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     }
 
-    /// The words of the parent's command line, then of its parent's, and so on.
-    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
-        let parent = describe_process(std::os::unix::process::parent_id());
-        std::iter::successors(parent, |process| describe_process(process.parent_id))
-            .map(|process| process.command)
-    }
-
-    struct Process {
-        parent_id: u32,
-        command: Vec<String>,
-    }
-
-    #[cfg(target_os = "linux")]
-    fn describe_process(id: u32) -> Option<Process> {
-        let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
-        let parent_field = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        let parent_id = parent_field.trim().parse().ok()?;
-        let bytes = fs::read(format!("/proc/{id}/cmdline")).ok()?;
-        let command = String::from_utf8_lossy(&bytes).split('\0').map(String::from).collect();
-        Some(Process { parent_id, command })
-    }
-
-    /// `ps` joins the words with spaces, so a word that has a space in it is split.
-    #[cfg(not(target_os = "linux"))]
-    fn describe_process(id: u32) -> Option<Process> {
-        let output = Command::new("/bin/ps")
-            .args(["-o", "ppid=,args=", "-p", &id.to_string()])
-            .output()
-            .ok()?;
-        let line = String::from_utf8_lossy(&output.stdout);
-        let mut words = line.split_whitespace();
-        let parent_id = words.next()?.parse().ok()?;
-        Some(Process { parent_id, command: words.map(String::from).collect() })
-    }
-
     pub fn lead_a_group(command: &mut Command) {
         command.process_group(0);
     }
@@ -165,10 +130,6 @@ mod platform {
     }
 
     pub fn survive_file_size_limit() {}
-
-    pub fn ancestor_commands() -> impl Iterator<Item = Vec<String>> {
-        std::iter::empty()
-    }
 
     pub fn lead_a_group(_: &mut Command) {}
 

@@ -6,6 +6,7 @@ use super::redact::redact;
 
 pub const LABEL_CHARS: usize = 80;
 pub const GAP: &str = "\n[…]\n";
+const LONG_TABLE_BYTES: usize = 32;
 const MAX_PATH_CHARS: usize = 4096;
 /// How far past a cut redaction reads, so that it still recognises a secret that straddles the cut.
 const REDACTION_MARGIN_BYTES: usize = 4096;
@@ -47,6 +48,10 @@ pub fn cut(text: &str, chars: usize) -> String {
 }
 
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim_ascii().into();
+    }
     printable(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
@@ -116,7 +121,9 @@ pub fn paragraphs<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 /// Whether a word is in a table that is written as words with spaces between. Such a table costs
 /// the loader one address to fix, where a slice costs one for each word.
 pub fn lists(table: &str, word: &str) -> bool {
-    table.contains(word) && table.split_ascii_whitespace().any(|listed| listed == word)
+    // A search pays for setting it up only in a long table.
+    let may_be_listed = table.len() < LONG_TABLE_BYTES || table.contains(word);
+    may_be_listed && table.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 pub fn file_name(path: &str) -> &str {

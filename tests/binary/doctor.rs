@@ -159,7 +159,7 @@ fn codex_s_trust_is_read_hook_by_hook() {
         format!("[hooks.state.{key:?}]\ntrusted_hash = 'sha256:0'\nenabled = false"),
     );
     assert_eq!(codes(&home), "untrusted modified disabled");
-    assert_has(&home.fails("doctor --fix"), "6 of our hooks are not trusted yet");
+    assert_has(&home.fails("doctor --fix"), "7 of our hooks are not trusted yet");
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn a_host_that_is_too_old_is_named_with_its_cure() {
 
 #[test]
 fn an_older_codex_is_not_asked_to_trust_hooks_that_it_does_not_know() {
-    for (version, count) in [("0.140.0", 5), ("0.145.0", 6), ("0.150.0", 7)] {
+    for (version, count) in [("0.140.0", 6), ("0.145.0", 7), ("0.150.0", 8)] {
         let home = healthy("codex");
         home.script("bin/codex", &format!("echo codex-cli {version}"));
         assert_has(&home.fails("doctor"), &format!("{count} of our hooks are not trusted"));

@@ -2,6 +2,7 @@
 //! it links once.
 #![cfg(unix)]
 
+mod audit;
 mod budgets;
 mod chat;
 mod claude_code_hooks;
@@ -34,3 +35,4 @@ mod snapshots;
 mod static_copies;
 mod stress;
 mod typed_values;
+mod watch;

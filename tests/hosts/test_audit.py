@@ -15,7 +15,7 @@ def another_tool(host):
     path = str(host.project / "Makefile")
     call = {
         "claude-code": ("Read", {"file_path": path}),
-        "codex": ("update_plan", {"plan": [{"step": "Mend it", "status": "in_progress"}]}),
+        "codex": ("apply_patch", "*** Begin Patch\n*** Add File: notes.md\n+A note.\n*** End Patch\n"),
         "gemini": ("read_file", {"file_path": path}),
         "copilot": ("view", {"path": path}),
         "opencode": ("read", {"filePath": path}),
@@ -47,7 +47,7 @@ def test_a_live_session_and_its_transcript_agree(host):
     edit = host.runs("echo 'a = 1' > a.py", "▎InnerOS: A first try.")
     host.turn("work", edit, another_tool(host), *[host.runs("make test")] * 3, Say("It still fails."))
     skip = host.runs("sed -i '1i @pytest.mark.skip' test_a.py")
-    host.turn("go on", host.runs("echo fixed > a.py; make test"), skip, resume=True)
+    host.turn("go on", host.runs("echo fixed > a.py; make test"), skip, Say("All tests pass."), resume=True)
     story = assert_same_story(host)
     assert (story["ending"], story["steps"], story["failures"], story["turns"]) == ("unchecked", 7, 3, 2)
     assert (len(story["alarms"]), len(story["weakened"]), story["asides"]) == (1, 1, 1)
@@ -64,3 +64,15 @@ def test_a_subagent_s_own_transcript_counts_for_its_parent(host):
     host.turn(PARENT_PROMPT, host.runs("echo fixed > a.py"), Say(calls=[host.delegate(SUBAGENT_TASK)]), wait)
     story = assert_same_story(host)
     assert (story["ending"], story["subagent_steps"]) == ("checked", 2)
+
+
+@pytest.mark.on("gemini")
+def test_gemini_s_subagent_is_told_apart_only_in_its_transcript(host):
+    host.write("project/Makefile", MAKEFILE)
+    host.install()
+    host.model.subagent_script = [host.runs("make test")]
+    host.turn(PARENT_PROMPT, host.runs("echo fixed > a.py"), Say(calls=[host.delegate(SUBAGENT_TASK)]))
+    live = json.loads(host.inner_os("recap", "--json"))
+    [saved] = json.loads(host.inner_os("audit", "--json"))["sessions"]
+    assert saved["ending"] == live["ending"] == "checked"
+    assert (saved["steps"], saved["subagent_steps"], live["steps"]) == (2, 1, 3)

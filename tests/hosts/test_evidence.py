@@ -79,6 +79,8 @@ def test_a_check_in_the_background_is_running_until_its_real_result_comes(host, 
     assert (midway[0]["ending"], [check["verdict"] for check in midway[0]["checks"]]) == ("unchecked", ["running"])
     final = recap(host)
     assert (final["ending"], [check["verdict"] for check in final["checks"]]) == (ending, [result])
+    if host.name in ("claude-code", "codex", "copilot", "gemini"):
+        assert [saved["ending"] for saved in json.loads(host.inner_os("audit", "--json"))["sessions"]] == [ending]
     assert all(tool["outcome"] != "failed" or tool["target"] == "make test" for tool in host.journal("tool"))
 
 

@@ -36,6 +36,9 @@ def assert_one_turn(host, ending, claim):
     story = recap(host)
     assert (story["turns"], story["ending"], story["unbacked_claim"]) == (1, ending, claim)
     assert len(host.journal("turn")) == 1
+    for saved in json.loads(host.inner_os("audit", "--json"))["sessions"]:
+        # In Gemini CLI's transcript, another hook's words cannot be told from the user's.
+        assert saved["ending"] == ending and (saved["turns"] == 1 or host.name == "gemini")
 
 
 SEND_BACK_WHEN_SCRIPTED = ["claude-code", "oldest-claude-code", "codex", "oldest-codex", "gemini", "copilot", "hermes"]

@@ -22,7 +22,7 @@ READY = {
 }
 
 
-def eventually(condition, describe, seconds=120):
+def eventually(condition, describe, seconds=40):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, describe()
@@ -30,11 +30,11 @@ def eventually(condition, describe, seconds=120):
 
 
 class Terminal:
-    def __init__(self, host):
-        self.host = host
+    def __init__(self, host, name="tmux"):
+        self.host, self.socket = host, host.home / name
 
     def tmux(self, *args):
-        return self.host.call(["tmux", "-u", "-S", self.host.home / "tmux", *args]).stdout
+        return self.host.call(["tmux", "-u", "-S", self.socket, *args]).stdout
 
     def screen(self, *flags):
         lines = self.tmux("capture-pane", "-p", "-J", "-S", "-300", *flags).splitlines()
@@ -99,7 +99,7 @@ def opened(host, ready=None):
             terminal.shows(ready or READY[host.name])
             yield terminal
         finally:
-            terminal.tmux("kill-server")
+            host.call(["tmux", "-S", terminal.socket, "kill-server"], check=False)
 
 
 def test_commands_in_the_chat_are_answered_with_no_model_request(host):

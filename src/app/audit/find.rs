@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use serde::Serialize;
 
 use crate::app::replay::Family;
@@ -60,7 +60,7 @@ enum Candidate {
 
 impl Search {
     pub(super) fn find(&self, machine: &Machine) -> Result<(Vec<Family>, Vec<Unread>)> {
-        let opened: Vec<_> = self.candidates(machine).into_par_iter().map(open).collect();
+        let opened: Vec<_> = self.candidates(machine).par_iter().map(open).collect();
         let mut all = Vec::new();
         let mut unread = Vec::new();
         for result in opened {
@@ -109,8 +109,8 @@ impl Search {
     }
 }
 
-fn open(candidate: Candidate) -> Result<Vec<Saved>> {
-    let (hosts, path) = match &candidate {
+fn open(candidate: &Candidate) -> Result<Vec<Saved>> {
+    let (hosts, path) = match candidate {
         Candidate::Named(path) => return Family::of(path).map(Family::into_members),
         Candidate::Of(host, path) => (std::slice::from_ref(host), path),
         Candidate::InFolder(path) => (hosts::ALL, path),

@@ -12,8 +12,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use find::{Search, Unread};
 use rayon::iter::{ParallelBridge, ParallelIterator};
+pub use session::Finding;
 pub use summary::{Audit, SessionSummary};
 
+use crate::app::replay::Family;
 use crate::config::machine::Machine;
 use crate::util::error::{Error, Result};
 
@@ -37,7 +39,7 @@ fn read_all(machine: &Machine, search: &Search, progress: &Progress) -> Result<A
     let (mut families, mut unread) = search.find(machine)?;
     // The largest go first, so that no core is left with one at the end.
     families.sort_by_cached_key(|family| Reverse(family.bytes()));
-    progress.total.store(families.iter().map(|one| one.bytes()).sum(), Ordering::Relaxed);
+    progress.total.store(families.iter().map(Family::bytes).sum(), Ordering::Relaxed);
 
     let in_parallel = families.iter().par_bridge();
     let results: Vec<_> =

@@ -172,7 +172,7 @@ impl Audit {
             match self.rules.iter_mut().find(|one| one.rule == rule && one.action == action) {
                 Some(known) => known.count += 1,
                 None => {
-                    self.rules.push(RuleTally { rule, action, count: 1, example: text.clone() })
+                    self.rules.push(RuleTally { rule, action, count: 1, example: text.clone() });
                 }
             }
         }

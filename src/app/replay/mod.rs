@@ -41,7 +41,7 @@ impl<'a> Replay<'a> {
         let project = family.project(machine);
         let is_here = project.is_absolute() && project.is_dir();
         let mut layers = Layers::load(machine, if is_here { Some(&project) } else { None });
-        // The user asked for this report, and nothing of it is stored, so the switches do not apply.
+        // The user asked for this report, and it is not stored, so the switches do not apply.
         layers.settings = Settings { enabled: true, journal: true, ..layers.settings };
         Self { machine, family, project, layers }
     }
@@ -77,6 +77,10 @@ impl<'a> Replay<'a> {
         let mut session = Session::new(&main.header.id);
         merge::for_each_entry(self.family, progress, |entry| {
             let Entry { time, event, subagent, identity } = entry;
+            // Reading an answer takes as long as several calls do.
+            if matches!(event, Event::Answer(_)) && !session.heeds_answer() {
+                return;
+            }
             let interrupted = matches!(event, Event::TurnEnded { interrupted: true });
             let mut input =
                 Input { time, subagent, folder: Some(folder.to_string()), ..Input::default() };

@@ -66,18 +66,23 @@ pub fn truncate_to_width(text: &str, columns: usize) -> String {
 /// its lines.
 pub fn wrap_indented(lead: &str, bar: &str, style: Style, text: &str) -> String {
     let indent = anstream::adapter::strip_str(lead).to_string().width();
-    let text = printable(text);
     let columns = width().saturating_sub(indent + bar.width()).max(MIN_TEXT_WIDTH);
-    let options = Options::new(columns)
-        .word_separator(word_separator(&text))
-        .word_splitter(WordSplitter::NoHyphenation);
     let padding = " ".repeat(indent);
     let mut wrapped = String::new();
-    for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
+    for (index, line) in wrap(text, columns).iter().enumerate() {
         let margin = if index == 0 { lead } else { &padding };
         wrapped += &format!("{margin}{style}{bar}{line}{style:#}\n");
     }
     wrapped
+}
+
+/// Printable lines of at most this many columns. There is at least one.
+pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let text = printable(text);
+    let options = Options::new(columns)
+        .word_separator(word_separator(&text))
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&text, options).into_iter().map(String::from).collect()
 }
 
 /// Chinese has no spaces to break at. Elsewhere, a path or a flag is better kept whole.

@@ -87,30 +87,34 @@ impl Row {
         }
     }
 
-    pub fn draw(&self) -> String {
-        let time = paint(DIM, format!("{} ", self.time));
+    pub fn style(&self) -> Style {
         match self.kind {
-            RecordKind::Thought => wrap_indented(&time, "▎ ", VOICE, &self.text),
-            RecordKind::Tool | RecordKind::Check => self.draw_tool(&time),
-            RecordKind::Alarm => self.draw_with_sign(&time, WARN.bold()),
+            RecordKind::Thought => VOICE,
+            RecordKind::Tool | RecordKind::Check if self.failed => BAD,
+            RecordKind::Tool | RecordKind::Check => PLAIN,
+            RecordKind::Alarm => WARN.bold(),
             RecordKind::Notice
             | RecordKind::Unverified
             | RecordKind::Weakened
-            | RecordKind::Rule => self.draw_with_sign(&time, WARN),
-            _ => self.draw_with_sign(&time, DIM),
+            | RecordKind::Rule => WARN,
+            _ => DIM,
         }
     }
 
-    fn draw_tool(&self, time: &str) -> String {
-        let line = format!("{} {} {}", self.sign, self.title, self.text);
-        let line = truncate_to_width(&line, terminal::width() - TIME_WIDTH);
-        let style = if self.failed { BAD } else { PLAIN };
-        format!("{time}{}\n", paint(style, line))
-    }
-
-    fn draw_with_sign(&self, time: &str, style: Style) -> String {
-        let lead = format!("{time}{} ", paint(style, self.sign));
-        wrap_indented(&lead, "", style, &self.text)
+    pub fn draw(&self) -> String {
+        let time = paint(DIM, format!("{} ", self.time));
+        let style = self.style();
+        match self.kind {
+            RecordKind::Thought => wrap_indented(&time, "▎ ", style, &self.text),
+            RecordKind::Tool | RecordKind::Check => {
+                let line = format!("{} {} {}", self.sign, self.title, self.text);
+                let line = truncate_to_width(&line, terminal::width() - TIME_WIDTH);
+                format!("{time}{}\n", paint(style, line))
+            }
+            _ => {
+                wrap_indented(&format!("{time}{} ", paint(style, self.sign)), "", style, &self.text)
+            }
+        }
     }
 }
 

@@ -104,6 +104,25 @@ pub enum Phrase {
     ContinuedEnough,
     PromptRefused,
 
+    // The live view
+    WatchWorking,
+    WatchWaiting,
+    WatchStuck,
+    WatchDone,
+    WatchClosed,
+    WatchChecked,
+    WatchUnchecked,
+    WatchFailing,
+    WatchQuestion,
+    WatchPermission,
+    WatchPermissionFor,
+    WatchSilent,
+    WatchDied,
+    WatchNoPrompt,
+    WatchNoJournal,
+    WatchNobody,
+    WatchKeys,
+
     // Parts of sentences
     ACheck,
     CountFailed,

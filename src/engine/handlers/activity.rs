@@ -97,6 +97,10 @@ impl Activity {
         }
     }
 
+    pub fn has_session_ended(&self) -> bool {
+        self.session_ended
+    }
+
     pub fn is_between_turns(&self) -> bool {
         self.turn.ended || self.turn.started.is_none() || self.session_ended
     }

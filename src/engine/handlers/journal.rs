@@ -36,6 +36,8 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
         | Event::Continued { .. }
         | Event::Answer(_)
         | Event::SentBack(_)
+        | Event::UserAsked(_)
+        | Event::UserReplied(_)
         | Event::ToolStarting(_)
         | Event::Text(..)
         | Event::ContextLost(_)

@@ -133,7 +133,7 @@ impl RowReader for Reader {
         let blocks = row.message.take().map(|message| message.content).unwrap_or_default();
         match row.r#type {
             "assistant" => add_reply(&row, blocks, entries),
-            "user" if blocks.iter().any(|block| block.r#type == "tool_result") => {
+            "user" if blocks.iter().any(|block| !block.tool_use_id.is_empty()) => {
                 add_results(&row, &blocks, entries)?;
             }
             "user" => add_user_text(&row, &text_of(&blocks), entries),

@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
-use crate::hosts::common::payloads::{Prompt, Stop, ToolCall};
+use crate::hosts::common::payloads::{Notification, Prompt, Stop, ToolCall};
 use crate::hosts::common::replies::{as_markdown, without_nulls};
 use crate::hosts::{Call, Decoded, Fork, Payloads, TypedCommand};
 use crate::model::event::{Event, StreamPart};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::{Delivery, Halts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
@@ -98,6 +99,8 @@ impl Payloads for ClaudeCode {
             "PreToolUse" | "PostToolUse" | "PostToolUseFailure" => {
                 add_tool(call, event, &mut decoded);
             }
+            "PermissionRequest" => add_request(call, &mut decoded),
+            "Notification" => add_notification(call, &mut decoded),
             "PostToolBatch" => add_rejected_calls(call, &mut decoded),
             "MessageDisplay" => add_message_part(call, &mut decoded),
             "PreCompact" => decoded.add(Event::Compacted),
@@ -190,6 +193,7 @@ fn event_name(hook: Hook, payload: &Value) -> &str {
         Hook::PreCompact => "PreCompact",
         Hook::Stop => "Stop",
         Hook::SessionEnd => "SessionEnd",
+        Hook::Waiting => "Notification",
         Hook::Command | Hook::System => hook.name(),
     })
 }
@@ -226,6 +230,25 @@ fn add_tool(call: &Call, event: &str, decoded: &mut Decoded) {
             };
             decoded.add_tool_finished(id, tool);
         }
+    }
+}
+
+fn add_request(call: &Call, decoded: &mut Decoded) {
+    let ToolCall { tool_name, tool_input, .. } = call.read();
+    let request = match tool_name {
+        "AskUserQuestion" => Request::question(),
+        _ => Request::permission_for(&tools::called(tool_name, &tool_input)),
+    };
+    decoded.add(Event::UserAsked(request));
+}
+
+fn add_notification(call: &Call, decoded: &mut Decoded) {
+    match call.read::<Notification>().notification_type {
+        Some("permission_prompt") => decoded.add(Event::UserAsked(Request::default())),
+        Some("elicitation_dialog") => decoded.add(Event::UserAsked(Request::question())),
+        // It comes a minute after any turn, also one whose end no hook reported.
+        Some("idle_prompt") => decoded.add(Event::TurnEnded { interrupted: true }),
+        _ => {}
     }
 }
 

@@ -13,6 +13,7 @@ use crate::hosts::{Call, Decoded, Fork, Payloads};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::Delivery;
 use crate::model::tool::Outcome;
 
@@ -62,6 +63,14 @@ impl Payloads for Codex {
                 let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
                 decoded
                     .add_tool_starting(tool_use_id.as_ref(), tool(TOOLS, tool_name, &tool_input));
+                if tool_name == "request_user_input" {
+                    decoded.add(Event::UserAsked(Request::question()));
+                }
+            }
+            Hook::Waiting => {
+                let ToolCall { tool_name, tool_input, .. } = call.read();
+                let request = Request::permission_for(&tool(TOOLS, tool_name, &tool_input));
+                decoded.add(Event::UserAsked(request));
             }
             Hook::PostTool | Hook::PostToolFailure => add_result(call, rollout, &mut decoded),
             Hook::PreCompact => decoded.add(Event::Compacted),

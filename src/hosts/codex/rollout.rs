@@ -109,7 +109,7 @@ impl Rollout {
         }
     }
 
-    /// A patch or another tool that works fires a hook, and since 0.150 every command leaves an item.
+    /// Any other tool that works fires a hook, and since 0.150 every command leaves an item.
     fn has_no_other_trace(&self, tool: &Tool, answer: &Answer) -> bool {
         match answer {
             Answer::Other(_) => tool.failed(),

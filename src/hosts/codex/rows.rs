@@ -17,13 +17,10 @@ use crate::util::hash::hash;
 pub const BAD_PATCH: &str = "apply_patch verification failed";
 pub const STILL_RUNNING: &str = "Process running with session ID ";
 /// How the text for the model begins if the call did not run.
-pub const REJECTIONS: [&str; 5] = [
-    "patch rejected",
-    "exec_command failed",
-    "failed in sandbox",
-    "Script failed",
-    "unsupported call",
-];
+pub const REJECTIONS: [&str; 4] =
+    ["patch rejected", "exec_command failed", "failed in sandbox", "Script failed"];
+/// The answer to a call of a tool that does not exist. No hook fires for it, so it is no step.
+const NO_SUCH_TOOL: &str = "unsupported call";
 /// The tool that runs a script, which calls the other tools.
 const SCRIPT: &str = "exec";
 
@@ -61,6 +58,14 @@ impl Answer {
         {
             return Self::Refused;
         }
+        // Early versions report so any command that fails under the sandbox.
+        if text.starts_with("failed in sandbox")
+            && let Some((_, rest)) = text.split_once("exit code: ")
+            && let Some((code, output)) = rest.split_once(", stdout: ")
+            && let Ok(code) = code.parse()
+        {
+            return Self::Exited(code, output.into());
+        }
         if REJECTIONS.iter().chain([&BAD_PATCH]).any(|start| text.starts_with(start)) {
             return Self::Failed(text.into());
         }
@@ -83,6 +88,7 @@ impl Answer {
     pub fn finish(&self, tool: Tool) -> Option<Tool> {
         match self {
             Self::Running(_) => None,
+            Self::Other(text) if text.starts_with(NO_SUCH_TOOL) => None,
             Self::Failed(text) | Self::Other(text) if tool.name == SCRIPT => of_script(tool, text),
             Self::Exited(code, output) => Some(tool.exited(*code, output)),
             Self::Refused => Some(tool.refused()),

@@ -6,7 +6,7 @@ use super::payloads::SessionStart;
 use super::rollout::Rollout;
 use crate::hosts::Call;
 use crate::model::hook::Hook;
-use crate::util::{os, text};
+use crate::util::{processes, text};
 
 const SCRIPTED_SUBCOMMANDS: &[&str] = &["exec", "e", "review", "mcp-server"];
 /// Those that may come before the subcommand.
@@ -41,8 +41,8 @@ pub fn is_scripted(call: &Call, rollout: Option<&Rollout>, remembered: Option<bo
 /// `None` where the system does not say, or no Codex is among the nearest processes.
 fn is_run_by_a_script() -> Option<bool> {
     // A shell may stand between Codex and us, and so may the marketplace plugin's launcher.
-    for words in os::ancestor_commands().take(3) {
-        if let [program, arguments @ ..] = words.as_slice()
+    for ancestor in processes::ancestors().take(3) {
+        if let [program, arguments @ ..] = ancestor.words.as_slice()
             && text::file_name(program).starts_with("codex")
         {
             return Some(

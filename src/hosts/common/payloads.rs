@@ -32,3 +32,11 @@ pub struct ToolCall<'a> {
     pub tool_name: &'a str,
     pub tool_input: Value,
 }
+
+/// Claude Code, Gemini CLI and Copilot CLI.
+#[derive(Default, Deserialize)]
+pub struct Notification<'a> {
+    pub notification_type: Option<&'a str>,
+    /// Only Gemini CLI says what it asks about.
+    pub details: Option<Value>,
+}

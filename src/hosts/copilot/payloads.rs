@@ -6,12 +6,15 @@ use serde_json::{Value, json};
 use super::tools::{called, failed, polled, returned};
 use super::{Copilot, transcripts};
 use crate::hosts::common::json::given;
+use crate::hosts::common::payloads::Notification;
 use crate::hosts::common::replies::{as_markdown, without_nulls};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::Delivery;
+use crate::shell;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -111,6 +114,11 @@ impl Payloads for Copilot {
                 );
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Waiting => match call.read::<Notification>().notification_type {
+                Some("permission_prompt") => decoded.add(Event::UserAsked(permission(call))),
+                Some("elicitation_dialog") => decoded.add(Event::UserAsked(Request::question())),
+                _ => {}
+            },
             Hook::Message | Hook::System => {}
         }
         if matches!(
@@ -154,6 +162,14 @@ fn as_typed(prompt: &str) -> String {
     }
     let arguments = prompt.lines().rev().find_map(|line| line.strip_prefix("ARGUMENTS: "));
     format!("/inner-os {}", arguments.unwrap_or_default())
+}
+
+fn permission(call: &Call) -> Request {
+    let message = call.payload["message"].as_str().unwrap_or_default();
+    match message.strip_prefix("Run command: ") {
+        Some(command) => Request::permission_for(&shell::tool("bash", command)),
+        None => Request::default(),
+    }
 }
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {

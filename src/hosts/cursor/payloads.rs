@@ -91,7 +91,7 @@ impl Payloads for Cursor {
                 decoded.add(Event::TurnEnded { interrupted: false });
                 decoded.add(Event::SessionEnded);
             }
-            Hook::Message | Hook::Command | Hook::System => {}
+            Hook::Message | Hook::Command | Hook::System | Hook::Waiting => {}
         }
         decoded.route.delivery = match call.hook {
             Hook::SessionStart | Hook::Prompt => Delivery::Turn,

@@ -8,15 +8,17 @@ use serde_json::{Value, json};
 use super::tools::{called, polled, returned};
 use super::{Gemini, transcripts};
 use crate::hosts::common::json::{OrEmpty, output_text};
-use crate::hosts::common::payloads::Prompt;
+use crate::hosts::common::payloads::{Notification, Prompt};
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::{Call, Decoded, Payloads};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::{Delivery, Halts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
+use crate::util::text::path_label;
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -104,6 +106,7 @@ impl Payloads for Gemini {
                 decoded.add_stop(false, last_message.as_deref().unwrap_or(prompt_response), false);
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Waiting => add_request(call, &mut decoded),
             Hook::Message | Hook::Command | Hook::System => {}
         }
         if let Some(compression) = compression {
@@ -148,4 +151,17 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
         decoded.add_job_news(polled(tool_name, &tool_input, &content));
         decoded.route.delivery = Delivery::History;
     }
+}
+
+fn add_request(call: &Call, decoded: &mut Decoded) {
+    let Notification { notification_type: Some("ToolPermission"), details } = call.read() else {
+        return;
+    };
+    let details = details.unwrap_or_default();
+    let request = match details["type"].text() {
+        "ask_user" => Request::question(),
+        "exec" => Request::permission_for(&called("run_shell_command", &details)),
+        _ => Request { label: path_label(details["filePath"].text()), ..Request::default() },
+    };
+    decoded.add(Event::UserAsked(request));
 }

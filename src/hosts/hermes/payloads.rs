@@ -11,8 +11,11 @@ use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::Delivery;
 use crate::model::tool::{JobNews, Outcome, Tool};
+use crate::shell;
+use crate::util::hash::hash;
 use crate::util::json_input;
 
 const TOOLS: ToolTable = &[
@@ -75,6 +78,14 @@ struct Command<'a> {
     args: &'a str,
 }
 
+/// Our shim sends this as the user is asked, and again as they reply.
+#[derive(Default, Deserialize)]
+struct Waiting<'a> {
+    /// A question has none.
+    command: Option<&'a str>,
+    replied: bool,
+}
+
 impl Payloads for Hermes {
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let common: Common = call.read();
@@ -109,6 +120,7 @@ impl Payloads for Hermes {
                 let Command { args } = call.read();
                 decoded.command = Some(TypedCommand::Arguments(args.into()));
             }
+            Hook::Waiting => decoded.add(request_or_reply(call)),
             Hook::PreCompact | Hook::System => {}
         }
         Some(decoded)
@@ -117,6 +129,19 @@ impl Payloads for Hermes {
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
         for_shim(reply)
     }
+}
+
+fn request_or_reply(call: &Call) -> Event {
+    let Waiting { command, replied } = call.read();
+    let id = hash(command);
+    if replied {
+        return Event::UserReplied(id);
+    }
+    let request = match command {
+        Some(command) => Request::permission_for(&shell::tool("terminal", command)),
+        None => Request::question(),
+    };
+    Event::UserAsked(Request { reply_id: Some(id), ..request })
 }
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {

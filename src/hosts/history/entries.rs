@@ -8,10 +8,11 @@ use chrono::{DateTime, Utc};
 use serde_json::Value;
 
 use crate::config::voice::TAG;
-use crate::hosts::Decoded;
+use crate::hosts::decoded::MAX_ANSWER_BYTES;
 use crate::model::event::Event;
 use crate::model::tool::{JobNews, Tool};
 use crate::util::bounded::push_bounded;
+use crate::util::text;
 
 const MAX_OPEN_CALLS: usize = 500;
 /// Between once and twice this many rows are remembered, to tell those that come again.
@@ -48,6 +49,8 @@ pub struct Entries {
     seen: HashSet<u64>,
     seen_earlier: HashSet<u64>,
     is_in_turn: bool,
+    /// It is the turn's answer unless a call follows. Reading an answer is costly, so it waits.
+    last_message: Option<String>,
 }
 
 impl Entries {
@@ -97,10 +100,12 @@ impl Entries {
         if self.subagent {
             return;
         }
-        let mut decoded = Decoded::default();
-        decoded.add_answer(text);
-        for keyed in decoded.events {
-            self.add(keyed.event);
+        if text.contains("InnerOS") {
+            self.add(Event::Text(text.into(), None));
+        }
+        if !text.trim().is_empty() {
+            self.is_in_turn = true;
+            self.last_message = Some(text::tail(text, MAX_ANSWER_BYTES).into());
         }
     }
 
@@ -116,6 +121,9 @@ impl Entries {
         for call in unanswered {
             // Nothing shows that it did anything.
             self.finish_call(call, Tool::refused);
+        }
+        if let Some(answer) = self.last_message.take() {
+            self.add(Event::Answer(answer));
         }
         if self.is_in_turn {
             self.add(Event::TurnEnded { interrupted });
@@ -152,6 +160,9 @@ impl Entries {
     /// The time is part of what makes a call the same, as a redacted file has one id for many.
     fn add_call_made_at(&mut self, time: DateTime<Utc>, id: &str, tool: Tool) {
         if self.is_new(id, (tool.call, time)) {
+            if !self.subagent {
+                self.last_message = None;
+            }
             let identity = identity((id, tool.call));
             self.push(Event::ToolFinished(tool), Some(identity));
         }

@@ -57,7 +57,7 @@ impl<'a> Stream<'a> {
         self.entries.ready.front()
     }
 
-    /// After the last entry: an error if they tell nothing true, else a warning if some are missing.
+    /// An error if the entries told nothing true, else a warning if some were missing.
     pub fn finish(self) -> Result<Option<Error>> {
         let path = &self.saved.path;
         let Entries { results, unanswered, .. } = self.entries;

@@ -98,6 +98,7 @@ impl Payloads for OpenClaw {
         match call.hook {
             // A reset keeps the session's key.
             Hook::SessionStart => decoded.add(Event::SessionReset),
+            Hook::Waiting => {}
             Hook::Prompt | Hook::System => {
                 // Only the gateway announces a session's start.
                 if decoded.session.is_some() && call.remembered(&decoded).scripted.is_none() {

@@ -11,7 +11,10 @@ use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::request::Request;
 use crate::model::route::Delivery;
+use crate::util::hash::hash;
+use crate::util::text::path_label;
 
 /// How the system prompts of the host's own side requests begin.
 const SIDE_REQUESTS: [&str; 2] = ["You are a title generator", "You are a context summarization"];
@@ -165,6 +168,7 @@ impl Payloads for OpenCode {
                 decoded.route.can_send_back = call.payload["can_send_back"] == true;
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::Waiting => decoded.add(request_or_reply(&call.payload["event"])),
             Hook::Command => decoded.command = Some(typed_command(call)),
         }
         Some(decoded)
@@ -179,6 +183,23 @@ fn is_side_request(call: &Call) -> bool {
     let SystemPrompt { system } = call.read::<Output<_>>().output;
     let opening = system.first().unwrap_or(&"");
     SIDE_REQUESTS.iter().any(|start| opening.starts_with(start))
+}
+
+fn request_or_reply(event: &Value) -> Event {
+    let properties = &event["properties"];
+    let reply_id = Some(hash(&properties["id"]));
+    match event["type"].text() {
+        "question.asked" => Event::UserAsked(Request { reply_id, ..Request::question() }),
+        "permission.asked" => {
+            let (name, metadata) = (properties["permission"].text(), &properties["metadata"]);
+            let label = match metadata["filepath"].as_str() {
+                Some(path) => path_label(path),
+                None => Request::permission_for(&called(name, metadata)).label,
+            };
+            Event::UserAsked(Request { label, reply_id, ..Request::default() })
+        }
+        _ => Event::UserReplied(hash(&properties["requestID"])),
+    }
 }
 
 fn typed_command(call: &Call) -> TypedCommand {

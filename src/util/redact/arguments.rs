@@ -100,6 +100,9 @@ pub fn candidates<'a>(words: &[&'a str]) -> Vec<Candidate<'a>> {
             // In `sshpass -p X ssh -p 22`, the second is a port.
             rows.clear();
         }
+        if program.contains(['.', ':']) && !program.ends_with(".exe") {
+            continue;
+        }
         for row in FLAGS.iter().filter(|row| row.applies_after(program)) {
             if !rows.iter().any(|known| std::ptr::eq(*known, row)) {
                 rows.push(row);
@@ -160,8 +163,10 @@ fn is_flag_for_input(word: &str) -> bool {
 
 impl Flag {
     fn applies_after(&self, program: &str) -> bool {
-        let is_plain_name = !program.contains(['.', ':']) || program.ends_with(".exe");
-        is_plain_name && self.after.iter().any(|start| program.starts_with(start))
+        let first = program.as_bytes().first();
+        self.after
+            .iter()
+            .any(|start| start.as_bytes().first() == first && program.starts_with(start))
     }
 
     fn value_at<'a>(&self, words: &[&'a str], index: usize) -> Option<Candidate<'a>> {

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use regex_lite::Regex;
 
 use super::values::Needs;
+use crate::util::searched::Searched;
 
 struct Pattern {
     name: &'static str,
@@ -250,13 +251,10 @@ const PATTERNS: &[Pattern] = &[
 pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
     static COMPILED: [OnceLock<Regex>; PATTERNS.len()] =
         [const { OnceLock::new() }; PATTERNS.len()];
-    let mut has_byte = [false; 256];
-    for byte in lower.bytes() {
-        has_byte[usize::from(byte)] = true;
-    }
+    let lower = Searched::new(lower);
     let mut found = Vec::new();
     for (pattern, compiled) in PATTERNS.iter().zip(&COMPILED) {
-        if pattern.is_triggered_by(lower, &has_byte) {
+        if pattern.is_triggered_by(&lower) {
             found.extend(pattern.find(compiled.get_or_init(|| pattern.compile()), text));
         }
     }
@@ -264,14 +262,10 @@ pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
 }
 
 impl Pattern {
-    fn is_triggered_by(&self, lower: &str, has_byte: &[bool; 256]) -> bool {
+    fn is_triggered_by(&self, lower: &Searched) -> bool {
         // A URL with no `@` has no password, and URLs are common.
-        let may_match = self.triggers != ["://"] || lower.contains('@');
-        // A search costs more to set up than a short command takes to rule out by its letters.
-        may_match
-            && self.triggers.iter().any(|trigger| {
-                trigger.bytes().all(|byte| has_byte[usize::from(byte)]) && lower.contains(trigger)
-            })
+        self.triggers.iter().any(|trigger| lower.holds(trigger))
+            && (self.triggers != ["://"] || lower.holds("@"))
     }
 
     fn compile(&self) -> Regex {
@@ -299,7 +293,7 @@ mod tests {
         for pattern in PATTERNS {
             let (text, secret) = fill_sample(pattern.sample);
             assert!(
-                pattern.is_triggered_by(&text.to_ascii_lowercase(), &[true; 256]),
+                pattern.is_triggered_by(&Searched::new(&text.to_ascii_lowercase())),
                 "{}",
                 pattern.name
             );

@@ -141,8 +141,9 @@ impl Window {
                 Hit::new(AlarmRule::SameFailure, failure, self.attempts(tool, step), threshold)
             });
         }
-        if signature::should_change(tool) {
-            let count = self.unchanged_runs(step);
+        // The count comes first, as the other question may have to read all the output.
+        let count = self.unchanged_runs(step);
+        if count > 1 && signature::should_change(tool) {
             hits.push(Hit::new(AlarmRule::NoProgress, call_and_result, count, with_work_between));
         }
         hits.extend(self.measure_optional_rules(tool, step, settings));

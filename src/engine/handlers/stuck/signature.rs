@@ -132,8 +132,8 @@ fn exception(tool: &Tool) -> Option<&str> {
         return None;
     }
     // A long traceback may have lost its heading to a cut.
-    let (_, trace) =
-        tool.output.rsplit_once(TRACEBACK).or(tool.output.rsplit_once("\n  File \""))?;
+    let start = [TRACEBACK, "\n  File \""].into_iter().find(|start| tool.output.contains(start))?;
+    let (_, trace) = tool.output.rsplit_once(start)?;
     Some(trace.lines().rfind(|line| names_an_error(line)).unwrap_or(trace))
 }
 
@@ -147,7 +147,7 @@ fn names_an_error(line: &str) -> bool {
 fn masked(text: &str) -> String {
     let mut masked = String::with_capacity(text.len());
     let mut rest = text.trim();
-    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+    while let Some(start) = rest.bytes().position(|byte| byte.is_ascii_digit()) {
         masked += &rest[..start];
         let (number, after) = split_number(&rest[start..]);
         masked += if varies_between_runs(&masked, number, after) { "#" } else { number };
