@@ -1,6 +1,6 @@
 """Times whole processes, interleaved in one run, each beside the cost of starting /bin/true.
 
-Usage: benchmark.py STATIC DYNAMIC [hooks] [scale] [payloads] [reports]
+Usage: benchmark.py STATIC DYNAMIC [hooks] [scale] [payloads] [reports] [audit] [watch]
 """
 
 from __future__ import annotations
@@ -8,16 +8,21 @@ from __future__ import annotations
 import itertools
 import json
 import os
+import pty
 import random
+import select
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from benchmark_history import write_history
 
 Payload = dict[str, object]
 SERIAL = itertools.count()
@@ -39,7 +44,7 @@ class Case:
         """Milliseconds from spawn to exit."""
         env = self.prepare()
         with open(self.home / "stdin") as stdin, open(os.devnull, "w") as stdout:
-            files = [(os.POSIX_SPAWN_DUP2, stdin.fileno(), 0), (os.POSIX_SPAWN_DUP2, stdout.fileno(), 1)]
+            files = [(os.POSIX_SPAWN_DUP2, file.fileno(), fd) for fd, file in enumerate([stdin, stdout, stdout])]
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawn(self.command[0], self.command, env, file_actions=files), 0)
             elapsed = time.perf_counter() - start
@@ -86,8 +91,8 @@ def tool_call(home: Path, **more: object) -> Payload:
     return {"session_id": "bench", "cwd": str(home), **call, "tool_response": {"stdout": output}, **more}
 
 
-def piped_check(home: Path, command: str, **more: object) -> Payload:
-    output = "tests/test_a.py ........ [ 50%]\n" * 40 + f"1 failed, {next(SERIAL)} passed in 0.31s\n"
+def piped_check(home: Path, command: str, lines: int = 40, **more: object) -> Payload:
+    output = "tests/test_a.py ........ [ 50%]\n" * lines + f"1 failed, {next(SERIAL)} passed in 0.31s\n"
     return tool_call(home, tool_input={"command": f"{command} 2>&1 | tail -50"}, tool_response=output, **more)
 
 
@@ -121,7 +126,9 @@ def hook_cases(scratch: Path, binary: str, build: str) -> Iterator[Case]:
     yield warm(hook("post-tool"))
     yield hook("post-tool-failure", lambda: tool_call(home, error=f"Exit code 1\nerror {next(SERIAL)}"))
     yield hook("post-tool", lambda: piped_check(home, "pytest -q"), "reading pytest's output")
+    yield hook("post-tool", lambda: piped_check(home, "pytest -q", lines=3200), "reading 100 KB of it")
     yield hook("post-tool", lambda: piped_check(home, "make test"), "reading a task's output")
+    yield hook("prompt", lambda: {"session_id": "bench", "cwd": str(home), "prompt": str(next(SERIAL))})
     yield Stop(f"stop with a receipt, {build}", [binary, "stop"], new_home(scratch, binary))
     ruled = with_rules(new_home(scratch, binary))
     yield Case(f"pre-tool with 20 rules, {build}", [binary, "pre-tool"], ruled, lambda: tool_call(ruled))
@@ -208,9 +215,51 @@ def reports(scratch: Path, static: str, _dynamic: str) -> None:
         )
 
 
+def audit(scratch: Path, static: str, _dynamic: str) -> None:
+    for megabytes, each in [(200, 2), (2000, 2), (200, 200), (2000, 2000)]:
+        folder = scratch / "history"
+        files = write_history(folder, megabytes, each)
+        cases = [
+            Case("wc -l", ["/usr/bin/wc", "-l", *files], scratch),
+            Case("audit", [static, "audit", str(folder)], scratch),
+        ]
+        race(f"{megabytes} MB of transcripts, in files of {each} MB", cases, rounds=5)
+        shutil.rmtree(folder)
+
+
+def watch(scratch: Path, static: str, _dynamic: str) -> None:
+    home = new_home(scratch, static)
+    case = Case("", [static, "post-tool"], home, lambda: tool_call(home, session_id=f"old-{next(SERIAL)}"))
+    warm(case, 10_000)
+    for days, name in [(0, "10,000 live sessions"), (30, "10,000 old sessions and 3 live ones")]:
+        for path in (home / ".inner-os/state").glob("*.state"):
+            os.utime(path, (time.time() - days * 86_400 - 60,) * 2)
+        warm(case, 3)
+        print(f"\nwatch, idle with {name}: {idle_share(static, home):.2%} of a core", flush=True)
+
+
+def idle_share(binary: str, home: Path, seconds: int = 40) -> float:
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    view = subprocess.Popen([binary, "watch"], env={"HOME": str(home)}, stdin=terminal, stdout=terminal)
+
+    def spent_after(pause: float) -> float:
+        deadline = time.monotonic() + pause
+        while time.monotonic() < deadline:
+            if select.select([screen], [], [], 0.1)[0]:
+                os.read(screen, 65536)
+        return int(Path(f"/proc/{view.pid}/schedstat").read_text().split()[0]) / 1e9
+
+    at_first = spent_after(5)
+    share = (spent_after(seconds) - at_first) / seconds
+    os.write(screen, b"q")
+    view.wait()
+    return share
+
+
 def main() -> None:
     static, dynamic = (str(Path(path).resolve()) for path in sys.argv[1:3])
-    for section in (hooks, scale, payloads, reports):
+    for section in (hooks, scale, payloads, reports, audit, watch):
         if section.__name__ in sys.argv[3:] or not sys.argv[3:]:
             # On the disk, where a home would be: /tmp may be in memory.
             with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:

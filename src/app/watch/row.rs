@@ -151,10 +151,9 @@ impl LiveSession {
     }
 
     fn headline(&self, words: &Wording, state: State) -> String {
-        let Row { receipt, assumptions, .. } = &self.row;
         let aside = || self.last_aside.as_ref().map(|text| format!("▎{text}"));
         let assumed = || {
-            let latest = assumptions.last()?;
+            let latest = self.row.assumptions.last()?;
             Some(words.say(Phrase::Assumed, &[("text", latest)]))
         };
         let headline = match (state, self.row.state) {
@@ -167,11 +166,7 @@ impl LiveSession {
                 Some(words.word(Phrase::WatchDied))
             }
             _ if !self.row.has_had_a_turn => Some(words.word(Phrase::WatchNoPrompt)),
-            // A receipt only counts its assumptions, where it has nothing else to say.
-            _ if receipt.len() == 1 && !self.row.has_trouble() => {
-                assumed().or(receipt.first().cloned())
-            }
-            _ => receipt.first().cloned().or_else(assumed).or_else(aside),
+            _ => self.row.findings(words).next().cloned().or_else(assumed).or_else(aside),
         };
         headline.unwrap_or_default()
     }
@@ -195,7 +190,17 @@ impl Row {
         matches!(self.state, State::Waiting | State::Stuck | State::Done) && self.has_had_a_turn
     }
 
-    pub fn has_trouble(&self) -> bool {
+    /// The receipt, less the line that only counts the assumptions.
+    pub fn findings(&self, words: &Wording) -> impl Iterator<Item = &String> {
+        let count = match self.assumptions.len() {
+            0 => String::new(),
+            1 => words.word(Phrase::OneAssumption),
+            count => words.say(Phrase::Assumptions, &[("count", &count)]),
+        };
+        self.receipt.iter().filter(move |line| **line != count)
+    }
+
+    fn has_trouble(&self) -> bool {
         matches!(self.ending, Ending::Failing | Ending::Unchecked)
     }
 

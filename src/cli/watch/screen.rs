@@ -1,6 +1,6 @@
 //! Draws the full-screen view: the sessions, and under them the selected one.
 
-use anstyle::{Effects, Style};
+use anstyle::{AnsiColor, Effects, Style};
 use ratatui::Frame;
 use ratatui::style::{Color, Modifier};
 use ratatui::text::{Line, Span, Text};
@@ -93,7 +93,7 @@ fn standing(view: &View, row: &Row, columns: usize) -> Vec<StyledLine> {
     let mut sentences = Vec::new();
     match row.state {
         State::Waiting | State::Stuck => sentences.push(row.headline.clone()),
-        State::Done | State::Closed => sentences.extend(row.receipt.iter().cloned()),
+        State::Done | State::Closed => sentences.extend(row.findings(view.words).cloned()),
         State::Working => {}
     }
     for text in &row.assumptions {
@@ -166,6 +166,8 @@ fn for_ratatui(line: StyledLine, has_colour: bool) -> Line<'static> {
             }
         }
         if has_colour && let Some(anstyle::Color::Ansi(colour)) = style.get_fg_color() {
+            // Yellow is hard to read on a light ground.
+            let colour = if colour == AnsiColor::Yellow { AnsiColor::Magenta } else { colour };
             converted = converted.fg(Color::Indexed(colour as u8));
         }
         spans.push(Span::styled(text, converted));

@@ -108,7 +108,7 @@ fn state_in_words(words: &Wording, row: &Row) -> String {
     format!("{state} · {}", words.word(ending))
 }
 
-/// Yellow is hard to read on a light ground, so what must be seen is also bold or reversed.
+/// What must be seen is bold or reversed, so that it stands out with no colour too.
 fn style_of(row: &Row) -> Style {
     match (row.state, row.ending) {
         (State::Waiting, _) => BOLD.invert(),
