@@ -18,7 +18,7 @@ use crate::plugins;
 use crate::plugins::manifest::Plugin;
 use crate::util::error::{Error, Result};
 use crate::util::os::real_path;
-use crate::util::{files, version};
+use crate::util::{files, paths, version};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -95,6 +95,7 @@ pub fn wanted(target: &InstallTarget, mode: Mode, disk: &Disk) -> Result<(Instal
         Mode::Statusline => status_line_plan(target, disk)?,
     };
     for step in &mut steps {
+        step.path = paths::native(&step.path);
         if let Some(project) = &target.project {
             refuse_a_link_out(project, step)?;
         }

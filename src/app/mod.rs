@@ -5,6 +5,7 @@ pub mod bench;
 pub mod doctor;
 pub mod hook;
 pub mod install;
+pub mod own_binary;
 pub mod replay;
 pub mod report;
 pub mod watch;

@@ -10,6 +10,7 @@ use super::{App, Output};
 use crate::app::doctor::host::{self, Report};
 use crate::app::doctor::own;
 use crate::app::install;
+use crate::app::own_binary::OwnBinary;
 use crate::app::report::terminal::{
     BAD, BOLD, DIM, GOOD, PLAIN, WARN, ago, paint, plural, wrap_indented,
 };
@@ -17,7 +18,6 @@ use crate::config::machine::Machine;
 use crate::edit::editor::Editor;
 use crate::edit::records::{InstallRecords, Mode};
 use crate::hosts;
-use crate::hosts::target::this_binary;
 use crate::model::problem::Problem;
 use crate::store::log;
 use crate::util::error::Result;
@@ -57,10 +57,10 @@ struct Findings {
 impl Doctor {
     pub fn run(self, app: &App) -> Result<Output> {
         let machine = app.machine;
-        let binary = this_binary(machine)?;
+        let own = OwnBinary::find(machine)?;
         let had_records = machine.store.installs().exists();
-        let repairs = if self.fix { repair(machine, &binary)? } else { Repairs::default() };
-        let findings = Findings::gather(machine, &binary, repairs.failures, had_records);
+        let repairs = if self.fix { repair(machine, &own)? } else { Repairs::default() };
+        let findings = Findings::gather(machine, &own.lasting, repairs.failures, had_records);
 
         let mut text = String::new();
         for path in &repairs.fixed {
@@ -126,9 +126,11 @@ fn examine_hosts(machine: &Machine, records: &InstallRecords, binary: &str) -> V
     install::for_each_host(hosts::ALL, |host| host::examine(machine, host, records, binary))
 }
 
-fn repair(machine: &Machine, binary: &str) -> Result<Repairs> {
+fn repair(machine: &Machine, own: &OwnBinary) -> Result<Repairs> {
     let mut repairs = Repairs::default();
     let mut editor = Editor::open(machine, false)?;
+    own.keep(machine)?;
+    let binary = own.lasting.as_str();
     let reports = examine_hosts(machine, &editor.records, binary);
     for broken in reports.into_iter().flat_map(|report| report.mendable) {
         let mut target = install::target_of(machine, &broken)?;

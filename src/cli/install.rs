@@ -7,6 +7,7 @@ use super::changes::{Entry, report};
 use super::targets::Targets;
 use super::{App, Output};
 use crate::app::install::{self, HostProgram};
+use crate::app::own_binary::OwnBinary;
 use crate::app::report::terminal::{PLAIN, wrap_indented};
 use crate::config::legacy::is_present as is_legacy_home;
 use crate::config::machine::Machine;
@@ -16,7 +17,7 @@ use crate::edit::disk::Change;
 use crate::edit::editor::Editor;
 use crate::edit::legacy;
 use crate::edit::records::Mode;
-use crate::hosts::target::{InstallTarget, this_binary};
+use crate::hosts::target::InstallTarget;
 use crate::hosts::{self, Host};
 use crate::model::problem::Problem;
 use crate::util::error::{Result, fail};
@@ -52,11 +53,13 @@ impl Install {
         }
         let (chosen, skipped) = self.choose_hosts(machine);
         let programs = install::for_each_host(&chosen, |host| self.find_program(machine, host));
-        let binary = this_binary(machine)?;
+        let own = OwnBinary::find(machine)?;
+        let binary = own.lasting.clone();
         let project = targets.project_folder(app);
 
         let mut editor = Editor::open(machine, targets.dry_run)?;
         let mut home_entry = Entry::for_home("Settings");
+        home_entry.advice.extend(self.provide_binary(machine, &own)?);
         let mut settings = Layers::from_files(machine, project.as_deref()).settings;
         home_entry.record(self.write_settings(machine, &mut editor, &mut settings));
 
@@ -107,6 +110,23 @@ impl Install {
             }
         }
         (chosen, skipped)
+    }
+
+    /// Returns what the user should know of the binary that the hooks will run.
+    fn provide_binary(&self, machine: &Machine, own: &OwnBinary) -> Result<Option<String>> {
+        let Targets { dry_run, project, .. } = self.targets;
+        if !dry_run {
+            own.keep(machine)?;
+        }
+        if own.needs_a_copy() {
+            let copy = machine.show(own.lasting.as_ref());
+            let verb = if dry_run { "would be" } else { "is" };
+            return Ok(Some(format!(
+                "inner-os was run from a cache, so it {verb} copied to {copy}. \
+                 Put that folder on your PATH to run it by name."
+            )));
+        }
+        Ok(if project { own.advice_on_launcher(machine) } else { None })
     }
 
     fn find_program(&self, machine: &Machine, host: &Host) -> Option<HostProgram> {
@@ -279,8 +299,10 @@ fn retire_legacy_home(machine: &Machine, editor: &mut Editor, entry: &mut Entry)
         legacy::retire_home(&machine.store, &mut editor.disk);
         Ok(0)
     });
+    if changes.is_ok() {
+        entry.advice.push(MIGRATED.into());
+    }
     entry.record(changes);
-    entry.advice.push(MIGRATED.into());
 }
 
 fn persona_problem(machine: &Machine, settings: &Settings) -> Option<Problem> {

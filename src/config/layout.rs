@@ -51,6 +51,11 @@ impl Store {
         self.root.join("journal")
     }
 
+    /// Where the program is copied to, if it was run from a cache.
+    pub fn binary(&self) -> PathBuf {
+        self.root.join("bin").join(format!("inner-os{}", std::env::consts::EXE_SUFFIX))
+    }
+
     pub fn backups(&self) -> PathBuf {
         self.root.join("backups")
     }

@@ -19,14 +19,13 @@ pub struct Machine {
 
 impl Machine {
     pub fn here() -> Self {
-        let vars =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-        let home = match directories::BaseDirs::new() {
-            Some(dirs) => dirs.home_dir().into(),
-            // Nothing can be written under this home, but hooks still answer.
-            None => os::NOWHERE.into(),
-        };
-        Self::new(home, std::env::current_dir().unwrap_or_default(), vars.collect())
+        let mut vars = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            vars.extend(name.to_str().map(|name| (os::variable_name(name), value)));
+        }
+        // Nothing can be written under a home that is nowhere, but hooks still answer.
+        let home = std::env::home_dir().unwrap_or_else(|| os::NOWHERE.into());
+        Self::new(home, std::env::current_dir().unwrap_or_default(), vars)
     }
 
     pub fn new(home: PathBuf, cwd: PathBuf, vars: Vec<(String, OsString)>) -> Self {
@@ -69,7 +68,7 @@ impl Machine {
 
     /// The folder that `variable` names, else `default` under the home folder.
     pub fn folder(&self, variable: &str, default: &str) -> PathBuf {
-        self.path_in(variable).unwrap_or_else(|| self.home.join(default))
+        self.path_in(variable).unwrap_or_else(|| self.home.join(paths::native(default.as_ref())))
     }
 
     pub fn program(&self, name: &str) -> Option<PathBuf> {
@@ -105,7 +104,8 @@ impl Machine {
     pub fn project_of(&self, folder: &Path) -> PathBuf {
         let folder = os::real_path(&paths::restore(folder));
         let home = self.real_home();
-        let mut below_home = folder.ancestors().take_while(|ancestor| *ancestor != home);
+        let mut below_home =
+            folder.ancestors().take_while(|ancestor| *ancestor != home && ancestor.has_root());
         below_home.find(|ancestor| is_project_root(ancestor)).unwrap_or(&folder).into()
     }
 
@@ -125,7 +125,7 @@ impl Machine {
             path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(self.real_home()));
         let short: PathBuf = match in_home {
             Ok(rest) => Path::new("~").join(rest).components().collect(),
-            Err(_) => path.into(),
+            Err(_) => paths::native(path),
         };
         printable(&short.to_string_lossy())
     }

@@ -126,6 +126,11 @@ pub trait Setup: Sync {
         None
     }
 
+    /// What the user will meet once our hooks have been changed.
+    fn after_update(&self) -> Option<&'static str> {
+        None
+    }
+
     /// What AI Inner OS left here.
     fn leftovers(&self, _target: &InstallTarget) -> Vec<Leftover> {
         Vec::new()

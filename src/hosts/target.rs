@@ -12,8 +12,6 @@ use crate::config::voice::wording::Wording;
 use crate::config::voice::{MARK, Voice};
 use crate::edit::plan::{Claim, Step};
 use crate::model::hook::Hook;
-use crate::util::error::{Error, Result};
-use crate::util::os;
 use crate::util::text::paragraphs;
 
 /// How a file that a team shares names the program.
@@ -126,22 +124,5 @@ impl<'a> InstallTarget<'a> {
         let persona = format!("{start}\n{persona}\n{end}");
         let parts = paragraphs([voice.protocol().as_str(), &voice.frequency_part(), &persona]);
         format!("{MARK}\n{parts}")
-    }
-}
-
-/// This program's path as the user reaches it. A link is kept, since an upgrade may remove what it
-/// points to.
-pub fn this_binary(machine: &Machine) -> Result<String> {
-    let mut path = std::env::current_exe()
-        .map_err(|error| Error::Plain(format!("cannot find this program's path: {error}")))?;
-    let invoked = std::env::args_os().next().and_then(|name| machine.program(name.to_str()?));
-    if let Some(invoked) = invoked
-        && os::real_path(&invoked) == os::real_path(&path)
-    {
-        path = machine.cwd.join(invoked).components().collect();
-    }
-    match path.to_str() {
-        Some(text) => Ok(text.into()),
-        None => Err(Error::in_file(&path, "hosts cannot run a path that is not UTF-8")),
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::config::voice::assets::{self, Asset};
 use crate::config::voice::wording::Wording;
-use crate::edit::json::Dialect;
+use crate::edit::json::{ANY_SHELL, Dialect, THROUGH_GIT};
 use crate::edit::plan::{Claim, STAMP, Step};
 use crate::hosts::target::InstallTarget;
 use crate::model::hook::Hook;
@@ -66,6 +66,7 @@ impl InstallTarget<'_> {
             "host": self.host.name,
             "binary": self.binary,
             "posix": self.quoted_binary(),
+            "status_line": self.status_line_command(),
             "single_quoted": self.binary_for_powershell(),
             "project": self.project.is_some(),
             "marketplace": self.marketplace,
@@ -104,6 +105,8 @@ impl InstallTarget<'_> {
             ("command", self.quoted_binary(), ""),
             ("guarded", self.quoted_binary(), " 2>/dev/null || true"),
             ("powershell", powershell, " } catch {}; exit 0"),
+            ("any_shell", format!("{}{}", ANY_SHELL.before, self.binary), ANY_SHELL.after),
+            ("through_git", format!("{}{}", THROUGH_GIT.before, self.binary), THROUGH_GIT.after),
         ];
         let host = self.host.name;
         for (name, before, after) in commands {
@@ -112,6 +115,16 @@ impl InstallTarget<'_> {
             });
         }
         jinja
+    }
+
+    /// On Windows, Git Bash or PowerShell runs it. Both take a path with forward slashes, as long as
+    /// it needs no quotes.
+    fn status_line_command(&self) -> String {
+        if self.project.is_some() {
+            return format!("{}{} statusline{}", ANY_SHELL.before, self.binary, ANY_SHELL.after);
+        }
+        let path = if self.windows { self.binary.replace('\\', "/") } else { self.binary.clone() };
+        format!("{} statusline", shlex::try_quote(&path).unwrap_or_default())
     }
 
     fn binary_for_powershell(&self) -> String {

@@ -17,7 +17,7 @@ use crate::model::filename;
 use crate::model::hook::Hook;
 use crate::model::tool::ToolKind;
 use crate::util::error::{Error, Result, fail};
-use crate::util::{files, text};
+use crate::util::{files, os, text};
 
 pub const FILE: &str = "plugin.toml";
 const KEYS: [&str; 9] = [
@@ -161,7 +161,12 @@ impl Plugin {
 
     /// A file in the plugin's folder, else a name to look up on the path.
     pub fn program(&self, home: &Path) -> PathBuf {
-        self.resolve(&self.command[0], home)
+        // On Windows, `run` also stands for `run.exe` or `run.cmd`.
+        let name = Path::new(&self.command[0]);
+        match which::which_in(self.folder.join(name), None::<&str>, &self.folder) {
+            Ok(own_program) => own_program,
+            Err(_) => self.resolve(&self.command[0], home),
+        }
     }
 
     fn resolve(&self, word: &str, home: &Path) -> PathBuf {
@@ -176,7 +181,7 @@ impl Plugin {
     /// No shell is involved.
     pub fn command(&self, project: &Path, home: &Path) -> Result<Command> {
         let program = self.program(home);
-        let mut command = Command::new(&program);
+        let mut command = os::command_for(&program);
         let args = &self.command[1..];
         if self.format == Format::InnerOs {
             command.args(args).current_dir(&self.folder);

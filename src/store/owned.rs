@@ -12,14 +12,14 @@ use crate::config::layout::{CONFIG_HEADER, Store, backup_name};
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
-/// Lists the files whose content cannot show that they are ours: personas and plugins.
+/// Lists the files whose content cannot show that they are ours: personas, plugins, the binary.
 const LIST: &str = ".inner-os-files.json";
 /// How a line of the journal or of the bench's history begins.
 const RECORD_START: &str = r#"{"v":1,"time":""#;
 
 /// The folders that we look into. The last two are the user's to fill, with their own wording.
-const FOLDERS: [&str; 8] =
-    ["state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
+const FOLDERS: [&str; 9] =
+    ["bin", "state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
 
 /// What lies under the names that we use.
 #[derive(Default)]

@@ -104,21 +104,26 @@ pub fn edit_text(text: &str, edit: impl FnOnce(&str) -> Result<String>) -> Resul
 /// `mode`. The caller holds the lock for edits, so one fixed temp name will do, and killed writes
 /// cannot pile up temp files.
 pub fn write_atomic(path: &Path, text: &str, mode: u32) -> Result<()> {
-    let path = follow_links(path);
-    let folder = create_parent(&path)?;
-    replace_with_text(&path, folder, text, mode).trying("write", &path)
+    write_atomic_bytes(path, text.as_bytes(), mode)
 }
 
-fn replace_with_text(path: &Path, folder: &Path, text: &str, mode: u32) -> io::Result<()> {
+pub fn write_atomic_bytes(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let path = follow_links(path);
+    let folder = create_parent(&path)?;
+    replace_with_bytes(&path, folder, bytes, mode).trying("write", &path)
+}
+
+fn replace_with_bytes(path: &Path, folder: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     remove_stale_temp(path);
     let mut temp = tempfile::Builder::new().prefix(TEMP).rand_bytes(0).tempfile_in(folder)?;
-    temp.write_all(text.as_bytes())?;
+    temp.write_all(bytes)?;
     match fs::metadata(path) {
         Ok(old) => keep_owner_and_mode(temp.as_file(), &old)?,
         Err(_) => os::set_mode(temp.path(), mode)?,
     }
     temp.as_file().sync_all()?;
-    temp.persist(path)?;
+    // A program that is still open for writing cannot be run, so the file is closed first.
+    temp.into_temp_path().persist(path)?;
     Ok(())
 }
 
@@ -203,8 +208,7 @@ fn link_target(link: &Path) -> Option<PathBuf> {
     Some(os::real_path(target.parent()?).join(target.file_name()?))
 }
 
-/// Whether the file, or the nearest folder above it that exists, forbids writing. The mode counts
-/// too, although the superuser could ignore it and a rename would get around it.
+/// Whether the file, or the nearest folder above it that exists, forbids writing.
 pub fn is_read_only(path: &Path) -> bool {
     let real = follow_links(path);
     forbids_writing(&real) == Some(true)
@@ -213,8 +217,7 @@ pub fn is_read_only(path: &Path) -> bool {
 
 /// `None` if there is nothing at the path.
 fn forbids_writing(path: &Path) -> Option<bool> {
-    let metadata = path.metadata().ok()?;
-    Some(metadata.permissions().readonly() || !os::may_write(path))
+    Some(os::forbids_writing(path, &path.metadata().ok()?))
 }
 
 pub fn remove(path: &Path) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Reads one JSON object from a host, within limits, without waiting for the pipe to close.
 
 use std::fmt;
-use std::io::{self, ErrorKind, Read};
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -28,19 +28,7 @@ const HIGH_SURROGATES: Range<u16> = 0xd800..0xdc00;
 const LOW_SURROGATES: Range<u16> = 0xdc00..0xe000;
 
 pub fn read_stdin(patience: Duration) -> Result<Value> {
-    read(StdinWithTimeout(patience))
-}
-
-struct StdinWithTimeout(Duration);
-
-impl Read for StdinWithTimeout {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if os::stdin_ready_within(self.0) {
-            io::stdin().read(buffer)
-        } else {
-            Err(ErrorKind::TimedOut.into())
-        }
-    }
+    read(os::PatientStdin::new(patience))
 }
 
 pub fn read(source: impl Read) -> Result<Value> {
@@ -239,6 +227,8 @@ impl<'de> Visitor<'de> for Bounded<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::io;
+
     use serde_json::json;
 
     use super::*;

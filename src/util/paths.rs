@@ -1,5 +1,5 @@
-//! Paths that are not UTF-8. JSON cannot hold one, so hosts send it, and we store it, with U+FFFD
-//! for each byte that does not decode.
+//! Paths as text. JSON cannot hold one that is not UTF-8, so hosts send it, and we store it,
+//! with U+FFFD for each byte that does not decode.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -8,6 +8,11 @@ use serde::{Serialize, Serializer};
 
 pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
+}
+
+/// With this system's separator throughout.
+pub fn native(path: &Path) -> PathBuf {
+    path.components().collect()
 }
 
 /// For `#[serde(serialize_with)]`.

@@ -41,7 +41,7 @@ pub fn run(
     time: Duration,
     max_output: usize,
 ) -> Result<Finished> {
-    wait_for(spawn(&mut command)?, input, time, max_output)
+    wait_for(spawn(&mut command)?, None, input, time, max_output)
 }
 
 /// The same, but its children are killed with it, and so is all of it if we are killed first.
@@ -53,8 +53,8 @@ pub fn run_tethered(
 ) -> Result<Finished> {
     os::lead_a_group(&mut command);
     let child = spawn(&mut command)?;
-    let _tether = os::Tether::to_group_of(&child);
-    wait_for(child, input, time, max_output)
+    let tether = os::Tether::to_group_of(&child);
+    wait_for(child, Some(&tether), input, time, max_output)
 }
 
 fn spawn(command: &mut Command) -> Result<Child> {
@@ -62,7 +62,13 @@ fn spawn(command: &mut Command) -> Result<Child> {
     command.spawn().trying("run", command.get_program().as_ref())
 }
 
-fn wait_for(mut child: Child, input: &str, time: Duration, max_output: usize) -> Result<Finished> {
+fn wait_for(
+    mut child: Child,
+    tether: Option<&os::Tether>,
+    input: &str,
+    time: Duration,
+    max_output: usize,
+) -> Result<Finished> {
     let deadline = Instant::now() + time;
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_owned();
@@ -75,7 +81,7 @@ fn wait_for(mut child: Child, input: &str, time: Duration, max_output: usize) ->
         stdout.receive(max_output);
         stderr.receive(max_output);
         if stdout.bytes.len() > max_output || stderr.bytes.len() > max_output {
-            return Err(stop(&mut child, format!("printed more than {max_output} bytes")));
+            return Err(stop(&mut child, tether, format!("printed more than {max_output} bytes")));
         }
         if let Some(status) = child.try_wait().map_err(Error::plain)? {
             let exited_at = exited_at.get_or_insert_with(Instant::now);
@@ -84,15 +90,17 @@ fn wait_for(mut child: Child, input: &str, time: Duration, max_output: usize) ->
             }
         } else if Instant::now() >= deadline {
             let why = format!("did not finish in {}", humantime::format_duration(time));
-            return Err(stop(&mut child, why));
+            return Err(stop(&mut child, tether, why));
         }
         thread::sleep(Duration::from_millis(1));
     }
 }
 
-fn stop(child: &mut Child, why: String) -> Error {
+fn stop(child: &mut Child, tether: Option<&os::Tether>, why: String) -> Error {
     if matches!(child.try_wait(), Ok(None)) {
-        os::kill_group(child);
+        if let Some(tether) = tether {
+            tether.kill_group();
+        }
         let _ = child.kill().and_then(|()| child.wait());
     }
     Error::Plain(why)

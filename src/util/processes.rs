@@ -12,7 +12,7 @@ use super::text::{file_name, lists};
 const MAX_ANCESTORS: usize = 8;
 /// Programs that a host may put between itself and a hook, and that end with the hook.
 const GO_BETWEENS: &str = "sh bash dash ash zsh fish nu env timeout sudo cmd powershell pwsh \
-    inner-os";
+    git inner-os";
 /// Systems give the start of a process in whole seconds, from a boot time in whole seconds.
 const START_TIME_SLACK: TimeDelta = TimeDelta::seconds(3);
 

@@ -11,7 +11,7 @@ fn the_doctor_runs_nothing_that_a_clone_names() {
         (".gemini/settings.json", "BeforeAgent", "prompt --host gemini"),
     ] {
         let home = Home::new();
-        home.link("bin/inner-os", BINARY.as_ref());
+        home.put_binary("bin/inner-os");
         home.script("project/tools/inner-os", &format!("touch {:?}", home.path("ran")));
         let command = format!("{} {hook}", home.path("project/tools/inner-os").display());
         let entry = json!({"type": "command", "command": command});
@@ -39,6 +39,7 @@ fn a_clone_s_programs_are_not_run_even_if_the_path_leads_into_it() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_clone_s_link_does_not_lead_an_install_to_another_file() {
     for (link, target, arguments) in [
@@ -63,6 +64,7 @@ fn a_clone_s_link_does_not_lead_an_install_to_another_file() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_clone_s_link_does_not_lead_an_uninstall_to_the_user_s_own_hooks() {
     let home = Home::new();
@@ -73,6 +75,7 @@ fn a_clone_s_link_does_not_lead_an_uninstall_to_the_user_s_own_hooks() {
     assert_eq!(home.outside_our_folder(), before);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_project_s_settings_are_not_read_through_a_link_out_of_it() {
     let home = Home::new();

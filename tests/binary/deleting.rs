@@ -1,5 +1,6 @@
 //! Whatever deletes takes only what we wrote, takes all of it, and says what it took.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use crate::home::*;
@@ -73,8 +74,9 @@ fn in_a_folder_that_is_shared_only_our_files_go_and_it_keeps_its_mode() {
         home.write(&format!("shared/{name}"), "{\"mine\": true}\n");
     }
     home.write("shared/config.toml", "theme = 'dark'\n");
+    #[cfg(unix)]
     home.chmod("shared", 0o755);
-    home.shell("find ~/shared -type f -exec touch -t 202001010000 {} +", "");
+    home.age("shared", "");
     let theirs = home.tree("shared");
     let is_untouched =
         |home: &Home| theirs.iter().all(|(name, text)| home.tree("shared").get(name) == Some(text));
@@ -97,6 +99,7 @@ fn in_a_folder_that_is_shared_only_our_files_go_and_it_keeps_its_mode() {
     assert_has(&said, "1 file in journal");
     assert_has(&said, "Kept, as we did not write them: backups/photos.tar");
     assert_eq!(home.tree("shared"), theirs);
+    #[cfg(unix)]
     assert_eq!(home.path("shared").metadata().unwrap().permissions().mode() & 0o777, 0o755);
 }
 
@@ -181,7 +184,7 @@ fn retention_says_what_it_deleted_and_reaches_the_copies_too() {
     let home = Home::new();
     home.session("ancient").fails("make PRIVATE");
     home.session("second").start("startup");
-    home.shell("touch -t 202001010000 ~/.inner-os/*/ancient.*", "");
+    home.age(".inner-os", "ancient.");
     home.ok("config set retention_days 7");
     let reply = home.session("third").send("session-start", json!({}));
     assert_eq!(

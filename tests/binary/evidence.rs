@@ -122,6 +122,7 @@ fn scratch_files_are_not_among_the_changes() {
     assert_eq!(home.json("recap")["files_changed"], json!([]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_project_behind_a_link_is_still_the_project() {
     let home = Home::new();

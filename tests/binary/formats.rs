@@ -8,10 +8,7 @@ use crate::home::*;
 fn as_version_one_left_it() -> Home {
     let home = Home::new();
     let fixtures = repository().join("tests/fixtures/format-1");
-    let stored = fixtures.join("inner-os");
-    let quoted = shlex::try_quote(stored.to_str().unwrap()).unwrap();
-    let copy = format!("cp -R {quoted} ~/.inner-os");
-    assert!(home.shell(&copy, "").status.success());
+    home.copy_folder(&fixtures.join("inner-os"), ".inner-os");
     home.write(".cursor/hooks.json", std::fs::read(fixtures.join("cursor-hooks.json")).unwrap());
     home
 }

@@ -1,12 +1,13 @@
 //! A scratch home, and the ways to run the binary in it.
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
@@ -25,6 +26,20 @@ pub struct Home {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// `cargo test` builds it, as an example.
+pub fn mini_sh() -> PathBuf {
+    Path::new(BINARY).with_file_name("examples").join(format!("mini-sh{EXE_SUFFIX}"))
+}
+
+#[track_caller]
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(20);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it did not come to hold");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 pub fn fixture_path(host: &str, name: &str) -> PathBuf {
@@ -54,7 +69,9 @@ pub fn flat(text: &str) -> String {
 
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
-    assert!(flat(text).contains(&flat(part)), "no {part:?} in:\n{text}");
+    // Paths are expected with forward slashes, on any system.
+    let plain = |text| if cfg!(windows) { flat(text).replace('\\', "/") } else { flat(text) };
+    assert!(plain(text).contains(&plain(part)), "no {part:?} in:\n{text}");
 }
 
 pub fn unique() -> u32 {
@@ -65,28 +82,78 @@ pub fn unique() -> u32 {
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap();
+        let root = dunce::canonicalize(scratch.path()).unwrap();
         fs::create_dir_all(root.join("project/.git")).unwrap();
-        let env = [
-            ("HOME".into(), root.display().to_string()),
-            ("PATH".into(), format!("{}/bin:/usr/bin:/bin", root.display())),
-        ];
-        Self { root, binary: BINARY.into(), env: env.into(), _scratch: scratch }
+        let mut env = BTreeMap::from([("HOME".into(), root.display().to_string())]);
+        let own_bin = root.join("bin").display().to_string();
+        if cfg!(windows) {
+            let system = std::env::var("SystemRoot").unwrap();
+            env.insert("Path".into(), format!("{own_bin};{system}\\system32"));
+            env.insert("USERPROFILE".into(), root.display().to_string());
+            env.insert("TEMP".into(), std::env::temp_dir().display().to_string());
+            env.insert("SystemRoot".into(), system);
+        } else {
+            env.insert("PATH".into(), format!("{own_bin}:/usr/bin:/bin"));
+        }
+        Self { root, binary: BINARY.into(), env, _scratch: scratch }
     }
 
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
+        self.env.retain(|known, _| !known.eq_ignore_ascii_case(name));
         self.env.insert(name.into(), value.replace('~', self.root.to_str().unwrap()));
         self
     }
 
     /// Runs the binary through a link at this path.
     pub fn linked_at(mut self, name: &str) -> Self {
-        self.binary = self.link(name, Path::new(BINARY));
+        self.binary = self.put_binary(name);
         self
     }
 
+    pub fn put_binary(&self, name: &str) -> PathBuf {
+        #[cfg(unix)]
+        return self.link(name, Path::new(BINARY));
+        #[cfg(windows)]
+        return self.copy_program(Path::new(BINARY), name);
+    }
+
+    /// By another process: a handle of ours could be inherited by a parallel test's child, making
+    /// the file busy. Windows has no such fault.
+    pub fn copy_program(&self, program: &Path, name: &str) -> PathBuf {
+        let copy = self.write(&format!("{name}{EXE_SUFFIX}"), "");
+        fs::remove_file(&copy).unwrap();
+        if cfg!(windows) {
+            fs::copy(program, &copy).unwrap();
+        } else {
+            assert!(Command::new("cp").args([program, &copy]).status().unwrap().success());
+        }
+        copy
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        self.root.join(name).components().collect()
+    }
+
+    /// Makes the files under this folder whose names begin so look years old.
+    pub fn age(&self, folder: &str, start: &str) {
+        let then = std::time::UNIX_EPOCH + Duration::from_hours(50 * 365 * 24);
+        for entry in walkdir::WalkDir::new(self.path(folder)).into_iter().flatten() {
+            if entry.path().is_file() && entry.file_name().to_string_lossy().starts_with(start) {
+                let file = fs::File::options().write(true).open(entry.path()).unwrap();
+                file.set_modified(then).unwrap();
+            }
+        }
+    }
+
+    pub fn copy_folder(&self, from: &Path, name: &str) {
+        for entry in walkdir::WalkDir::new(from).into_iter().flatten() {
+            let copy = self.path(name).join(entry.path().strip_prefix(from).unwrap());
+            if entry.path().is_dir() {
+                fs::create_dir_all(copy).unwrap();
+            } else {
+                fs::copy(entry.path(), copy).unwrap();
+            }
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -95,6 +162,13 @@ impl Home {
         self.path(name)
     }
 
+    #[cfg(windows)]
+    pub fn script(&self, name: &str, body: &str) {
+        self.copy_program(&mini_sh(), name);
+        self.write(&format!("{name}.script"), body);
+    }
+
+    #[cfg(unix)]
     pub fn script(&self, name: &str, body: &str) {
         // Written by another process: a handle of ours could be inherited by a parallel test's
         // child, making the file busy.
@@ -110,6 +184,8 @@ impl Home {
         );
     }
 
+    /// Windows lets only some users make a link.
+    #[cfg(unix)]
     pub fn link(&self, name: &str, target: &Path) -> PathBuf {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         let _ = fs::remove_file(self.path(name));
@@ -117,7 +193,9 @@ impl Home {
         self.path(name)
     }
 
+    #[cfg(unix)]
     pub fn chmod(&self, name: &str, mode: u32) {
+        use std::os::unix::fs::PermissionsExt;
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
     }
 
@@ -133,7 +211,9 @@ impl Home {
     /// Every file and folder under `folder`, by its path from the home.
     pub fn tree(&self, folder: &str) -> BTreeMap<String, String> {
         let entries = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten();
-        let name = |path: &Path| path.strip_prefix(&self.root).unwrap().display().to_string();
+        let name = |path: &Path| {
+            path.strip_prefix(&self.root).unwrap().display().to_string().replace('\\', "/")
+        };
         let content = |entry: &walkdir::DirEntry| {
             if entry.file_type().is_file() {
                 text(&fs::read(entry.path()).unwrap())
@@ -163,6 +243,7 @@ impl Home {
         feed(self.program(&self.binary).args(args), stdin)
     }
 
+    #[cfg(unix)]
     pub fn shell(&self, line: &str, stdin: &str) -> Output {
         feed(self.program("sh").args(["-c", line]), stdin.as_bytes()).wait_with_output().unwrap()
     }
@@ -246,7 +327,7 @@ impl Home {
     }
 }
 
-fn feed(command: &mut Command, stdin: &[u8]) -> Child {
+pub fn feed(command: &mut Command, stdin: &[u8]) -> Child {
     let mut child = command.spawn().unwrap();
     let _ = child.stdin.take().unwrap().write_all(stdin);
     child

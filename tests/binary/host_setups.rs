@@ -119,7 +119,7 @@ fn a_session_since_the_install_with_no_hook_of_ours_is_a_problem() {
 #[test]
 fn hooks_that_have_stopped_firing_are_a_problem() {
     let home = healthy("claude-code");
-    home.shell("find ~/.claude -type f -exec touch -t 202001010000 {} +", "");
+    home.age(".claude", "");
     home.session("s").runs("ls");
     let store = inner_os::internals::Store::at(home.path(".inner-os"));
     inner_os::internals::update_session(&store, "s", |state| {
@@ -134,7 +134,7 @@ fn hooks_that_have_stopped_firing_are_a_problem() {
 #[test]
 fn a_project_s_install_answers_only_for_that_project_s_sessions() {
     let home = Home::new();
-    home.link("bin/inner-os", BINARY.as_ref());
+    home.put_binary("bin/inner-os");
     home.ok("install --platform claude-code --project");
     std::thread::sleep(std::time::Duration::from_millis(20));
     home.write(".claude/projects/-elsewhere/1.jsonl", "{}");

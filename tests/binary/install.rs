@@ -1,10 +1,9 @@
 //! Installing into files that belong to someone else.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
-use inner_os::internals::{
-    Claim, InstallTarget, Machine, Settings, Step, hook_entries, host_named,
-};
+use inner_os::internals::{Claim, InstallTarget, Machine, Settings, Step, host_named};
 
 use crate::home::*;
 
@@ -150,6 +149,7 @@ fn what_a_host_allows_is_kept() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_relative_link_and_the_mode_survive() {
     for (arguments, name, text) in EDITED {
@@ -174,7 +174,9 @@ fn a_read_only_file_gets_the_entry_to_add_by_hand() {
     for (arguments, name, text) in EDITED {
         let home = Home::new();
         home.write(name, text);
-        home.chmod(name, 0o444);
+        let mut permissions = home.path(name).metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        std::fs::set_permissions(home.path(name), permissions).unwrap();
         let said = home.fails(&format!("install --platform {arguments}"));
         assert_has(
             said.split_once("it is read-only. Add this to it by hand:").unwrap().1,
@@ -229,6 +231,7 @@ fn on_codex_nobody_else_s_hook_moves() {
     assert_eq!(home.read(".codex/hooks.json").parse::<Value>().unwrap(), expected);
 }
 
+#[cfg(unix)]
 #[test]
 fn the_hooks_run_from_an_awkward_path_and_after_an_upgrade_behind_a_link() {
     let mut home = Home::new();
@@ -250,6 +253,7 @@ fn the_hooks_run_from_an_awkward_path_and_after_an_upgrade_behind_a_link() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary() {
     let home = Home::new().with_env("INNER_OS_HOME", "~/.inner-os");
@@ -262,7 +266,7 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
             !content.contains(home.root.to_str().unwrap()) && !content.contains(BINARY),
             "{name}"
         );
-        for entry in hook_entries(&content.parse().unwrap_or_default()) {
+        for entry in inner_os::internals::hook_entries(&content.parse().unwrap_or_default()) {
             let output =
                 home.shell(entry["command"].as_str().or(entry["bash"].as_str()).unwrap(), "{}");
             assert!(
@@ -314,10 +318,9 @@ fn a_status_line_of_the_user_s_is_left_alone() {
     home.write(".claude/settings.json", "{}");
     home.ok("install --statusline");
     let ours: Value = home.read(".claude/settings.json").parse().unwrap();
-    assert_eq!(
-        text(&home.shell(ours["statusLine"]["command"].as_str().unwrap(), "{}").stdout),
-        "▎default · focused\n"
-    );
+    let words = shlex::split(ours["statusLine"]["command"].as_str().unwrap()).unwrap();
+    let output = home.program(&words[0]).args(&words[1..]).output().unwrap();
+    assert_eq!(text(&output.stdout), "▎default · focused\n");
     home.write(".claude/settings.json", theirs);
     home.ok("uninstall");
     assert_eq!(home.read(".claude/settings.json"), theirs);

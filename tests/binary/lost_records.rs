@@ -70,7 +70,7 @@ fn copied_home(is_format_1: bool) -> Home {
         records.as_object_mut().unwrap().remove("origin").unwrap();
         home.write("original/.inner-os/installs.json", format!("{records:#}"));
     }
-    assert!(home.shell("cp -R ../original ../copy", "").status.success());
+    home.copy_folder(&home.path("original"), "copy");
     home.with_env("HOME", "~/copy")
 }
 

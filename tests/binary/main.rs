@@ -1,6 +1,5 @@
 //! The real binary, in a scratch home with a cleared environment. It is one test program, so that
 //! it links once.
-#![cfg(unix)]
 
 mod audit;
 mod budgets;
@@ -34,5 +33,7 @@ mod settings;
 mod snapshots;
 mod static_copies;
 mod stress;
+mod systems;
 mod typed_values;
+mod upgrade;
 mod watch;

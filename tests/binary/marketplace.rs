@@ -35,6 +35,7 @@ fn the_generated_files_have_not_drifted() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn without_the_binary_it_says_once_how_to_get_it() {
     let home = Home::new().with_env("CLAUDE_PLUGIN_DATA", "~/data");

@@ -4,6 +4,21 @@ use inner_os::internals::PluginEvent;
 
 use crate::home::*;
 
+/// Starts a child, writes down its own id and the child's, and waits.
+const HANGS: &str = if cfg!(windows) {
+    "start-sleeper > ~/ids; touch ~/started; sleep 120"
+} else {
+    "sleep 600 & echo $! $$ > ~/ids; touch ~/started; wait"
+};
+
+fn is_any_running(home: &Home) -> bool {
+    let ids: Vec<_> = home.read("ids").split_whitespace().flat_map(str::parse).collect();
+    assert_eq!(ids.len(), 2);
+    let mut system = sysinfo::System::new().unwrap();
+    system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&ids), true);
+    system.processes().values().any(|process| process.status() != sysinfo::ProcessStatus::Zombie)
+}
+
 pub fn plugin(home: &Home, name: &str, manifest: &str, script: &str) {
     home.write(
         &format!(".inner-os/plugins/{name}/plugin.toml"),
@@ -110,8 +125,8 @@ fn where_a_host_cannot_ask_it_denies() {
 fn a_bad_plugin_is_logged_and_shown_and_harms_nothing() {
     let home = Home::new();
     let bad = [
-        ("crash", "echo oops >&2; exit 2", "exit status: 2: oops"),
-        ("hang", "sleep 600 & echo $! > ~/child; wait", "did not finish"),
+        ("crash", "echo oops >&2; exit 2", ": 2: oops"),
+        ("hang", HANGS, "did not finish"),
         ("garbage", "echo hello", "not a JSON object"),
         ("flood", "yes", "printed more than"),
     ];
@@ -128,8 +143,7 @@ fn a_bad_plugin_is_logged_and_shown_and_harms_nothing() {
             "{said}"
         );
     }
-    let state = text(&home.shell("ps -o stat= -p $(cat ~/child)", "").stdout);
-    assert!(state.trim().is_empty() || state.contains('Z'), "its child lives on: {state}");
+    wait_until(|| !is_any_running(&home));
 }
 
 #[test]
@@ -157,8 +171,13 @@ fn a_new_plugin_works_as_it_is() {
     assert_has(&home.ok("plugin test mine"), "Read the first error");
     assert_has(&home.session("s").fails("make test"), "Plugin mine: Read the first error");
     assert_has(&home.fails("plugin test mien"), "did you mean 'mine'");
-    home.script(".inner-os/plugins/mine/run.sh", "exit 1");
-    assert_has(&home.fails("plugin test mine"), "exit status: 1");
+    if cfg!(windows) {
+        home.write(".inner-os/plugins/mine/run.cmd", "@exit 1");
+        assert_has(&home.fails("plugin test mine"), "exit code: 1");
+    } else {
+        home.script(".inner-os/plugins/mine/run.sh", "exit 1");
+        assert_has(&home.fails("plugin test mine"), "exit status: 1");
+    }
 }
 
 #[test]
@@ -264,22 +283,14 @@ fn a_patch_from_a_subfolder_gives_whole_paths_and_one_long_line_its_two_ends() {
 #[test]
 fn a_plugin_and_its_children_end_when_the_hook_is_killed() {
     let home = Home::new();
-    plugin(
-        &home,
-        "p",
-        "events = ['prompt']\ntimeout = 600",
-        "sleep 600 & echo $! $$ > ~/ids.new; mv ~/ids.new ~/ids; wait",
-    );
+    plugin(&home, "p", "events = ['prompt']\ntimeout = 600", HANGS);
     let mut hook = home.spawn(&["prompt"], br#"{"session_id": "s", "prompt": "go"}"#);
-    let wait_until = |line: &str| {
-        let waited = home
-            .shell(&format!("for _ in $(seq 300); do {line} && exit; sleep 0.1; done; exit 1"), "");
-        assert!(waited.status.success(), "{line}");
-    };
-    wait_until("[ -e ~/ids ] && sleep 0.3");
+    wait_until(|| home.path("started").exists());
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert!(is_any_running(&home));
     hook.kill().unwrap();
     hook.wait().unwrap();
-    wait_until("! ps -o stat= -p \"$(cat ~/ids)\" | grep -qv Z");
+    wait_until(|| !is_any_running(&home));
 }
 
 #[test]

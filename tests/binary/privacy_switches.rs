@@ -70,6 +70,7 @@ fn memory_under_a_table_is_off_and_enabled_there_is_named() {
     assert_has(&play(&home), "enabled stands under a [table]");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_settings_that_are_gone_is_not_taken_for_no_settings() {
     let home = Home::new();
@@ -136,10 +137,8 @@ fn assert_still_off(home: &Home) {
 #[test]
 fn a_session_s_off_outlasts_pruning_and_forgetting() {
     let home = switched_off();
-    home.shell(
-        "touch -t 202001010000 ~/.inner-os/state/quiet.state; rm ~/.inner-os/state/tidied",
-        "",
-    );
+    home.age(".inner-os/state", "quiet.state");
+    std::fs::remove_file(home.path(".inner-os/state/tidied")).unwrap();
     home.session("today").start("startup");
     assert!(!home.read(".inner-os/state/quiet.state").contains("\"ls\""));
     assert_still_off(&home);

@@ -128,6 +128,7 @@ fn follow_shows_every_agent_as_it_speaks() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn follow_shows_all_that_comes_after_a_forget() {
     let home = Home::new();
@@ -143,6 +144,7 @@ fn follow_shows_all_that_comes_after_a_forget() {
     follower.shows("Second of the new.");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_export_streams_under_a_memory_cap() {
     let home = Home::new();
@@ -167,6 +169,7 @@ fn an_export_streams_under_a_memory_cap() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn an_export_that_cannot_be_written_keeps_the_old_file() {
     let home = eventful();
@@ -399,7 +402,8 @@ fn forgetting_goes_by_session_project_or_age_and_takes_the_state_too() {
 fn old_state_is_pruned_and_old_journals_only_on_request() {
     let home = Home::new();
     home.session("ancient").runs("ls");
-    home.shell("touch -t 202001010000 ~/.inner-os/*/ancient.*; rm ~/.inner-os/state/tidied", "");
+    home.age(".inner-os", "ancient.");
+    std::fs::remove_file(home.path(".inner-os/state/tidied")).unwrap();
     home.session("today").start("startup");
     assert!(
         !home.path(".inner-os/state/ancient.state").exists()

@@ -1,6 +1,7 @@
 //! Bad input and a hostile machine: a hook still exits 0, and answers where it can.
 
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use inner_os::internals::{
@@ -95,6 +96,7 @@ fn odd_session_ids_stay_in_our_folder_apart_and_private() {
     }
     assert!(ids.iter().all(|id| home.session(id).status()["tool_calls"] == 1));
     assert_eq!(home.outside_our_folder(), before);
+    #[cfg(unix)]
     for path in home.tree(".inner-os").keys().map(|name| home.path(name)) {
         assert_eq!(
             path.metadata().unwrap().permissions().mode() & 0o777,
@@ -122,6 +124,7 @@ fn twenty_megabytes_leave_a_small_state_and_a_short_note() {
     assert!(home.stored().replace('\0', "").len() < 8000);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_payload_over_the_limit_is_dropped_under_a_memory_cap() {
     let home = Home::new();
@@ -196,6 +199,11 @@ fn with_nowhere_to_write_the_voice_still_arrives_and_only_at_the_start() {
         assert_has(&home.session("s").start("startup"), PROTOCOL);
         assert!(home.session("s").fails("make").starts_with("[inner-os] Bash"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn past_the_limit_on_file_size_the_voice_still_arrives_and_only_at_the_start() {
     let home = Home::new();
     let full_disk =
         |hook| home.shell(&format!("ulimit -f 0; '{BINARY}' {hook}"), r#"{"session_id":"s"}"#);

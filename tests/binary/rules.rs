@@ -41,9 +41,13 @@ fn a_rule_is_removed_only_from_the_file_that_was_meant() {
     assert_has(&home.fails("rule remove 7"), "no rule is '7'");
     home.ok("rule remove --project npm install");
     assert_eq!(home.read(PROJECT), "\n# About a\n[[rule]]\npath = 'a'\n");
+}
 
+#[cfg(unix)]
+#[test]
+fn a_rule_is_not_added_through_a_link_out_of_the_project() {
+    let home = Home::new();
     let outside = home.write("outside.toml", "");
-    std::fs::remove_file(home.path(PROJECT)).unwrap();
     home.link(PROJECT, &outside);
     assert_has(&home.fails("rule add ls --project"), "outside the project");
 }

@@ -108,6 +108,7 @@ fn a_persona_can_neither_close_our_block_nor_trip_hermes_s_scanner() {
     assert_eq!(home.read("project/AGENTS.md"), "Ours.\nMore.\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn two_names_for_one_file_hold_one_block() {
     let home = Home::new();

@@ -1,6 +1,8 @@
 //! Values as people type them, and folders as they have them.
 
+#[cfg(target_os = "linux")]
 use std::ffi::OsStr;
+#[cfg(target_os = "linux")]
 use std::os::unix::ffi::OsStrExt;
 
 use crate::home::*;
@@ -111,6 +113,7 @@ fn our_folder_may_have_a_name_that_is_not_utf8() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_home_behind_a_link_is_not_taken_for_a_project() {
     let home = Home::new().with_env("HOME", "~/link");
@@ -125,8 +128,7 @@ fn a_home_behind_a_link_is_not_taken_for_a_project() {
 #[test]
 fn a_lone_tilde_is_the_home() {
     let home = Home::new();
-    assert!(
-        home.shell(&format!("INNER_OS_HOME='~' '{BINARY}' frequency low"), "").status.success()
-    );
+    let output = home.program(BINARY).env("INNER_OS_HOME", "~").args(["frequency", "low"]).output();
+    assert!(output.unwrap().status.success());
     assert!(home.path("config.toml").exists() && !home.path("project/~").exists());
 }

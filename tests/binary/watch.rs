@@ -102,14 +102,21 @@ fn with_the_journal_off_a_wait_is_shown_and_its_command_is_not_stored() {
 #[test]
 fn a_session_whose_host_has_gone_is_closed() {
     let home = Home::new();
-    // `awk` stands for the host, as it is no shell.
+    // Any program that is no shell stands for a host.
+    home.copy_program(&mini_sh(), "host");
+    home.write("host.script", format!("run '{BINARY}' prompt"));
     let payload = home.session("s").payload(json!({"prompt": "go"}));
-    let host = format!(r#"awk '{{ print | "\"{BINARY}\" prompt" }}'"#);
-    assert!(home.shell(&host, &payload.to_string()).status.success());
+    let mut host = feed(&mut home.program(home.path("host")), payload.to_string().as_bytes());
+    assert!(host.wait().unwrap().success());
+    drop(host);
     assert_eq!(states(&home), ["s closed no_code"]);
     assert_has(&home.ok("watch --once"), "Its host ended in the middle of a turn.");
+}
 
-    // A shell between a living host and the hook is not taken for the host.
+#[cfg(unix)]
+#[test]
+fn a_shell_between_a_host_and_its_hook_is_not_taken_for_the_host() {
+    let home = Home::new();
     let payload = home.session("s").payload(json!({"prompt": "again"}));
     home.shell(&format!("'{BINARY}' prompt || true"), &payload.to_string());
     assert_eq!(states(&home), ["s working no_code"]);

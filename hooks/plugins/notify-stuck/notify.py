@@ -1,5 +1,6 @@
 """Shows a desktop notification when the agent is going in circles."""
 
+import getpass
 import html
 import json
 import subprocess
@@ -12,6 +13,8 @@ def notifier(title: str, text: str) -> list[str]:
     if sys.platform == "darwin":
         script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
         return ["osascript", "-e", script, "--", title, text]
+    if sys.platform == "win32":
+        return ["msg", getpass.getuser(), f"{title}: {text}"]
     return ["notify-send", "--app-name=inner-os", "--", title, html.escape(text, quote=False)]
 
 

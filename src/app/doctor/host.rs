@@ -14,7 +14,7 @@ use crate::config::machine::Machine;
 use crate::config::settings::{Headless, Layers};
 use crate::config::voice::static_copies;
 use crate::edit::disk::Disk;
-use crate::edit::json;
+use crate::edit::json::{self, ANY_SHELL, THROUGH_GIT};
 use crate::edit::plan::Step;
 use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::hosts::target::{InstallTarget, ON_PATH};
@@ -27,6 +27,17 @@ use crate::util::{files, os, paths};
 const ERRORS_SHOWN: usize = 3;
 /// Some hosts create a session's file before they run its first hook.
 const START_TO_FIRST_HOOK: TimeDelta = TimeDelta::minutes(1);
+
+/// Text that only the hooks of later versions have, and what is missed without it.
+const NEWER_FEATURES: [(&[&str], &str); 4] = [
+    (&["waiting --host", "\"waiting\""], "`watch` cannot tell when the agent waits for you"),
+    (&["send_back"], "the agent cannot be sent back, by `second_thought` or a plugin"),
+    (
+        &["messages?.at", "final_response"],
+        "the agent's last message is not held against the record",
+    ),
+    (&[ANY_SHELL.before, THROUGH_GIT.before], "not for teammates on another system"),
+];
 
 #[derive(Serialize)]
 pub struct Report {
@@ -337,7 +348,7 @@ fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> 
                     format!("a guard needs the pre-tool hook, which {shown} does not register");
                 Problem::fixable("no_gate", what)
             } else {
-                Problem::fixable("outdated", format!("{shown} is out of date or was changed"))
+                outdated(target, &shown, &text, &expected)
             }
         }
         _ => {
@@ -346,4 +357,19 @@ fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> 
         }
     };
     Ok(Some(problem))
+}
+
+/// Names what the hooks of an earlier version lack.
+fn outdated(target: &InstallTarget, shown: &str, text: &str, expected: &str) -> Problem {
+    let is_missing = |sign: &str| expected.contains(sign) && !text.contains(sign);
+    let lacking = NEWER_FEATURES.iter().filter(|(signs, _)| signs.iter().copied().any(is_missing));
+    let lacks: Vec<_> = lacking.map(|(_, lack)| *lack).collect();
+    let mut what = format!("{shown} is out of date or was changed");
+    if !lacks.is_empty() {
+        what = format!("{shown} is from an earlier version. It works, but {}", lacks.join("; "));
+    }
+    if let Some(consequence) = target.host.setup.after_update() {
+        what += &format!(". {consequence}");
+    }
+    Problem::fixable("outdated", what)
 }

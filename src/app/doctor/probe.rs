@@ -29,6 +29,7 @@ pub fn sample(target: &InstallTarget, rendered: &[Step]) -> Result<()> {
         .envs(system_root)
         .env("PATH", target.machine.trusted_path())
         .env("HOME", scratch.path())
+        .env("USERPROFILE", scratch.path())
         .env("INNER_OS_HOME", scratch.path())
         .current_dir(scratch.path());
     let payload = target.template("sample.json")?.text;

@@ -18,6 +18,9 @@ use crate::util::files;
 use crate::util::text::label;
 
 static SKELETON: Dir = include_dir!("$CARGO_MANIFEST_DIR/samples/plugin");
+/// The skeleton has a script for each kind of system.
+const SCRIPT: &str = if cfg!(windows) { "run.cmd" } else { "run.sh" };
+const OTHER_SYSTEMS_SCRIPT: &str = if cfg!(windows) { "run.sh" } else { "run.cmd" };
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/hooks/plugins");
 
 /// Write a hook once, for every host
@@ -109,12 +112,14 @@ fn new(app: &App, name: Option<&str>, from: Option<&str>) -> Result<Output> {
         .files()
         .map(|file| (folder.join(file.path().file_name().unwrap_or_default()), file))
         .collect();
+    contents.retain(|(path, _)| !path.ends_with(OTHER_SYSTEMS_SCRIPT));
     // The manifest comes last, so that no hook finds half a plugin.
     contents.sort_by_key(|(path, _)| path.ends_with(manifest::FILE));
     owned::claim(store, &contents.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
     for (path, file) in &contents {
         let mode = if path.ends_with(manifest::FILE) { 0o600 } else { 0o700 };
-        files::write_atomic(path, file.contents_utf8().unwrap_or_default(), mode)?;
+        let text = file.contents_utf8().unwrap_or_default().replace(OTHER_SYSTEMS_SCRIPT, SCRIPT);
+        files::write_atomic(path, &text, mode)?;
     }
     let mut text = format!(
         "Wrote {}\nTry it with: inner-os plugin test {}\n",

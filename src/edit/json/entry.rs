@@ -11,14 +11,27 @@ use crate::util::text::file_name;
 pub const HOOKS: &str = "hooks";
 
 /// What a template puts around a command.
-struct Wrapping {
-    before: &'static str,
-    after: &'static str,
+pub struct Wrapping {
+    pub before: &'static str,
+    pub after: &'static str,
 }
 
-const WRAPPINGS: [Wrapping; 3] = [
+/// For a file that teammates on any system share. In sh and in PowerShell alike, it is silent and
+/// exits 0 if the program is missing. To sh, the `set` does nothing and the variable is
+/// `/dev/null`; to PowerShell, the variable is `$null`.
+pub const ANY_SHELL: Wrapping = Wrapping {
+    before: "set ErrorActionPreference SilentlyContinue; ",
+    after: " 2>${null-/dev/null}; exit 0",
+};
+/// The same for Cursor, which needs one simple command. Git brings an sh on every system.
+pub const THROUGH_GIT: Wrapping =
+    Wrapping { before: "git -c 'alias.inner-os=!", after: " 2>/dev/null || echo {}' inner-os" };
+
+const WRAPPINGS: [Wrapping; 5] = [
+    ANY_SHELL,
+    THROUGH_GIT,
     Wrapping { before: "", after: " 2>/dev/null || true" },
-    // Cursor.
+    // Cursor, from version 0.1.
     Wrapping { before: "sh -c '", after: " 2>/dev/null || echo {}'" },
     // PowerShell.
     Wrapping { before: "try { & ", after: " } catch {}; exit 0" },

@@ -10,8 +10,8 @@ use std::path::Path;
 pub use dialect::Dialect;
 pub use document::Document;
 use document::{Place, value_at};
+pub use entry::{ANY_SHELL, THROUGH_GIT, command, command_words, hook_entries, is_ours};
 use entry::{HOOKS, members};
-pub use entry::{command, command_words, hook_entries, is_ours};
 use serde_json::Value;
 
 use crate::util::error::{Error, Result, fail};

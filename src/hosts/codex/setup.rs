@@ -62,6 +62,10 @@ impl Setup for Codex {
         diagnosis.problems
     }
 
+    fn after_update(&self) -> Option<&'static str> {
+        Some("After the update, Codex asks you to trust each hook that is new or changed")
+    }
+
     fn leftovers(&self, target: &InstallTarget) -> Vec<Leftover> {
         let folder = target.user_folder();
         vec![

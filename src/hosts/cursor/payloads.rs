@@ -63,7 +63,8 @@ impl Payloads for Cursor {
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let common: Common = call.read();
         // A user's hook runs in ~/.cursor, not in the project.
-        let root = common.workspace_roots.and_then(|roots| given(roots.first()?));
+        let root =
+            common.workspace_roots.and_then(|roots| given(without_url_slash(roots.first()?)));
         let folder = root.or(call.machine.var("CURSOR_PROJECT_DIR"));
         let mut decoded = Decoded::new(given(common.conversation_id).or(common.session_id), folder);
         if let Some(path) = common.transcript_path {
@@ -172,4 +173,9 @@ fn failed(tool: Tool, failure: &ToolFailure) -> Tool {
 fn shows_a_difference(line: &str) -> bool {
     let starts = ["< ", "> ", "@@ ", "Only in "];
     starts.iter().any(|start| line.starts_with(start)) || line.contains(" differ")
+}
+
+/// On Windows, Cursor writes a root as `/c:/Users/…`.
+fn without_url_slash(root: &str) -> &str {
+    if root.get(2..3) == Some(":") { root.trim_start_matches('/') } else { root }
 }
