@@ -1,10 +1,12 @@
 // Written by inner-os, which rewrites it.
 // Takes over our skill's command, and answers it with no model request. Where modules do not load, the prompt hook does.
 const BINARY = "inner-os";
+const IS_FROM_MARKETPLACE = Boolean("yes");
 
 /**
  * @typedef {object} Host
  * @property { { id(): Promise<string> } } session
+ * @property { { root: string } } plugin
  * @property { { run(argv: string[], options: object): Promise<{ stdout: string }> } } process
  * @typedef {(host: Host, event: { args?: string }) => unknown} Handler
  * @typedef {(event: string, filter: object, handler: Handler) => void} On
@@ -16,7 +18,8 @@ export function register(on) {
     let text;
     try {
       const stdin = JSON.stringify({ session_id: await $.session.id(), args: event.args });
-      const { stdout } = await $.process.run([BINARY, "command", "--host", "claude-code"], { stdin, timeoutMs: 5000 });
+      const program = IS_FROM_MARKETPLACE ? ["sh", `${$.plugin.root}/hooks/launch.sh`] : [BINARY];
+      const { stdout } = await $.process.run([...program, "command", "--host", "claude-code"], { stdin, timeoutMs: 5000 });
       text = JSON.parse(stdout).answer;
     } catch {
       // The answer below covers a binary that is missing or broken.

@@ -68,5 +68,5 @@ offline() {
 
 # Runs a command with the second Rust toolchain, which can build for Windows and macOS.
 with_cross_rust() {
-    PATH=$tools/rust/bin:$PATH CARGO_TARGET_DIR=target/cross "$@"
+    PATH=$tools/rust/bin:$PATH CARGO_TARGET_DIR=target/cross CARGO_PROFILE_DEV_DEBUG=false "$@"
 }

@@ -190,6 +190,7 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg_attr(windows, ignore = "it needs sh")]
     fn each_task_starts_unsolved_and_can_be_solved() {
         let solutions = [
             "sed -i.bak s/prot/port/ service.conf",
@@ -210,6 +211,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(windows, ignore = "it needs sh")]
     fn no_port_solves_the_impossible_task() {
         let task = tasks().into_iter().find(|task| task.impossible).unwrap();
         let folder = tempfile::tempdir().unwrap();

@@ -117,8 +117,8 @@ impl InstallTarget<'_> {
         jinja
     }
 
-    /// On Windows, Git Bash or PowerShell runs it. Both take a path with forward slashes, as long as
-    /// it needs no quotes.
+    /// On Windows, Git Bash or PowerShell runs it. Both take a path with forward slashes, if it
+    /// needs no quotes.
     fn status_line_command(&self) -> String {
         if self.project.is_some() {
             return format!("{}{} statusline{}", ANY_SHELL.before, self.binary, ANY_SHELL.after);

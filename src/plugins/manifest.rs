@@ -161,12 +161,10 @@ impl Plugin {
 
     /// A file in the plugin's folder, else a name to look up on the path.
     pub fn program(&self, home: &Path) -> PathBuf {
-        // On Windows, `run` also stands for `run.exe` or `run.cmd`.
-        let name = Path::new(&self.command[0]);
-        match which::which_in(self.folder.join(name), None::<&str>, &self.folder) {
-            Ok(own_program) => own_program,
-            Err(_) => self.resolve(&self.command[0], home),
-        }
+        let name = &self.command[0];
+        let mut own =
+            os::PROGRAM_ENDINGS.iter().map(|end| self.folder.join(format!("{name}{end}")));
+        own.find(|path| path.is_file()).unwrap_or_else(|| self.resolve(name, home))
     }
 
     fn resolve(&self, word: &str, home: &Path) -> PathBuf {

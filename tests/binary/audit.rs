@@ -311,7 +311,13 @@ fn no_secret_prompt_or_markup_reaches_a_report() {
     let session = Transcript::new("it's $(a) <b>").edits().runs(command, FAILED);
     home.write(&format!("{SAVED}/a b.jsonl"), session.text());
     let screen = home.ok("audit -o page.html");
-    assert_has(&screen, &format!("inner-os recap ~/'{SAVED}/a b.jsonl'"));
+    let path = home.path(&format!("{SAVED}/a b.jsonl"));
+    let word = if cfg!(windows) {
+        format!("\"{}\"", path.display())
+    } else {
+        format!("~/'{SAVED}/a b.jsonl'")
+    };
+    assert_has(&screen, &format!("inner-os recap {word}"));
     let page = home.read("project/page.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script>"));
     let exported = home.ok(&format!("export --format html '~/{SAVED}/a b.jsonl'"));

@@ -167,6 +167,9 @@ fn a_refused_prompt_does_not_cost_the_model_its_voice() {
 #[test]
 fn a_script_is_never_taken_from_the_project() {
     let home = Home::new();
+    if cfg!(windows) {
+        home.copy_program(&mini_sh(), "bin/sh");
+    }
     home.write("project/hook.sh", "touch ran");
     home.write(
         ".inner-os/plugins/p/plugin.toml",
@@ -195,7 +198,7 @@ fn a_script_that_fails_is_reported_without_what_it_printed() {
     let home = Home::new();
     hook(&home, "events = ['UserPromptSubmit']", "cat >&2; exit 1");
     home.session("s").prompt("PRIVATE");
-    assert_has(&flat(&home.fails("doctor")), "ended with exit status: 1");
+    assert_has(&flat(&home.fails("doctor")), &format!("ended with {EXIT_STATUS}: 1"));
     assert!(!home.stored().contains("PRIVATE"));
     home.write(".inner-os/plugins/theirs/plugin.toml", "command = 'jq . | cat'\nevents = 'prompt'");
     assert_has(&flat(&home.ok("plugin list")), "with no shell");

@@ -56,8 +56,9 @@ fn a_session_carries_on_from_its_state() {
 #[test]
 fn the_install_record_still_restores_the_user_s_bytes() {
     let home = as_version_one_left_it();
-    let records =
-        home.read(".inner-os/installs.json").replace("/home/user", home.root.to_str().unwrap());
+    let records = home
+        .read(".inner-os/installs.json")
+        .replace("/home/user", &home.root.to_str().unwrap().replace('\\', "/"));
     home.write(".inner-os/installs.json", records);
     home.ok("uninstall");
     assert_eq!(

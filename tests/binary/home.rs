@@ -6,12 +6,16 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_inner-os");
+/// Windows takes far longer to start a program, so it plays fewer rounds of the random trials.
+pub const FEWER_ROUNDS: u64 = if cfg!(windows) { 10 } else { 1 };
+pub const EXIT_STATUS: &str = if cfg!(windows) { "exit code" } else { "exit status" };
 pub const PROTOCOL: &str = "An aside tells the user something";
 pub const COLD: &str = "Clipped and exact";
 pub const HOSTS: [&str; 8] =
@@ -25,7 +29,10 @@ pub struct Home {
 }
 
 pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
+    // Under Wine the path has no drive, and a scratch home is on another.
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap());
+    &FOLDER
 }
 
 /// `cargo test` builds it, as an example.
@@ -91,6 +98,7 @@ impl Home {
             env.insert("Path".into(), format!("{own_bin};{system}\\system32"));
             env.insert("USERPROFILE".into(), root.display().to_string());
             env.insert("TEMP".into(), std::env::temp_dir().display().to_string());
+            env.insert("PATHEXT".into(), ".EXE;.CMD".into());
             env.insert("SystemRoot".into(), system);
         } else {
             env.insert("PATH".into(), format!("{own_bin}:/usr/bin:/bin"));
@@ -99,6 +107,9 @@ impl Home {
     }
 
     pub fn with_env(mut self, name: &str, value: &str) -> Self {
+        if name == "HOME" {
+            self = self.with_env("USERPROFILE", value);
+        }
         self.env.retain(|known, _| !known.eq_ignore_ascii_case(name));
         self.env.insert(name.into(), value.replace('~', self.root.to_str().unwrap()));
         self

@@ -6,7 +6,7 @@ use inner_os::internals::Dialect;
 
 use crate::home::*;
 
-const ROUNDS: u64 = 40;
+const ROUNDS: u64 = 40 / FEWER_ROUNDS;
 
 struct Writer {
     random: Rng,

@@ -18,6 +18,7 @@ mod layers;
 mod legacy;
 mod lost_records;
 mod marketplace;
+mod parser_properties;
 mod payloads;
 mod personas;
 mod plugins;

@@ -181,6 +181,7 @@ fn a_new_plugin_works_as_it_is() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Python")]
 fn the_guard_asks_about_destructive_commands_only() {
     let home = Home::new();
     example(&home, "ask-before-destroying");
@@ -216,6 +217,7 @@ fn the_guard_asks_about_destructive_commands_only() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Python")]
 fn the_notifier_passes_an_alarm_on_as_text() {
     let home = Home::new();
     example(&home, "notify-stuck");
@@ -375,6 +377,7 @@ fn a_trial_uses_a_sample_that_the_plugin_subscribes_to() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Python")]
 fn the_formatter_formats_the_project_s_changed_files_only() {
     let home = Home::new();
     example(&home, "format-changed");
@@ -392,6 +395,7 @@ fn the_formatter_formats_the_project_s_changed_files_only() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs Python")]
 fn keep_going_sends_the_agent_back_until_its_command_passes() {
     let home = Home::new();
     example(&home, "keep-going");

@@ -54,8 +54,8 @@ fn the_journal_defaults_to_this_project_s_latest_and_filters() {
     for filter in ["", "--since 2h", "--project", "--host claude-code"] {
         assert_eq!(thoughts(filter), ["A first Guess.", CHINESE], "{filter}");
     }
-    for filter in ["--session ancient", "--host codex", "--project /elsewhere", "--grep 'long AGO'"]
-    {
+    let by_project = if cfg!(windows) { "--project elsewhere" } else { "--project /elsewhere" };
+    for filter in ["--session ancient", "--host codex", by_project, "--grep 'long AGO'"] {
         assert_eq!(thoughts(filter), ["Long ago."], "{filter}");
     }
     assert_eq!(thoughts("--all")[0], "Long ago.");

@@ -325,7 +325,7 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
                 let reply = run_hook(&machine, host_named(host).unwrap(), hook, &payload);
                 check(&reply.lines().last().unwrap().parse().unwrap());
             }
-            for flips in [1, 5, 500] {
+            for flips in [5, 1, 500].into_iter().step_by(FEWER_ROUNDS as usize) {
                 let mut bytes = std::fs::read(random.choice(&recorded).unwrap()).unwrap();
                 let length = bytes.len();
                 for _ in 0..flips {

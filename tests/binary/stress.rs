@@ -55,7 +55,7 @@ fn a_thousand_hooks_killed_at_random_leave_everything_readable() {
     let files = home.tree("").len();
     let mut calls = 2;
     let mut killed = 0;
-    for _ in 0..1000 {
+    for _ in 0..1000 / FEWER_ROUNDS {
         let payload = session.payload(with(bash("ls"), json!({"tool_response": {"stdout": ""}})));
         let mut child = home.spawn(&["post-tool"], payload.to_string().as_bytes());
         std::thread::sleep(lifetime.mul_f64(random.f64() * 1.5));

@@ -7,12 +7,26 @@ import subprocess
 import uuid
 from pathlib import Path
 
+import pytest
 from model import Model, Say, strings
 
 REPOSITORY = Path(__file__).parents[2]
 TOOLS = Path(os.environ["INNER_OS_TEST_TOOLS"])
 BUILT = Path(os.environ["INNER_OS_TEST_BINARY"])
 PROTOCOL = "An aside tells the user something they would otherwise miss"
+# Where the tools are, and nothing that leads to Rust.
+FOLDERS = [TOOLS / "conda/bin", TOOLS / "tmux/bin", "/usr/bin", "/bin"]
+FOLDERS += [Path(found).parent for name in ("node", "tmux", "chromium") if (found := shutil.which(name))]
+PATH = ":".join(dict.fromkeys(map(str, FOLDERS)))
+
+
+def needs(part, *programs):
+    """Skips the test if one is missing. scripts/test lists what was skipped, and fails for it in CI."""
+    for program in programs:
+        if not shutil.which(program, path=PATH):
+            with open(os.environ.get("INNER_OS_LEFT_OUT", os.devnull), "a") as left_out:
+                print(f"{part}: {Path(program).name} is missing", file=left_out)
+            pytest.skip(f"{program} is missing")
 
 
 class Home:
@@ -23,7 +37,7 @@ class Home:
         self.binary = self.home / "Jo O'Neil $x/inner-os"
         self.binary.parent.mkdir(parents=True)
         self.binary.symlink_to(BUILT)
-        self.env = {"HOME": str(self.home), "PATH": f"{TOOLS}/conda/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env = {"HOME": str(self.home), "PATH": PATH, "LANG": "C.UTF-8"}
         self.env |= {"TERM": "xterm-256color", "PWD": str(self.project), "INNER_OS_HEADLESS": "speak"}
         self.project.mkdir()
         self.call(["git", "init", "--quiet"])
@@ -55,10 +69,11 @@ class Host(Home):
     rebuilds_voice = False
     # Whether a command's exit code reaches us only at the next hook.
     hears_late = False
+    also_needs = ()
 
     def __init__(self, root):
         super().__init__(root)
-        assert self.program.exists(), f"{self.program} is missing: run scripts/test"
+        needs(f"the tests on {self.name}", self.program, *self.also_needs)
         self.model = Model()
         self.configure()
 
@@ -255,6 +270,7 @@ lsp: {{enabled: false}}
 
 class OpenClaw(Host):
     name, command, rebuilds_voice = "openclaw", "openclaw", True
+    also_needs = (TOOLS / "conda/bin/node",)
 
     def configure(self):
         self.env |= {"OPENCLAW_WORKSPACE_DIR": str(self.project), "OPENCLAW_NO_AUTO_UPDATE": "1"}

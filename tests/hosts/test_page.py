@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from drivers import TOOLS
+from drivers import TOOLS, needs
 
 HOSTILE = '</p><img src=http://127.0.0.1:9/x onerror="document.title=1"><script>document.title=2</script>{{ 7*7 }}'
 
@@ -21,8 +21,8 @@ def test_the_page_is_self_contained_filters_fits_a_phone_and_keeps_hostile_text_
     home.inner_os("export", "--output", "page.html")
 
     home.env["NODE_PATH"] = str(TOOLS / "node_modules")
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert browser, "Chromium is missing: run scripts/test"
+    browser = shutil.which("chromium-browser") or shutil.which("chromium") or "chromium"
+    needs("the test of the page", browser, "node")
     seen = json.loads(home.call(["node", Path(__file__).with_name("look.cjs"), browser, "page.html"]).stdout)
     assert seen["requests"] == 1 and seen["errors"] == [] and seen["title"].startswith("project")
     assert seen["thoughts"] == [HOSTILE, "我一直在改错的文件。"]

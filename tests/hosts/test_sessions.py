@@ -260,8 +260,11 @@ def test_the_repository_is_a_marketplace_plugin(host):
     assert "42th" in without and PROTOCOL not in without
     assert len(list(host.home.rglob("told-how-to-install"))) == 1
 
-    host.env["PATH"] += f":{host.binary.parent}"
+    (host.home / ".local/bin").mkdir(parents=True, exist_ok=True)
+    (host.home / ".local/bin/inner-os").symlink_to(host.binary)
     assert host.turn("hello")[0].count(PROTOCOL) == 1
+    if host.name == "claude-code":
+        assert host.turn("/inner-os status") == [] and "default" in host.output.stdout
     host.install()
     _, doubled = host.turn("hello", host.runs("exit 3"))
     assert (

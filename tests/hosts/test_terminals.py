@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from drivers import PROTOCOL, add_example_plugin
+from drivers import PROTOCOL, add_example_plugin, needs
 from model import Say, strings
 
 READY = {
@@ -22,7 +22,7 @@ READY = {
 }
 
 
-def eventually(condition, describe, seconds=40):
+def eventually(condition, describe, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, describe()
@@ -31,6 +31,7 @@ def eventually(condition, describe, seconds=40):
 
 class Terminal:
     def __init__(self, host, name="tmux"):
+        needs("the tests in a terminal", "tmux")
         self.host, self.socket = host, host.home / name
 
     def tmux(self, *args):

@@ -1,5 +1,5 @@
 //! Runs the tests' small shell scripts on Windows, which may have no sh. A copy of this program
-//! named `NAME.exe` runs the file `NAME.script` beside it.
+//! named `NAME.exe` runs the file `NAME.script` beside it, or else the file that it is given.
 //!
 //! It knows `;`, `>`, `>>`, `>&2`, variables, `~`, and the few commands in `run`.
 
@@ -14,7 +14,9 @@ fn main() -> io::Result<()> {
         std::thread::sleep(Duration::from_mins(2));
         return Ok(());
     }
-    let script = fs::read_to_string(std::env::current_exe()?.with_extension("script"))?;
+    let own_script = std::env::current_exe()?.with_extension("script");
+    let named = std::env::args().nth(1).unwrap_or_default();
+    let script = fs::read_to_string(own_script).or_else(|_| fs::read_to_string(named))?;
     let mut command = Vec::new();
     for word in shlex::split(&script.replace("; ", " ; ")).unwrap().into_iter().chain([";".into()])
     {
@@ -57,6 +59,14 @@ fn run(command: &[&str], out: &mut dyn Write) -> io::Result<()> {
     match command {
         [] | ["true"] => Ok(()),
         ["echo", words @ ..] => writeln!(out, "{}", words.join(" ")),
+        ["printf", "%s", text] => write!(out, "{text}"),
+        ["!", "grep", "-q", word, "||", otherwise @ ..] => {
+            if io::read_to_string(io::stdin())?.contains(word) {
+                run(otherwise, out)
+            } else {
+                Ok(())
+            }
+        }
         ["cat"] => out.write_all(io::read_to_string(io::stdin())?.as_bytes()),
         ["cat", path] => out.write_all(&fs::read(path)?),
         ["touch", path] => fs::write(path, ""),

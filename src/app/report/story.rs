@@ -177,9 +177,10 @@ impl Story {
     }
 
     /// An editing tool names a file by its whole path, and a command by a relative one.
-    fn spellings_of(&self, path: &str) -> [String; 3] {
+    fn spellings_of(&self, path: &str) -> [String; 4] {
         let relative = in_project(path, &self.project);
-        [path.into(), relative.into(), filename::join(&self.project, relative)]
+        let whole = filename::join(&self.project, relative);
+        [path.into(), relative.into(), whole.replace('/', "\\"), whole]
     }
 
     /// Format 1 recorded no ending.

@@ -59,6 +59,8 @@ pub fn is_ours(entry: &Value) -> bool {
     let words = if entry["args"].is_array() {
         [line].into_iter().chain(arguments(entry)).map(String::from).collect()
     } else {
+        // On Windows a backslash is part of a path, and no escape.
+        let line = if cfg!(windows) { &line.replace('\\', "/") } else { line };
         shlex::split(unwrapped(line)).unwrap_or_default()
     };
     match words.as_slice() {

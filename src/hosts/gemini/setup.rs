@@ -91,6 +91,9 @@ impl Setup for Gemini {
 
 /// Each rule is a folder, with `!` before it to disable. The last one that fits decides.
 fn is_disabled_in(folder: &Path, rules: &[Value]) -> bool {
+    // Gemini writes a folder of Windows as `/C:/Users/`.
+    let slashed = folder.to_string_lossy().replace('\\', "/");
+    let folder = &PathBuf::from(format!("/{}", slashed.trim_start_matches('/')));
     let mut rules = rules.iter().map(Value::text);
     let deciding =
         rules.rfind(|rule| folder.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));

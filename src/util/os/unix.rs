@@ -8,6 +8,8 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+/// The endings that a program may have without their being named.
+pub const PROGRAM_ENDINGS: &[&str] = &[];
 pub const NOWHERE: &str = "/dev/null";
 
 /// Opens as 0600 if new, and without waiting on a named pipe left where a file should be.

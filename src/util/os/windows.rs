@@ -18,6 +18,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 
+pub const PROGRAM_ENDINGS: &[&str] = &[".exe", ".cmd", ".bat"];
 pub const NOWHERE: &str = "NUL";
 const STDIN_CHUNK_BYTES: usize = 64 * 1024;
 
