@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 DIST = Path("dist")
@@ -57,7 +58,7 @@ def write_tar(folder: Path, path: Path) -> None:
         archive.add(folder, folder.name, filter=as_anyone_s)
 
 
-def write_npm_package(manifest: dict[str, object], files: dict[str, Path]) -> None:
+def write_npm_package(manifest: Mapping[str, object], files: dict[str, Path]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "package")
         (folder / "bin").mkdir(parents=True)
@@ -82,7 +83,7 @@ def build_npm_packages(crate: dict[str, str], target: str, binary: Path) -> None
         "optionalDependencies": {f"inner-os-{system}-{cpu}": crate["version"] for system, cpu in PLATFORMS.values()},
     }
     files = {name: Path("packaging/npm", name) for name in ("find.js", "postinstall.js")}
-    files |= {"bin/inner-os": Path("packaging/npm/launcher.js"), "README.md": Path("README.md")}
+    files |= {"bin/inner-os": Path("packaging/npm/bin/launcher.js"), "README.md": Path("README.md")}
     write_npm_package(launcher, files)
 
 

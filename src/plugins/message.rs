@@ -115,10 +115,9 @@ impl<'a> Message<'a> {
 
     /// The whole path of a file that an action names.
     pub fn path(&self, origin: &Origin, action: &Action, path: &str) -> String {
-        filename::from_home(
-            &paths::text(origin.home),
-            &self.place(origin).absolute(&action.folder, path),
-        )
+        let absolute = self.place(origin).absolute(&action.folder, path);
+        let whole = filename::from_home(&paths::text(origin.home), &absolute);
+        paths::text(&paths::native(whole.as_ref()))
     }
 
     /// Each change that is to a known file, with that file's whole path.

@@ -187,10 +187,7 @@ fn retention_says_what_it_deleted_and_reaches_the_copies_too() {
     home.age(".inner-os", "ancient.");
     home.ok("config set retention_days 7");
     let reply = home.session("third").send("session-start", json!({}));
-    assert_eq!(
-        reply["systemMessage"],
-        "inner-os: Sessions deleted, as they were idle for over 7 days (retention_days): 1."
-    );
+    assert_eq!(reply["systemMessage"], "inner-os: Idle sessions deleted (retention_days = 7): 1.");
     assert!(!home.stored().contains("PRIVATE"));
 }
 

@@ -200,10 +200,7 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
         ("copilot", |home| drop(home.ok("config set leak_guard block")), "no_gate"),
         (
             "hermes",
-            |home| {
-                let manifest = "command = 'true'\nevents = 'pre-commit'";
-                home.write(".inner-os/plugins/p/plugin.toml", manifest);
-            },
+            |home| crate::plugins::plugin(home, "p", "events = 'pre-commit'", "true"),
             "no_gate",
         ),
         ("gemini", moved, "no_binary"),

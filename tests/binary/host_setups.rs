@@ -139,7 +139,7 @@ fn a_project_s_install_answers_only_for_that_project_s_sessions() {
     std::thread::sleep(std::time::Duration::from_millis(20));
     home.write(".claude/projects/-elsewhere/1.jsonl", "{}");
     assert_eq!(codes(&home), "");
-    let folder = home.path("project").to_str().unwrap().replace(['/', '.', '_'], "-");
+    let folder = home.path("project").to_str().unwrap().replace(['/', '\\', ':', '.', '_'], "-");
     home.write(&format!(".claude/projects/{folder}/1.jsonl"), "{}");
     assert_eq!(codes(&home), "never_fired");
 }

@@ -367,10 +367,8 @@ fn uninstall_keeps_the_journal_and_purge_leaves_nothing() {
     home.ok("install --platform cursor --project");
     home.session("s").runs("ls");
     let said = home.ok("uninstall");
-    assert!(
-        said.contains("stay in ~/.inner-os") && said.contains("Still installed: cursor"),
-        "{said}"
-    );
+    assert_has(&said, "stay in ~/.inner-os");
+    assert_has(&said, "Still installed: cursor");
     assert_eq!(home.column("tool", "target"), ["ls"]);
     home.ok("uninstall --purge");
     assert_eq!(home.tree(""), before);

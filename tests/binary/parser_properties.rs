@@ -118,7 +118,8 @@ fn a_transcript_that_is_doubled_cut_or_damaged_makes_up_no_steps() {
         assert_eq!(steps(&whole.repeat(2)), Some(expected));
         for _ in 0..100 / FEWER_ROUNDS {
             let cut = &whole[..random.usize(..whole.len())];
-            assert!(steps(cut).unwrap_or(0) <= expected);
+            // The call that is open at the cut counts, though its answer may have made it no step.
+            assert!(steps(cut).unwrap_or(0) <= expected + 1);
             // A call whose id is damaged no longer pairs with its result, and may count beside it.
             assert!(steps(&mangled(&whole, &mut random)).unwrap_or(0) <= expected + 3);
         }

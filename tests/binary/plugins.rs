@@ -245,7 +245,7 @@ fn a_plugin_gets_the_commands_the_files_and_the_verdict() {
     );
     session.send("stop", json!({"last_assistant_message": "Done."}));
 
-    let path = |name: &str| home.path("project").join(name);
+    let path = |name: &str| home.path(&format!("project/{name}"));
     let [call, end] = &heard(&home)[..] else { panic!() };
     let expected = json!({
         "commands": [["cd", "api"], ["cat", "a.py"], ["pytest", "-k", "a b", "--token", "[redacted]"], ["tail", "c.log"]],
