@@ -39,8 +39,8 @@ def build_wheel(target: str) -> Path:
     maturin = shutil.which("maturin", path=Path(sys.executable).parent) or "maturin"
     command = [maturin, "build", "--release", "--locked", "--target", target, "--out", str(DIST)]
     if "linux" in target:
-        # A static binary needs no C library, so it suits both kinds of Linux.
-        command += ["--auditwheel", "skip", "--compatibility", "manylinux2014", "musllinux_1_1"]
+        # A static binary needs no C library, so the builder's own version of it does not matter.
+        command += ["--auditwheel", "skip", "--compatibility", "manylinux2014"]
     subprocess.run(command, check=True)
     return Path("target", target, "release", "inner-os.exe" if "windows" in target else "inner-os")
 
