@@ -73,6 +73,10 @@ impl<'a> Message<'a> {
         }
     }
 
+    pub fn folder(&self, origin: &Origin) -> String {
+        paths::text(&paths::native(self.place(origin).absolute("", "").as_ref()))
+    }
+
     pub fn to_json(&self, origin: &Origin) -> Value {
         let mut json = json!({
             "v": VERSION,
@@ -81,7 +85,7 @@ impl<'a> Message<'a> {
             "host": origin.host,
             "session": origin.session,
             "project": paths::text(origin.project),
-            "cwd": self.place(origin).absolute("", ""),
+            "cwd": self.folder(origin),
             "subagent": origin.subagent,
         });
         match self.event {

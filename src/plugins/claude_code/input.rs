@@ -45,7 +45,7 @@ fn translate(message: &Message, origin: &Origin) -> Vec<Value> {
     let mut common = json!({
         "session_id": origin.session.unwrap_or_default(),
         "transcript_path": origin.payload["transcript_path"].as_str().unwrap_or_default(),
-        "cwd": message.place(origin).absolute("", ""),
+        "cwd": message.folder(origin),
         "permission_mode": "default",
         "hook_event_name": name_of(message.name),
     });
