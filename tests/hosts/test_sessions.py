@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from drivers import PROTOCOL, REPOSITORY
+from drivers import OLDEST, PROTOCOL, REPOSITORY
 from model import Say, strings
 
 SUMMARY = "<summary>▎InnerOS: Only in the summary.</summary>"
@@ -264,7 +264,10 @@ def test_the_repository_is_a_marketplace_plugin(host):
     (host.home / ".local/bin/inner-os").symlink_to(host.binary)
     assert host.turn("hello")[0].count(PROTOCOL) == 1
     if host.name == "claude-code":
-        assert host.turn("/inner-os status") == [] and "default" in host.output.stdout
+        assert host.turn("/inner-os status") == []
+        # The oldest version loads no module, and a scripted run of it does not print the prompt hook's answer.
+        if not isinstance(host, OLDEST["oldest-claude-code"]):
+            assert "default" in host.output.stdout
     host.install()
     _, doubled = host.turn("hello", host.runs("exit 3"))
     assert (
