@@ -18,7 +18,13 @@ const VARYING_LEADS: &[&str] =
     &["line ", "Line ", ":", "pid ", "PID ", "duration_ms ", "duration_ms: ", "' ("];
 
 pub fn result(tool: &Tool) -> u32 {
-    if runs_code(tool) || tool.failed() { hash(masked(&tool.output)) } else { hash(&tool.output) }
+    if tool.went_wrong() {
+        hash_in_any_order(&tool.output)
+    } else if runs_code(tool) {
+        hash(masked(&tool.output))
+    } else {
+        hash(&tool.output)
+    }
 }
 
 /// With no exit code, a traceback counts as a failure.
@@ -41,7 +47,7 @@ pub fn failure(tool: &Tool) -> Option<u32> {
     }
     // Each form of one rejected edit is quoted in its error, so there only the file counts.
     let is_edit = tool.kind == ToolKind::Edit && tool.shell.is_none();
-    Some(if is_edit { hash(("edit", &tool.label)) } else { hash(masked(&tool.output)) })
+    Some(if is_edit { hash(("edit", &tool.label)) } else { hash_in_any_order(&tool.output) })
 }
 
 /// Edits are meant to change what a run prints, unless it already passes.
@@ -140,6 +146,12 @@ fn exception(tool: &Tool) -> Option<&str> {
 fn names_an_error(line: &str) -> bool {
     let Some((name, _)) = line.split_once(": ") else { return false };
     !name.contains(' ') && (name.ends_with("Error") || name.ends_with("Exception"))
+}
+
+/// The lines of one failure come in any order: Codex mixes stdout and stderr as they arrive, and
+/// runners report parallel tests as they end.
+fn hash_in_any_order(output: &str) -> u32 {
+    masked(output).lines().map(hash).fold(0, u32::wrapping_add)
 }
 
 /// With `#` for addresses, timings, clock times, line numbers and process ids. Counts stay, since

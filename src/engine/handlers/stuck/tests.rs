@@ -39,6 +39,15 @@ fn one_failure_is_known_again_through_addresses_timings_and_line_numbers() {
 }
 
 #[test]
+fn one_failure_is_known_again_with_its_lines_in_another_order() {
+    let (usual, swapped) = ("2 failed\nmake: Error 1\n", "make: Error 1\n2 failed\n");
+    let twice = || Scene::new().times(2, |scene| scene.fails("make test", usual));
+    assert_eq!(twice().fails("make test", swapped).alarms(), ["repeat"]);
+    let edited = twice().edits("a.py");
+    assert_eq!(edited.fails("make test", swapped).alarms(), ["same_failure"]);
+}
+
+#[test]
 fn a_run_without_the_fix_to_compare_is_no_repeat() {
     let fails = |scene: Scene| scene.fails("pytest", "1 failed");
     let scene = fails(Scene::new().edits("a.py")).runs("git checkout a.py", "");
