@@ -112,6 +112,18 @@ fn a_server_s_tool_and_a_patch_that_moves_a_file_are_edits() {
 }
 
 #[test]
+fn a_file_with_a_long_path_is_one_file_however_it_is_named() {
+    let home = Home::new();
+    let session = home.session("s");
+    let inside = format!("src/{}.py", "a".repeat(70));
+    let input = json!({"file_path": home.path(&format!("project/{inside}")), "content": "x"});
+    let call = json!({"tool_name": "Write", "tool_input": input, "tool_response": "ok"});
+    session.send("post-tool", call);
+    session.runs(&format!("sed -i s/x/y/ {inside}"));
+    assert_eq!(home.json("recap")["files_changed"], json!([inside]));
+}
+
+#[test]
 fn scratch_files_are_not_among_the_changes() {
     let home = Home::new();
     let session = home.session("s");

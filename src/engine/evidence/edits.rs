@@ -12,7 +12,7 @@ use crate::model::filename;
 use crate::model::tool::{ChangedFile, Findings};
 use crate::util::bounded::push_bounded;
 use crate::util::hash::hash;
-use crate::util::text::file_name;
+use crate::util::text::{LABEL_CHARS, file_name};
 
 const MAX_FILES: usize = 16;
 const MAX_MADE: usize = 32;
@@ -79,8 +79,10 @@ impl Edits {
             };
             let location = place.locate(&action.folder, path);
             let key = key_of(action, path, &location);
+            // A long path is stored without its start, and would then not match its short form.
+            let stays_whole = filename::is_absolute(path) && path.len() <= LABEL_CHARS;
             let name = match &location {
-                Location::Project(inside) if !filename::is_absolute(path) => inside.clone(),
+                Location::Project(inside) if !stays_whole => inside.clone(),
                 _ => path.to_owned(),
             };
             if change.how == How::Removed && (self.discard(key) || self.discard_matching(&location))
