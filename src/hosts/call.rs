@@ -46,6 +46,14 @@ impl<'a> Call<'a> {
         lenient::read(self.payload, &self.missing_fields)
     }
 
+    /// Borrows a field that may be large, which `read` would copy. If missing, it is `Null`.
+    pub(super) fn field(&self, name: &str) -> &'a Value {
+        if self.payload.get(name).is_none() {
+            self.missing_fields.borrow_mut().push(name.into());
+        }
+        &self.payload[name]
+    }
+
     /// A line for the log, if the payload lacked something that was read from it.
     pub fn complaint(&self) -> Option<String> {
         let missing = self.missing_fields.borrow();

@@ -34,11 +34,6 @@ struct SessionStart<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct ToolResult {
-    tool_response: Value,
-}
-
-#[derive(Default, Deserialize)]
 struct ToolFailure<'a> {
     error: &'a str,
     is_interrupt: bool,
@@ -217,9 +212,9 @@ fn add_tool(call: &Call, event: &str, decoded: &mut Decoded) {
     match event {
         "PreToolUse" => decoded.add_tool_starting(id, tool),
         "PostToolUse" => {
-            let ToolResult { tool_response } = call.read();
-            decoded.add_tool_finished(id, tools::returned(tool, &tool_response));
-            decoded.add_job_news(background::polled(tool_name, &tool_input, &tool_response));
+            let response = call.field("tool_response");
+            decoded.add_tool_finished(id, tools::returned(tool, response));
+            decoded.add_job_news(background::polled(tool_name, &tool_input, response));
         }
         _ => {
             let ToolFailure { error, is_interrupt } = call.read();

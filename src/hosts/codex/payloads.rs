@@ -37,11 +37,6 @@ pub struct SessionStart<'a> {
     pub source: &'a str,
 }
 
-#[derive(Default, Deserialize)]
-struct ToolResult {
-    tool_response: Value,
-}
-
 impl Payloads for Codex {
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let common: Common = call.read();
@@ -143,8 +138,7 @@ fn add_result(call: &Call, mut rollout: Option<Rollout>, decoded: &mut Decoded) 
         // The next hook finds the command in the rollout, with its exit code.
         return;
     }
-    let ToolResult { tool_response } = call.read();
-    let output = output_text(&tool_response);
+    let output = output_text(call.field("tool_response"));
     let tool = tool(TOOLS, tool_name, &tool_input);
     let tool = if tool.shell.is_none() {
         // Other tools fire this event only when they succeed.
