@@ -430,6 +430,7 @@ SECTIONS { .text.hot : { *(
 .text*._ZN8inner_os5hosts11claude_code8payloads96_$LT$impl$u20$inner_os..hosts..Payloads$u20$for$u20$inner_os..hosts..claude_code..ClaudeCode$GT$6decode*
 .text*._ZN8inner_os5hosts11claude_code8payloads96_$LT$impl$u20$inner_os..hosts..Payloads$u20$for$u20$inner_os..hosts..claude_code..ClaudeCode$GT$6encode*
 .text*._ZN8inner_os5hosts4call4Call4read*
+.text*._ZN8inner_os5hosts4call4Call5field*
 .text*._ZN8inner_os5hosts5named*
 .text*._ZN8inner_os5hosts6common4json11output_text*
 .text*._ZN8inner_os5hosts6common4json15collect_strings*
@@ -618,6 +619,7 @@ SECTIONS { .text.hot : { *(
 .text*._ZN8inner_os6engine8handlers5stuck6handle*
 .text*._ZN8inner_os6engine8handlers5stuck9signature13runner_passed*
 .text*._ZN8inner_os6engine8handlers5stuck9signature15is_empty_search*
+.text*._ZN8inner_os6engine8handlers5stuck9signature17hash_in_any_order*
 .text*._ZN8inner_os6engine8handlers5stuck9signature6masked*
 .text*._ZN8inner_os6engine8handlers5stuck9signature9exception*
 .text*._ZN8inner_os6engine8handlers6asides6Stream13release_while*

@@ -86,6 +86,7 @@ impl Window {
         }
         self.total += 1;
         self.edits += u32::from(is_edit);
+        let result = signature::result(tool);
         let step = Signature {
             // The same `ls` in another folder is another call.
             call: context
@@ -93,8 +94,8 @@ impl Window {
                 .place
                 .other_folder()
                 .map_or(tool.call, |folder| hash((tool.call, folder))),
-            result: signature::result(tool),
-            failure: signature::failure(tool),
+            result,
+            failure: signature::failure(tool, result),
             file: signature::file(tool),
             edits: self.edits,
         };

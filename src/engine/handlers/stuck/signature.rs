@@ -32,8 +32,8 @@ pub fn has_failed(tool: &Tool) -> bool {
     tool.went_wrong() || (tool.outcome == Outcome::Unknown && exception(tool).is_some())
 }
 
-/// A hash of how the call failed, if it did.
-pub fn failure(tool: &Tool) -> Option<u32> {
+/// A hash of how the call failed, if it did. `result` is what [`result`] gave for it.
+pub fn failure(tool: &Tool, result: u32) -> Option<u32> {
     // The path to an exception shifts with each edit, so only its last line counts.
     if let Some(line) = exception(tool).or_else(|| timeout(tool)) {
         return Some(hash(masked(line)));
@@ -47,7 +47,7 @@ pub fn failure(tool: &Tool) -> Option<u32> {
     }
     // Each form of one rejected edit is quoted in its error, so there only the file counts.
     let is_edit = tool.kind == ToolKind::Edit && tool.shell.is_none();
-    Some(if is_edit { hash(("edit", &tool.label)) } else { hash_in_any_order(&tool.output) })
+    Some(if is_edit { hash(("edit", &tool.label)) } else { result })
 }
 
 /// Edits are meant to change what a run prints, unless it already passes.
