@@ -1,5 +1,6 @@
 //! Installing: each host makes a plan, and the editor previews, applies and reverts it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::config::machine::Machine;
@@ -11,7 +12,7 @@ use crate::edit::plan::{Claim, Plan, Step};
 use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::edit::{block, json};
 use crate::hosts::target::{InstallTarget, PERSONA_MARKERS};
-use crate::hosts::{self, Host};
+use crate::hosts::{self, Host, count_gates};
 use crate::model::problem::Problem;
 use crate::model::rule::{Rule, RuleOrigin};
 use crate::plugins;
@@ -61,6 +62,26 @@ pub fn project_wants_gate(machine: &Machine) -> bool {
     let Layers { settings, rules, .. } = Layers::from_files(machine, Some(&machine.project()));
     !settings.gate
         && rules.iter().any(|rule| rule.origin == RuleOrigin::Project && rule.needs_gate())
+}
+
+/// The titles of the hosts whose hooks, as installed for this folder, cannot stop a call.
+pub fn hosts_without_gate(machine: &Machine) -> Result<BTreeSet<&'static str>> {
+    let mut titles = BTreeSet::new();
+    for install in InstallRecords::load(machine)?.installs {
+        let applies_here = install.project().is_none_or(|root| root == machine.project());
+        if install.mode != Mode::Hooks || !applies_here {
+            continue;
+        }
+        let target = InstallTarget { needs_gate: true, ..target_of(machine, &install)? };
+        if gates_in(&install.steps)? < gates_in(&target.host.setup.hooks(&target)?.steps)? {
+            titles.insert(target.host.title);
+        }
+    }
+    Ok(titles)
+}
+
+fn gates_in(steps: &[Step]) -> Result<usize> {
+    steps.iter().map(|step| Ok(count_gates(&step.apply(None)?))).sum()
 }
 
 /// The target of a recorded install, with today's settings.

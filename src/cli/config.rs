@@ -168,7 +168,20 @@ fn caveats(app: &App, key: &str, saved: &Value) -> Result<String> {
         text += &wrap_indented("", "", WARN, &line);
     }
     if key == "leak_guard" && saved == "block" {
-        text += "Run `inner-os install` again: most hosts need one more hook for this.\n";
+        text += &gate_advice(app);
     }
     Ok(text)
+}
+
+/// What the user must still do before a new rule or guard can stop a call.
+pub(super) fn gate_advice(app: &App) -> String {
+    let advice = match install::hosts_without_gate(app.machine) {
+        Ok(hosts) if hosts.is_empty() => return String::new(),
+        Ok(hosts) => format!(
+            "Run `inner-os install` again: stopping a call takes one more hook in {}.",
+            Vec::from_iter(hosts).join(", ")
+        ),
+        Err(error) => format!("Run `inner-os doctor`: the hooks could not be checked: {error}"),
+    };
+    wrap_indented("", "", WARN, &advice)
 }

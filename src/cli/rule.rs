@@ -6,6 +6,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
+use super::config::gate_advice;
 use super::help::one_of;
 use super::{App, Output};
 use crate::app::report::terminal::{BAD, BOLD, DIM, PLAIN, WARN, paint, wrap_indented};
@@ -149,7 +150,6 @@ impl Add {
             PLAIN,
             &format!("Added to {}: {}", app.machine.show(&path), summary(&rule)),
         );
-        let had_gate = app.settings().gate || app.layers.rules.iter().any(Rule::needs_gate);
         if origin == RuleOrigin::Project && !app.settings().project_rules {
             text += &wrap_indented(
                 "",
@@ -157,10 +157,8 @@ impl Add {
                 WARN,
                 "It does not apply to you, as project_rules is false.",
             );
-        } else if rule.needs_gate() && !had_gate {
-            let advice = "Run `inner-os install` again: hosts other than Claude Code and Codex \
-                need one more hook to stop a call.";
-            text += &wrap_indented("", "", WARN, advice);
+        } else if rule.needs_gate() {
+            text += &gate_advice(app);
         }
         Ok(Output::new(text, json!({"added": rule, "file": paths::text(&path)})))
     }

@@ -140,6 +140,26 @@ fn a_verdict_gets_its_gate_at_the_next_install_and_keeps_it() {
 }
 
 #[test]
+fn only_hosts_that_lack_the_gate_are_said_to_need_another_install() {
+    let home = Home::new();
+    home.ok("install --platform claude-code,codex");
+    assert!(!home.ok("rule add npm --action deny").contains("inner-os install"));
+    assert!(!home.ok("config set leak_guard block").contains("inner-os install"));
+
+    for host in ["cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"] {
+        let home = Home::new();
+        home.ok(&format!("install --platform codex,{host}"));
+        for change in ["rule add npm --action deny", "config set leak_guard block"] {
+            let said = flat(&home.ok(change)).to_lowercase();
+            assert_has(&said, &format!("one more hook in {host}"));
+            assert!(!said.contains("codex"), "{said}");
+        }
+        home.ok(&format!("install --platform {host}"));
+        assert!(!home.ok("rule add pip --action ask").contains("inner-os install"), "{host}");
+    }
+}
+
+#[test]
 fn test_says_which_rule_matches_and_why() {
     let home = Home::new();
     home.write(
