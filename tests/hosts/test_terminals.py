@@ -16,7 +16,8 @@ READY = {
     "codex": "Ask Codex",
     "opencode": "Ask anything",
     "hermes": "Welcome to Hermes",
-    "openclaw": "idle",
+    # It is "idle" while it is still connecting, and refuses a prompt then.
+    "openclaw": " connected",
     "gemini": "Type your message",
     "copilot": "commands",
 }
