@@ -30,7 +30,10 @@ fn sixty_four_hooks_at_once_lose_and_double_nothing() {
             children.push(home.spawn(others[number / 4 % 4], b""));
         }
     }
-    assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
+    for child in children {
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
     let status = session.status();
     let mut targets = home.column("tool", "target");
     assert_eq!(
