@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, Utc};
+use tempfile::TempPath;
 
 use super::error::{Error, IoContext, Result};
 use super::os;
 
 pub const BOM: char = '\u{feff}';
+const READER_PATIENCE: Duration = Duration::from_secs(2);
 pub const TEMP: &str = ".inner-os.tmp";
 const UTF16_BOMS: [[u8; 2]; 2] = [[0xff, 0xfe], [0xfe, 0xff]];
 /// Ends a cycle of symbolic links.
@@ -123,7 +125,21 @@ fn replace_with_bytes(path: &Path, folder: &Path, bytes: &[u8], mode: u32) -> io
     }
     temp.as_file().sync_all()?;
     // A program that is still open for writing cannot be run, so the file is closed first.
-    temp.into_temp_path().persist(path)?;
+    move_into_place(temp.into_temp_path(), path)
+}
+
+/// Windows refuses to replace a file that is open, as when a hook is reading it, so there this
+/// waits for the reader.
+fn move_into_place(mut temp: TempPath, path: &Path) -> io::Result<()> {
+    let deadline = Instant::now() + READER_PATIENCE;
+    while let Err(refusal) = temp.persist(path) {
+        let may_be_open = cfg!(windows) && refusal.error.kind() == ErrorKind::PermissionDenied;
+        if !may_be_open || Instant::now() >= deadline {
+            return Err(refusal.error);
+        }
+        temp = refusal.path;
+        std::thread::sleep(Duration::from_millis(10));
+    }
     Ok(())
 }
 
@@ -161,7 +177,9 @@ fn replace_with_stream(
         keep_owner_and_mode(temp.as_file(), old)?;
     }
     temp.as_file().sync_all()?;
-    Ok(temp.persist(path)?.metadata()?.len())
+    let length = temp.as_file().metadata()?.len();
+    move_into_place(temp.into_temp_path(), path)?;
+    Ok(length)
 }
 
 fn write_buffered(file: &File, write: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

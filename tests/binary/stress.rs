@@ -126,3 +126,19 @@ fn installs_at_once_come_to_the_same_as_one() {
     home.ok("uninstall");
     assert_eq!(home.outside_our_folder(), before);
 }
+
+#[test]
+fn a_setting_is_saved_while_a_hook_is_reading_the_file() {
+    let home = Home::new();
+    let config = home.write(".inner-os/config.toml", "persona = \"reviewer\"\n");
+    let reader = std::fs::File::open(config).unwrap();
+    let mut change = home.spawn(&["persona", "use", "cold"], b"");
+    // The reader lets go only after the new text has been ready for a moment.
+    let new_text = home.path(".inner-os/.inner-os.tmp");
+    wait_until(|| change.try_wait().unwrap().is_some() || new_text.exists());
+    std::thread::sleep(Duration::from_millis(100));
+    drop(reader);
+    let output = change.wait_with_output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_has(&home.read(".inner-os/config.toml"), "cold");
+}
