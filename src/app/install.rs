@@ -69,15 +69,17 @@ pub fn hosts_without_gate(machine: &Machine) -> Result<BTreeSet<&'static str>> {
     let mut titles = BTreeSet::new();
     for install in InstallRecords::load(machine)?.installs {
         let applies_here = install.project().is_none_or(|root| root == machine.project());
-        if install.mode != Mode::Hooks || !applies_here {
-            continue;
-        }
-        let target = InstallTarget { needs_gate: true, ..target_of(machine, &install)? };
-        if gates_in(&install.steps)? < gates_in(&target.host.setup.hooks(&target)?.steps)? {
-            titles.insert(target.host.title);
+        if install.mode == Mode::Hooks && applies_here && lacks_gate(machine, &install)? {
+            titles.insert(hosts::named(&install.host)?.title);
         }
     }
     Ok(titles)
+}
+
+/// Whether these hooks would need one more to stop a call.
+pub fn lacks_gate(machine: &Machine, install: &Install) -> Result<bool> {
+    let target = InstallTarget { needs_gate: true, ..target_of(machine, install)? };
+    Ok(gates_in(&install.steps)? < gates_in(&target.host.setup.hooks(&target)?.steps)?)
 }
 
 fn gates_in(steps: &[Step]) -> Result<usize> {

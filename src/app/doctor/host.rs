@@ -275,7 +275,7 @@ impl Report {
         }
 
         if problems.is_empty() && install.project().is_none() {
-            problems.extend(projects_gate_problem(machine, install, &wanted.steps)?);
+            problems.extend(projects_gate_problem(machine, &wanted)?);
         }
         self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
         if problems.is_empty() {
@@ -291,28 +291,13 @@ impl Report {
     }
 }
 
-/// `steps` are those of the user's own install, which knows nothing of a project's rules.
-fn projects_gate_problem(
-    machine: &Machine,
-    install: &Install,
-    steps: &[Step],
-) -> Result<Option<Problem>> {
-    if !install::project_wants_gate(machine) {
+/// `wanted` is the user's own install, which knows nothing of a project's rules.
+fn projects_gate_problem(machine: &Machine, wanted: &Install) -> Result<Option<Problem>> {
+    if !install::project_wants_gate(machine) || !install::lacks_gate(machine, wanted)? {
         return Ok(None);
     }
-    let target = InstallTarget { needs_gate: true, ..install::target_of(machine, install)? };
-    let (with_gate, _) = install::wanted(&target, install.mode, &Disk::new(&machine.store, true))?;
-    for (step, gated) in steps.iter().zip(&with_gate.steps) {
-        if step.apply(None)? != gated.apply(None)? {
-            let what = "a rule of this project needs the pre-tool hook, which is not registered";
-            return Ok(Some(Problem::new(
-                "no_gate",
-                what,
-                "run `inner-os install` in this project",
-            )));
-        }
-    }
-    Ok(None)
+    let what = "a rule of this project needs the pre-tool hook, which is not registered";
+    Ok(Some(Problem::new("no_gate", what, "run `inner-os install` in this project")))
 }
 
 /// Keeps `doctor --fix` from mending a project's install, and says how the user can.
