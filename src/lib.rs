@@ -33,7 +33,6 @@ pub use util::os::prepare_process;
 /// crate, so that the compiler can point out dead code.
 pub mod internals {
     pub use crate::app::hook::decode;
-    pub use crate::app::install::target_for;
     pub use crate::app::replay::journal as replay_journal;
     pub use crate::app::report::export;
     pub use crate::app::report::story::Story;

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import json
 import os
 import subprocess
@@ -13,12 +14,40 @@ from collections.abc import Callable
 from typing import Any
 
 BINARY = "{{ binary | inside_quotes }}"
-GATE = bool("{{ 'on' if gate else '' }}")
 NO_BINARY = "{{ say('no_binary') | inside_quotes }}"
-USUAL_SECONDS = 5
-# The hooks at which a plugin of ours takes longer.
-SECONDS: dict[str, int] = json.loads("{{ raised_seconds | inside_quotes }}")
+NO_ANSWER = "{{ say('no_answer') | inside_quotes }}"
+SECONDS = 4
+# A plugin of the user's may take this long.
+SECONDS_WITH_PLUGINS = int("{{ longest_seconds }}")
+# Without its answer a call runs unchecked, so the gate is given longer, and is never rested.
+SECONDS_AT_GATE = 30
 REST_AFTER_HANG_SECONDS = 60
+
+
+def seconds_for(hook: str) -> int:
+    may_have_plugins = os.environ.get("INNER_OS_HOME") or os.path.isdir(os.path.expanduser("~/.inner-os/plugins"))
+    if may_have_plugins and hook != "session-end":
+        return SECONDS_WITH_PLUGINS
+    return SECONDS_AT_GATE if hook == "pre-tool" else SECONDS
+
+
+def terminal_folder(task: str) -> str | None:
+    """A `cd` lasts, also for the file tools, and Hermes tells no hook where it has led."""
+    with contextlib.suppress(Exception):
+        session = importlib.import_module("tools.approval").get_current_session_key(default="")
+        folder_of = importlib.import_module("tools.terminal_tool").get_session_cwd
+        folder = folder_of(session or task) or folder_of(task) or os.environ.get("TERMINAL_CWD")
+        # A terminal in a container or on another machine has folders of its own.
+        return str(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+    return None
+
+
+def asks_the_user() -> bool:
+    """With approvals switched off, Hermes would take our question for a yes."""
+    with contextlib.suppress(Exception):
+        approves_cron = os.environ.get("HERMES_CRON_SESSION")
+        return not approves_cron and not importlib.import_module("tools.approval").is_approval_bypass_active()
+    return False
 
 
 class Shim:
@@ -32,10 +61,15 @@ class Shim:
         self.session_of_task: dict[str, str] = {}
         # Each running turn's latest message.
         self.answers: dict[str, str] = {}
+        # Where each task's terminal was as its latest call began.
+        self.folders: dict[str, str | None] = {}
+        # None until the gate has failed to answer, then the warning, and "" once that has gone out.
+        self.warning: str | None = None
 
     def ask(self, hook: str, event: dict[str, Any]) -> dict[str, str]:
         # Background reviews replay a turn's hooks under the user's own session id.
-        if threading.current_thread().name == "bg-review" or time.monotonic() < self.rest_until:
+        is_resting = time.monotonic() < self.rest_until and hook != "pre-tool"
+        if threading.current_thread().name == "bg-review" or is_resting:
             return {}
         try:
             task = event.get("task_id") or ""
@@ -46,16 +80,20 @@ class Shim:
             parent = self.parents.get(event.get("session_id") or "")
             if event.get("platform") == "cli" and not parent:
                 self.terminal_session = event.get("session_id")
-            payload = json.dumps({**event, "cwd": os.getcwd(), "parent": parent}, default=str).encode()
+            if hook != "post-tool":
+                self.folders[task] = terminal_folder(task)
+            own = {"cwd": os.getcwd(), "terminal_cwd": self.folders.get(task), "parent": parent}
+            payload = json.dumps({**event, **own}, default=str).encode()
             command = [BINARY, hook, "--host", "hermes"]
-            timeout = SECONDS.get(hook, USUAL_SECONDS) - 1
-            done = subprocess.run(command, input=payload, capture_output=True, timeout=timeout, check=True)
+            done = subprocess.run(command, input=payload, capture_output=True, timeout=seconds_for(hook), check=True)
             return {key: text for key, text in json.loads(done.stdout).items() if isinstance(text, str)}
         except subprocess.TimeoutExpired:
             self.rest_until = time.monotonic() + REST_AFTER_HANG_SECONDS
+            return {"failed": NO_ANSWER}
+        except FileNotFoundError:
             return {}
         except Exception:  # noqa: BLE001 - whatever went wrong, Hermes must carry on
-            return {}
+            return {"failed": NO_ANSWER}
 
     def tell(self, hook: str) -> Callable[..., None]:
         def callback(**event: Any) -> None:
@@ -68,8 +106,17 @@ class Shim:
         return {"context": note} if note else None
 
     def gate(self, **event: Any) -> dict[str, str] | None:
-        reason = self.ask("pre-tool", event).get("deny")
-        return {"action": "block", "message": reason} if reason else None
+        reply = self.ask("pre-tool", event)
+        if self.warning is None:
+            self.warning = reply.get("failed")
+        is_refused = not asks_the_user() if "ask" in reply else "deny" in reply and "arguments" not in reply
+        if is_refused:
+            return {"action": "block", "message": reply["deny"]}
+        if "arguments" in reply:
+            # The tool is given this very dictionary.
+            event["args"].update(json.loads(reply["arguments"]))
+        # Without a key of its own, an "always" would go for every question about this tool.
+        return {"action": "approve", "message": reply["ask"], "rule_key": reply["ask"]} if "ask" in reply else None
 
     def approval(self, turn_id: str = "", surface: str = "", **event: Any) -> None:
         # With "smart", a model decides. A turn's id begins with its session's.
@@ -83,6 +130,8 @@ class Shim:
 
     def result(self, **event: Any) -> str | None:
         note, result = self.ask("post-tool", event).get("note"), event.get("result")
+        if self.warning:
+            note, self.warning = "\n".join(filter(None, [note, self.warning])), ""
         if not note or not isinstance(result, str):
             return None
         # Inside the JSON where there is any, or Hermes would no longer see the exit code.
@@ -127,6 +176,5 @@ def register(ctx: Any) -> None:
     ctx.register_hook("post_approval_response", shim.approval)
     ctx.register_hook("pre_tool_call", shim.question)
     ctx.register_hook("post_tool_call", shim.question)
-    if GATE:
-        ctx.register_hook("pre_tool_call", shim.gate)
+    ctx.register_hook("pre_tool_call", shim.gate)
     ctx.register_command("inner-os", shim.command, description="Control the inner voice")

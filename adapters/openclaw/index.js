@@ -1,16 +1,21 @@
 // {{ stamp }}
 // Carries OpenClaw's events to the inner-os binary, and its answers back. A throw here would spoil a tool's result.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
 const BINARY = "{{ binary | inside_quotes }}";
-const GATE = Boolean("{{ 'on' if gate else '' }}");
 const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const USUAL_SECONDS = 5;
-/** @type {Record<string, number>} The hooks at which a plugin of ours takes longer. */
-const SECONDS = JSON.parse("{{ raised_seconds | inside_quotes }}");
+const NO_ANSWER = "{{ say('no_answer') | inside_quotes }}";
+const SECONDS = 4;
+/** A plugin of the user's may take this long. */
+const SECONDS_WITH_PLUGINS = Number("{{ longest_seconds }}");
+/** Without its answer a call runs unchecked, so the gate is given longer, and is never rested. */
+const SECONDS_AT_GATE = 30;
 const REST_AFTER_HANG_MS = 60_000;
 
-/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny", string>>} Reply */
+/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "ask" | "arguments" | "failed", string>>} Reply */
 /** @typedef {(event: any, ctx: any) => unknown} Handler */
 
 let restUntil = 0;
@@ -18,13 +23,21 @@ let restUntil = 0;
 const queues = new Map();
 /** @type {Set<string>} Sessions whose running turn no user began. Only the turn's first hook is told. */
 const unattended = new Set();
+/** @type {Map<string, string>} For each session whose gate has failed, the warning, or "" once it has gone out. */
+const warnings = new Map();
 
-/** @type {(hook: string, payload: object) => Promise<Reply>} */
+/** @type {(hook: string) => number} */
+function secondsFor(hook) {
+  const mayHavePlugins = process.env.INNER_OS_HOME || existsSync(join(homedir(), ".inner-os", "plugins"));
+  if (mayHavePlugins && hook !== "session-end") return SECONDS_WITH_PLUGINS;
+  return hook === "pre-tool" ? SECONDS_AT_GATE : SECONDS;
+}
+
+/** @type {(hook: string, payload: object) => Promise<Reply>} A binary that is there and gives no answer sets `failed`. */
 const call = (hook, payload) =>
   new Promise((resolve, reject) => {
-    if (Date.now() < restUntil) return resolve("{}");
-    const timeout = ((SECONDS[hook] ?? USUAL_SECONDS) - 1) * 1000;
-    const options = { timeout, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
+    if (Date.now() < restUntil && hook !== "pre-tool") return resolve("{}");
+    const options = { timeout: secondsFor(hook) * 1000, killSignal: /** @type {const} */ ("SIGKILL"), maxBuffer: 1 << 26, windowsHide: true };
     const child = execFile(BINARY, [hook, "--host", "openclaw"], options, (error, stdout) => {
       if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
       return error ? reject(error) : resolve(stdout);
@@ -32,7 +45,7 @@ const call = (hook, payload) =>
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
   })
     .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
-    .catch(() => ({}));
+    .catch((error) => (error?.code === "ENOENT" ? {} : { failed: NO_ANSWER }));
 
 /** @type {(hook: string, event: any, context: any) => Promise<Reply>} */
 function ask(hook, event, context) {
@@ -40,6 +53,8 @@ function ask(hook, event, context) {
   if (hook === "prompt") unattended[trigger && trigger !== "user" ? "add" : "delete"](sessionKey);
   const inTurn = ["pre-tool", "post-tool", "message"].includes(hook);
   const payload = { event, ctx: { sessionKey, workspaceDir, trigger, runId }, unattended: inTurn && unattended.has(sessionKey) };
+  // In the queue, a verdict would wait for another event's plugin.
+  if (hook === "pre-tool") return call(hook, payload);
   const asked = Promise.resolve(queues.get(sessionKey)).then(() => call(hook, payload));
   queues.set(sessionKey, asked);
   return asked.finally(() => queues.get(sessionKey) === asked && queues.delete(sessionKey));
@@ -62,13 +77,20 @@ const handlers = {
 
 /** @type {Handler} */
 async function gate(event, ctx) {
-  const { deny } = await ask("pre-tool", event, ctx);
-  return deny ? { block: true, blockReason: deny } : undefined;
+  const reply = await ask("pre-tool", event, ctx);
+  if (reply.failed && !warnings.has(ctx?.sessionKey)) warnings.set(ctx?.sessionKey, reply.failed);
+  const params = reply.arguments ? JSON.parse(reply.arguments) : undefined;
+  if (reply.ask) return { params, requireApproval: { title: "inner-os", description: reply.ask, allowedDecisions: ["allow-once", "deny"] } };
+  if (params) return { params };
+  return reply.deny ? { block: true, blockReason: reply.deny } : undefined;
 }
 
 /** @type {Handler} */
 async function afterTool(event, ctx) {
-  const { note } = await ask("post-tool", event, ctx);
+  const reply = await ask("post-tool", event, ctx);
+  const warning = warnings.get(ctx?.sessionKey);
+  if (warning) warnings.set(ctx?.sessionKey, "");
+  const note = [reply.note, warning].filter(Boolean).join("\n");
   if (!note || !Array.isArray(event?.result?.content)) return undefined;
   return { result: { ...event.result, content: [...event.result.content, { type: "text", text: note }] } };
 }
@@ -84,11 +106,10 @@ export default {
   name: "inner-os",
   /** @param {any} api */
   register(api) {
-    // OpenClaw has limits of its own, and a gate that runs out of time blocks the call.
-    const longest = Math.max(0, ...Object.values(SECONDS));
-    const options = longest ? { timeoutMs: Math.min(longest + 30, 600) * 1000 } : undefined;
+    // The longest that OpenClaw waits. A gate that runs out of time blocks the call.
+    const options = { timeoutMs: 600_000 };
     for (const [name, handler] of Object.entries(handlers)) api.on(name, handler, options);
-    if (GATE) api.on("before_tool_call", gate, options);
+    api.on("before_tool_call", gate, options);
     api.registerAgentToolResultMiddleware(afterTool, { runtimes: ["openclaw", "codex"] });
     api.registerCommand({ name: "inner-os", description: "Control the inner voice", acceptsArgs: true, handler: command });
   },

@@ -1,16 +1,21 @@
 // {{ stamp }}
 // Carries OpenCode's events to the inner-os binary, and its answers back. A throw here would break the user's turn.
 import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 
 const BINARY = "{{ binary | inside_quotes }}";
-const GATE = Boolean("{{ 'on' if gate else '' }}");
 const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const USUAL_SECONDS = 5;
-/** @type {Record<string, number>} The hooks at which a plugin of ours takes longer. */
-const SECONDS = JSON.parse("{{ raised_seconds | inside_quotes }}");
+const NO_ANSWER = "{{ say('no_answer') | inside_quotes }}";
+const SECONDS = 4;
+/** A plugin of the user's may take this long. */
+const SECONDS_WITH_PLUGINS = Number("{{ longest_seconds }}");
+/** Without its answer a call runs unchecked, so the gate is given longer, and is never rested. */
+const SECONDS_AT_GATE = 30;
 const REST_AFTER_HANG_MS = 60_000;
 
-/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "send_back", string>>} Reply */
+/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "ask" | "arguments" | "failed" | "send_back", string>>} Reply */
 /** @typedef {(input: any, output: any) => Promise<unknown>} Hook */
 
 let restUntil = 0;
@@ -21,12 +26,18 @@ function takesOurTool() {
   return !version || version.localeCompare("1.15.13", "en", { numeric: true }) >= 0;
 }
 
-/** @type {(hook: string, payload: object) => Promise<Reply>} */
+/** @type {(hook: string) => number} */
+function secondsFor(hook) {
+  const mayHavePlugins = process.env.INNER_OS_HOME || existsSync(join(homedir(), ".inner-os", "plugins"));
+  if (mayHavePlugins && hook !== "session-end") return SECONDS_WITH_PLUGINS;
+  return hook === "pre-tool" ? SECONDS_AT_GATE : SECONDS;
+}
+
+/** @type {(hook: string, payload: object) => Promise<Reply>} A binary that is there and gives no answer sets `failed`. */
 const call = (hook, payload) =>
   new Promise((resolve, reject) => {
-    if (Date.now() < restUntil) return resolve("{}");
-    const timeout = ((SECONDS[hook] ?? USUAL_SECONDS) - 1) * 1000;
-    const options = { timeout, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
+    if (Date.now() < restUntil && hook !== "pre-tool") return resolve("{}");
+    const options = { timeout: secondsFor(hook) * 1000, killSignal: /** @type {const} */ ("SIGKILL"), maxBuffer: 1 << 26, windowsHide: true };
     const child = execFile(BINARY, [hook, "--host", "opencode"], options, (error, stdout) => {
       if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
       return error ? reject(error) : resolve(stdout);
@@ -34,7 +45,7 @@ const call = (hook, payload) =>
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
   })
     .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
-    .catch(() => ({}));
+    .catch((error) => (error?.code === "ENOENT" ? {} : { failed: NO_ANSWER }));
 
 /** @type {(hook: Hook) => Hook} */
 const safely = (hook) => (input, output) => hook(input, output).catch(() => {});
@@ -55,16 +66,25 @@ async function server({ client, directory }) {
   const answers = new Map();
   /** @type {Promise<unknown>} Bus events are not awaited, so calls queue to keep their order. */
   let queue = Promise.resolve();
+  let hasWarned = false;
+
+  /** @type {(message: string | undefined) => void} */
+  const show = (message) => {
+    const body = { message, variant: "warning", duration: 8000 };
+    if (message) Promise.resolve().then(() => client.tui.showToast({ body })).catch(() => {});
+  };
+
+  /** @type {(hook: string, payload: any) => Promise<Reply>} */
+  const askAtOnce = async (hook, payload) => {
+    const parent = parents.get(payload.input?.sessionID ?? payload.event?.properties.sessionID);
+    const reply = await call(hook, { ...payload, directory, parent });
+    show(reply.notice);
+    return reply;
+  };
 
   /** @type {(hook: string, payload: any) => Promise<Reply>} */
   const ask = (hook, payload) => {
-    const parent = parents.get(payload.input?.sessionID ?? payload.event?.properties.sessionID);
-    const asked = queue.then(async () => {
-      const reply = await call(hook, { ...payload, directory, parent });
-      const body = { message: reply.notice, variant: "warning", duration: 8000 };
-      if (reply.notice) Promise.resolve().then(() => client.tui.showToast({ body })).catch(() => {});
-      return reply;
-    });
+    const asked = queue.then(() => askAtOnce(hook, payload));
     queue = asked;
     return asked;
   };
@@ -136,8 +156,12 @@ async function server({ client, directory }) {
     // The next two throw on purpose: it is the only way to refuse a tool, or to skip the model.
     /** @type {(input: any, output: any) => Promise<void>} */
     async "tool.execute.before"(input, output) {
-      const { deny } = GATE ? await ask("pre-tool", { input, output }) : {};
-      if (deny) throw new Error(deny);
+      // Not in the queue, where a verdict would wait for another event's plugin.
+      const reply = await askAtOnce("pre-tool", { input, output });
+      if (!hasWarned) show(reply.failed);
+      hasWarned ||= Boolean(reply.failed);
+      if (reply.arguments && !reply.ask) Object.assign(output.args, JSON.parse(reply.arguments));
+      else if (reply.deny) throw new Error(reply.deny);
     },
     /** @type {Hook} */
     async "command.execute.before"(input) {

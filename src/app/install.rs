@@ -1,10 +1,11 @@
 //! Installing: each host makes a plan, and the editor previews, applies and reverts it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::registration::Registration;
 use crate::config::machine::Machine;
-use crate::config::settings::{Layers, LeakGuard, Settings};
+use crate::config::settings::Layers;
 use crate::edit::disk::{Change, Disk};
 use crate::edit::editor::Editor;
 use crate::edit::json::Dialect;
@@ -12,11 +13,8 @@ use crate::edit::plan::{Claim, Plan, Step};
 use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::edit::{block, json};
 use crate::hosts::target::{InstallTarget, PERSONA_MARKERS};
-use crate::hosts::{self, Host, count_gates};
+use crate::hosts::{self, Host};
 use crate::model::problem::Problem;
-use crate::model::rule::{Rule, RuleOrigin};
-use crate::plugins;
-use crate::plugins::manifest::Plugin;
 use crate::util::error::{Error, Result};
 use crate::util::os::real_path;
 use crate::util::{files, paths, version};
@@ -34,63 +32,34 @@ pub fn is_found(machine: &Machine, host: &Host) -> bool {
         || host.setup.folder(machine).is_dir()
 }
 
-pub fn target_for<'a>(
-    machine: &'a Machine,
-    host: &'a Host,
-    settings: Settings,
-    project: Option<PathBuf>,
-    binary: &str,
-) -> InstallTarget<'a> {
-    let plugins = plugins::usable(&machine.store, host.name);
-    let needs_gate = settings.gate
-        || settings.leak_guard == LeakGuard::Block
-        || plugins.iter().any(Plugin::needs_gate)
-        || Layers::from_files(machine, project.as_deref()).rules.iter().any(Rule::needs_gate);
-    let mut limits = Vec::new();
-    for plugin in &plugins {
-        limits.extend(plugin.hooks_to_wait_for().into_iter().map(|hook| (hook, plugin.timeout)));
-    }
-    InstallTarget {
-        needs_gate,
-        limits,
-        ..InstallTarget::new(machine, host, settings, project, binary)
-    }
-}
-
-/// Whether the project here has a rule that your own hooks would need the gate for.
-pub fn project_wants_gate(machine: &Machine) -> bool {
-    let Layers { settings, rules, .. } = Layers::from_files(machine, Some(&machine.project()));
-    !settings.gate
-        && rules.iter().any(|rule| rule.origin == RuleOrigin::Project && rule.needs_gate())
-}
-
 /// The titles of the hosts whose hooks, as installed for this folder, cannot stop a call.
 pub fn hosts_without_gate(machine: &Machine) -> Result<BTreeSet<&'static str>> {
     let mut titles = BTreeSet::new();
     for install in InstallRecords::load(machine)?.installs {
         let applies_here = install.project().is_none_or(|root| root == machine.project());
-        if install.mode == Mode::Hooks && applies_here && lacks_gate(machine, &install)? {
+        if install.mode == Mode::Hooks && applies_here && lacks_gate(&install) {
             titles.insert(hosts::named(&install.host)?.title);
         }
     }
     Ok(titles)
 }
 
-/// Whether these hooks would need one more to stop a call.
-pub fn lacks_gate(machine: &Machine, install: &Install) -> Result<bool> {
-    let target = InstallTarget { needs_gate: true, ..target_of(machine, install)? };
-    Ok(gates_in(&install.steps)? < gates_in(&target.host.setup.hooks(&target)?.steps)?)
-}
-
-fn gates_in(steps: &[Step]) -> Result<usize> {
-    steps.iter().map(|step| Ok(count_gates(&step.apply(None)?))).sum()
+/// Whether these hooks, as they are on disk, would need one more to stop a call.
+pub fn lacks_gate(install: &Install) -> bool {
+    Registration::of_files(install.steps.iter().map(|step| step.path.as_path())).lacks_gate()
 }
 
 /// The target of a recorded install, with today's settings.
 pub fn target_of<'a>(machine: &'a Machine, install: &Install) -> Result<InstallTarget<'a>> {
     let host = hosts::named(&install.host)?;
     let settings = Layers::from_files(machine, install.project()).settings;
-    Ok(target_for(machine, host, settings, install.project().map(Into::into), &install.binary))
+    Ok(InstallTarget::new(
+        machine,
+        host,
+        settings,
+        install.project().map(Into::into),
+        &install.binary,
+    ))
 }
 
 pub fn install(editor: &mut Editor, target: &InstallTarget, mode: Mode) -> Result<Outcome> {

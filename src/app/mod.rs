@@ -6,6 +6,7 @@ pub mod doctor;
 pub mod hook;
 pub mod install;
 pub mod own_binary;
+pub mod registration;
 pub mod replay;
 pub mod report;
 pub mod watch;

@@ -178,7 +178,7 @@ pub(super) fn gate_advice(app: &App) -> String {
     let advice = match install::hosts_without_gate(app.machine) {
         Ok(hosts) if hosts.is_empty() => return String::new(),
         Ok(hosts) => format!(
-            "Run `inner-os install` again: stopping a call takes one more hook in {}.",
+            "Run `inner-os doctor --fix`: stopping a call takes one more hook in {}.",
             Vec::from_iter(hosts).join(", ")
         ),
         Err(error) => format!("Run `inner-os doctor`: the hooks could not be checked: {error}"),

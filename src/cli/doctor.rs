@@ -108,7 +108,7 @@ impl Findings {
         };
         let reports = examine_hosts(machine, &records, binary);
         problems.extend(own::examine(machine));
-        if reports.iter().all(|report| report.installed.is_empty()) {
+        if !reports.iter().any(Report::is_installed) {
             problems.push(not_installed(machine, &records));
         }
         let errors = latest_errors(machine);
@@ -192,7 +192,7 @@ fn sign(is_well: bool) -> String {
 }
 
 fn is_unused(report: &Report) -> bool {
-    report.installed.is_empty() && report.problems.is_empty()
+    !report.is_installed() && report.problems.is_empty()
 }
 
 fn draw_hosts(reports: &[Report]) -> String {
@@ -244,7 +244,9 @@ fn host_facts(report: &Report) -> Vec<String> {
         let scope = if install.project.is_some() { " in this project" } else { "" };
         facts.push(format!("{what}{scope}"));
     }
-    if report.installed.is_empty() {
+    if report.marketplace {
+        facts.push("marketplace plugin".into());
+    } else if report.installed.is_empty() {
         facts.push(format!("not installed: `inner-os install --platform {}`", report.host));
     }
     if report.answers == Some(true) {

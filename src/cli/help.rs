@@ -17,7 +17,7 @@ Examples:
   inner-os recap                   What happened in this project's last session
   inner-os doctor                  Find out why it is quiet
 
-In a host's chat: /inner-os status | recap | on | off | frequency | persona | rule";
+In a host's chat: /inner-os status | recap | on | off | frequency | persona | rule | allow";
 
 /// Takes a host's name, its title or its command. With `ignore_case`, any of them in any case.
 pub fn host_names() -> impl TypedValueParser<Value = String> {
@@ -55,7 +55,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
         "What agents do and did",
         &["watch", "audit", "journal", "recap", "score", "stats", "export", "statusline", "forget"],
     ),
-    ("Extending and measuring", &["rule", "plugin", "bench"]),
+    ("Extending and measuring", &["rule", "allow", "plugin", "bench"]),
     ("Help", &["completions", "man", "help"]),
 ];
 const HOOKS_HEADING: &str = "Hooks, which hosts call with JSON on stdin";

@@ -9,12 +9,13 @@ use serde_json::Value;
 
 use super::chat;
 use crate::app;
+use crate::app::hook::unread;
 use crate::config::machine::Machine;
 use crate::hosts::{self, Host};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::store::log;
-use crate::util::error::{Result, fail};
+use crate::util::error::{Error, Result, fail};
 use crate::util::{json_input, os};
 
 /// How long a host may take to send the next piece of its payload.
@@ -36,6 +37,7 @@ pub fn main(args: &[OsString]) {
     os::survive_file_size_limit();
     panic::set_hook(Box::new(|info| log::write(&Machine::here().store, "panic", info)));
     let reply = panic::catch_unwind(AssertUnwindSafe(|| read_and_run(args)));
+    let reply = reply.or_else(|_| panic::catch_unwind(|| after_a_panic(args)));
     let reply = reply.unwrap_or_else(|_| EMPTY_REPLY.into());
     let _ = std::io::stdout().write_all((reply + "\n").as_bytes());
 }
@@ -46,10 +48,24 @@ fn read_and_run(args: &[OsString]) -> String {
     let payload = json_input::read_stdin(PATIENCE);
     match (parse_args(args), payload) {
         (Ok((hook, host)), Ok(payload)) => return run(&machine, host, hook, &payload),
-        (Ok((_, host)), Err(error)) => log::write(&machine.store, host.name, error),
+        (Ok((hook, host)), Err(error)) => {
+            log::write(&machine.store, host.name, &error);
+            if hook == Hook::PreTool && matches!(error, Error::PayloadTooLarge { .. }) {
+                return host.payloads.encode(
+                    hook,
+                    &Value::Null,
+                    &unread::too_large(&machine, host),
+                );
+            }
+        }
         (Err(error), _) => log::write(&machine.store, "arguments", error),
     }
     EMPTY_REPLY.into()
+}
+
+fn after_a_panic(args: &[OsString]) -> String {
+    let Ok((hook @ Hook::PreTool, host)) = parse_args(args) else { return EMPTY_REPLY.into() };
+    host.payloads.encode(hook, &Value::Null, &unread::after_a_panic(&Machine::here(), host))
 }
 
 fn parse_args(args: &[OsString]) -> Result<(Hook, &'static Host)> {

@@ -70,7 +70,7 @@ impl Install {
         for _ in 0..passes {
             for ((host, entry), program) in chosen.iter().zip(&mut entries).zip(&programs) {
                 let mut target =
-                    install::target_for(machine, host, settings.clone(), project.clone(), &binary);
+                    InstallTarget::new(machine, host, settings.clone(), project.clone(), &binary);
                 target.host_version = program.as_ref().map(|program| program.version.clone());
                 self.install_host(entry, &mut editor, &target, program.as_ref());
             }
@@ -149,10 +149,6 @@ impl Install {
         let mut wanted = inherited_settings(machine);
         if let Some(level) = self.frequency {
             wanted.push(("frequency", level.name().into()));
-        }
-        // Saved, so that an install from another folder keeps the hook.
-        if !self.targets.project && install::project_wants_gate(machine) {
-            wanted.push(("gate", "true".into()));
         }
         if !editor.disk.dry_run && store.is_dedicated() {
             // AI Inner OS may have left our folder readable to all. The mode of any other folder is
@@ -286,7 +282,7 @@ fn legacy_is_in_use(
         if entries.iter().any(|entry| entry.host == host.name && !entry.has_failed()) {
             continue;
         }
-        let target = install::target_for(machine, host, settings.clone(), None, binary);
+        let target = InstallTarget::new(machine, host, settings.clone(), None, binary);
         if install::has_leftovers(&target) {
             return true;
         }

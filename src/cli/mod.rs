@@ -1,5 +1,6 @@
 //! The command line: a short file a command.
 
+mod allow;
 mod audit;
 mod bench;
 mod changes;
@@ -112,6 +113,8 @@ enum Control {
     Persona(persona::Persona),
     Config(config::Config),
     Rule(rule::RuleCommand),
+    /// In the chat: let the call that was held back for you run once
+    Allow,
     /// Show exactly what the model is sent at the start
     Preview(preview::Preview),
 }
@@ -177,6 +180,7 @@ impl<'a> App<'a> {
             Control::Persona(command) => command.run(self),
             Control::Config(command) => command.run(self),
             Control::Rule(command) => command.run(self),
+            Control::Allow => allow::run(self),
             Control::Preview(command) => command.run(self),
         }
     }

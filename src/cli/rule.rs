@@ -11,10 +11,12 @@ use super::help::one_of;
 use super::{App, Output};
 use crate::app::report::terminal::{BAD, BOLD, DIM, PLAIN, WARN, paint, wrap_indented};
 use crate::config::machine::PROJECT_FILE;
+use crate::config::rule_book::RuleBook;
 use crate::config::settings::{file, rules};
 use crate::engine::Place;
 use crate::engine::rules::holds;
 use crate::engine::rules::matching::{self, LineBefore, Match};
+use crate::model::filename;
 use crate::model::rule::{Exception, Rule, RuleAction, RuleOrigin, Subject};
 use crate::model::tool::{Tool, ToolKind};
 use crate::shell;
@@ -87,25 +89,26 @@ impl RuleCommand {
 
     pub fn run(self, app: &App) -> Result<Output> {
         let origin = if self.project { RuleOrigin::Project } else { RuleOrigin::User };
-        let mut shown = app.layers.rules.clone();
-        shown.retain(|rule| !self.project || rule.origin == origin);
+        let book = RuleBook::on_disk(app.machine, &app.layers, &app.project);
+        let rules = Listed::here(app, &book);
         match self.action.unwrap_or(Action::List) {
-            Action::List => Ok(list(app, &shown)),
+            Action::List => Ok(list(app, &book, &rules, self.project)),
             Action::Add(add) => add.run(app, origin),
-            Action::Remove { rule } => remove(app, origin, &rule.join(" ")),
+            Action::Remove { rule } => remove(app, &rules, origin, &rule.join(" ")),
             Action::Test { path: Some(path), .. } => {
-                Ok(test(app, &shown, &Tool::new("Edit", ToolKind::Edit, &path, 0)))
+                Ok(test(app, &book, self.project, &Tool::new("Edit", ToolKind::Edit, &path, 0)))
             }
             Action::Test { mut command, .. } => {
                 // All that follows the command's first word is taken for its own, our flags too.
-                let mut wants_json = false;
+                let (mut wants_json, mut only_projects) = (false, self.project);
                 while let Some(flag) =
                     command.pop_if(|word| word == "--json" || word == "--project")
                 {
                     wants_json |= flag == "--json";
-                    shown.retain(|rule| flag == "--json" || rule.origin == RuleOrigin::Project);
+                    only_projects |= flag == "--project";
                 }
-                let output = test(app, &shown, &shell::tool("Shell", &as_a_line(command)));
+                let output =
+                    test(app, &book, only_projects, &shell::tool("Shell", &as_a_line(command)));
                 Ok(if wants_json {
                     Output { text: format!("{:#}", output.json), ..output }
                 } else {
@@ -130,19 +133,18 @@ impl Add {
             origin,
             line: 0,
         };
-        let mut same = app
-            .layers
-            .rules
-            .iter()
-            .filter(|known| known.origin == origin && known.subject == rule.subject);
-        if let Some(known) = same.find(|known| known.unless == rule.unless) {
-            fail!(
-                "{} has a rule for '{}' already: remove that first",
-                place_of(app, known),
-                label(rule.pattern())
-            );
+        let path = file_of(app, origin);
+        let file = match origin {
+            RuleOrigin::User => &app.layers.users_rules,
+            RuleOrigin::Project => &app.layers.projects_rules,
+        };
+        let is_the_same =
+            |known: &&Rule| known.subject == rule.subject && known.unless == rule.unless;
+        if let Some(known) = file.list.iter().find(is_the_same) {
+            let (place, pattern) = (place_of(app, &path, known), label(rule.pattern()));
+            fail!("{place} has a rule for '{pattern}' already: remove that first");
         }
-        let path = edit(app, origin, |path, old| rules::with_rule(path, old, &rule))?;
+        edit(app, origin, &path, |old| rules::with_rule(&path, old, &rule))?;
 
         let mut text = wrap_indented(
             "",
@@ -157,77 +159,121 @@ impl Add {
                 WARN,
                 "It does not apply to you, as project_rules is false.",
             );
-        } else if rule.needs_gate() {
+        } else if rule.can_stop_a_call() {
             text += &gate_advice(app);
         }
         Ok(Output::new(text, json!({"added": rule, "file": paths::text(&path)})))
     }
 }
 
-fn list(app: &App, shown: &[Rule]) -> Output {
-    let mut text = String::new();
-    let mut report = Vec::new();
-    for rule in shown {
-        text += &draw(app, rule);
-        report.push(describe(app, rule));
+/// A rule, and where it stands.
+struct Listed {
+    rule: Rule,
+    file: PathBuf,
+    /// Its place among the rules that hold in this folder, counting from 1. `None` for a rule of
+    /// another folder.
+    number: Option<usize>,
+}
+
+impl Listed {
+    /// The user's rules, then those of each folder from here upwards.
+    fn here(app: &App, book: &RuleBook) -> Vec<Self> {
+        let roots = book.roots_of(&filename::of(&folder(app)));
+        let mut all = Vec::new();
+        for file in [&book.users].into_iter().chain(roots.iter().flat_map(|root| &root.files)) {
+            for rule in &file.list {
+                all.push(Self {
+                    rule: rule.clone(),
+                    file: file.path.clone(),
+                    number: Some(all.len() + 1),
+                });
+            }
+        }
+        all
     }
+
+    fn place(&self, app: &App) -> String {
+        place_of(app, &self.file, &self.rule)
+    }
+
+    fn draw(&self, app: &App) -> String {
+        let number = self.number.map_or("-".into(), |number| number.to_string());
+        let mut text =
+            wrap_indented(&paint(DIM, format!("{number:<4}")), "", BOLD, &summary(&self.rule));
+        if let Some(say) = &self.rule.say {
+            text += &wrap_indented("    ", "", PLAIN, say);
+        }
+        text + &wrap_indented("    ", "", DIM, &self.place(app))
+    }
+
+    fn describe(&self) -> Value {
+        let mut entry = json!(self.rule);
+        entry["number"] = json!(self.number);
+        entry["file"] = paths::text(&self.file).into();
+        entry
+    }
+}
+
+/// The folder whose rules are meant.
+fn folder(app: &App) -> PathBuf {
+    if app.chat.is_some() { app.project.clone() } else { os::real_path(&app.machine.cwd) }
+}
+
+/// In a shell, the faults of the user's and the project's own file have gone to stderr.
+fn draw_warnings(app: &App, book: &RuleBook) -> String {
+    let own = app.chat.iter().flat_map(|_| app.layers.warnings.clone());
+    own.chain(book.warnings()).map(|warning| wrap_indented("", "", BAD, &warning)).collect()
+}
+
+fn list(app: &App, book: &RuleBook, rules: &[Listed], only_projects: bool) -> Output {
+    let is_shown = |listed: &&Listed| !only_projects || listed.rule.origin == RuleOrigin::Project;
+    let shown: Vec<_> = rules.iter().filter(is_shown).collect();
+    let mut text: String = shown.iter().map(|listed| listed.draw(app)).collect();
     if shown.is_empty() {
         text += "No rules. `inner-os rule add --help` shows how to state one.\n";
     }
     if !app.settings().project_rules {
         text += &wrap_indented("", "", WARN, "Projects' rules are off, as project_rules is false.");
     }
-    // In a shell, these go to stderr instead.
-    for warning in app.chat.iter().flat_map(|_| &app.layers.warnings) {
-        text += &wrap_indented("", "", BAD, warning);
-    }
-    Output::new(text, report)
+    text += &draw_warnings(app, book);
+    Output::new(text, shown.into_iter().map(Listed::describe).collect::<Vec<_>>())
 }
 
-fn remove(app: &App, origin: RuleOrigin, given: &str) -> Result<Output> {
-    let mut meant: Vec<_> = app
-        .layers
-        .rules
-        .iter()
-        .filter(|rule| {
-            rule.pattern() == given.trim() || given.trim().parse() == Ok(number_of(app, rule))
-        })
-        .collect();
+fn remove(app: &App, rules: &[Listed], origin: RuleOrigin, given: &str) -> Result<Output> {
+    let is_meant = |listed: &&Listed| {
+        listed.rule.pattern() == given.trim() || given.trim().parse().ok() == listed.number
+    };
+    let mut meant: Vec<_> = rules.iter().filter(is_meant).collect();
     if let Some(first) = meant.first()
-        && meant.iter().all(|rule| rule.origin != origin)
+        && meant.iter().all(|listed| listed.rule.origin != origin)
     {
         let flag = if origin == RuleOrigin::User { "add" } else { "leave out" };
-        fail!("that rule is at {}: {flag} --project to remove it", place_of(app, first));
+        fail!("that rule is at {}: {flag} --project to remove it", first.place(app));
     }
-    meant.retain(|rule| rule.origin == origin);
-    let [rule] = meant[..] else {
+    meant.retain(|listed| listed.rule.origin == origin);
+    let [Listed { rule, file, .. }] = meant[..] else {
         let how_many = if meant.is_empty() { "no rule is" } else { "several rules are" };
         fail!("{how_many} '{}': give a number from `inner-os rule list`", label(given));
     };
-    let path = edit(app, origin, |path, old| rules::without_rule(path, old, rule.line))?;
-    let line = format!("Removed from {}: {}", app.machine.show(&path), summary(rule));
+    edit(app, origin, file, |old| rules::without_rule(file, old, rule.line))?;
+    let line = format!("Removed from {}: {}", app.machine.show(file), summary(rule));
     Ok(Output::new(
         wrap_indented("", "", PLAIN, &line),
-        json!({"removed": rule, "file": paths::text(&path)}),
+        json!({"removed": rule, "file": paths::text(file)}),
     ))
 }
 
-fn test(app: &App, shown: &[Rule], tool: &Tool) -> Output {
-    let folder = if app.chat.is_some() { &app.project } else { &app.machine.cwd };
-    let place =
-        Place::new(&paths::text(&app.project), None, Some(&paths::text(&os::real_path(folder))));
+fn test(app: &App, book: &RuleBook, only_projects: bool, tool: &Tool) -> Output {
+    let place = Place::new(&paths::text(&app.project), None, Some(&paths::text(&folder(app))));
     let session =
         app.chat.as_ref().and_then(|chat| state::peek(&app.machine.store, chat.session.as_ref()?));
+    let rules = Listed::here(app, book);
+    let mut matches = matching::find(book, tool, &place, &filename::of(&app.machine.home));
+    matches.list.retain(|hit| !only_projects || hit.rule.origin == RuleOrigin::Project);
     let mut text = String::new();
     let mut report = Vec::new();
     let mut strongest = None;
-    for hit in matching::find(
-        shown,
-        &app.layers.project_checks,
-        tool,
-        &place,
-        &paths::text(&app.machine.home),
-    ) {
+    for hit in matches.list {
         let applies = match &session {
             Some(session) => holds(&hit, Some(&session.ledger)),
             None => hit.rule.unless.is_none() || hit.line != LineBefore::Checks,
@@ -236,18 +282,25 @@ fn test(app: &App, shown: &[Rule], tool: &Tool) -> Output {
             strongest = strongest.max(Some(hit.rule.action));
         }
         let why = why(&hit, applies);
-        text += &draw(app, hit.rule);
+        let known = rules.iter().find(|own| own.file == hit.file && own.rule.line == hit.rule.line);
+        let listed =
+            Listed { rule: hit.rule, file: hit.file, number: known.and_then(|own| own.number) };
+        text += &listed.draw(app);
         text += &wrap_indented("    ", "", if applies { WARN } else { DIM }, &why);
         report.push(json!({
-            "rule": describe(app, hit.rule),
+            "rule": listed.describe(),
             "matched": hit.what,
             "applies": applies,
             "why": why,
         }));
     }
-    if report.is_empty() {
-        text += "No rule matches.";
+    if tool.is_too_large && matches.is_guarded {
+        strongest = Some(RuleAction::Deny);
+        text += "It is too large to check, and so is refused.\n";
+    } else if report.is_empty() {
+        text += "No rule matches.\n";
     }
+    text += &draw_warnings(app, book);
     Output::new(text, json!({"action": strongest, "matches": report}))
 }
 
@@ -279,29 +332,28 @@ fn as_a_line(mut words: Vec<String>) -> String {
 fn edit(
     app: &App,
     origin: RuleOrigin,
-    change: impl Fn(&Path, &str) -> Result<String>,
-) -> Result<PathBuf> {
-    let path = file_of(app, origin);
+    path: &Path,
+    change: impl Fn(&str) -> Result<String>,
+) -> Result<()> {
     let _lock = app.machine.store.lock_for_edits()?;
     if origin == RuleOrigin::Project
         && path.is_symlink()
-        && !files::follow_links(&path).starts_with(&app.project)
+        && !files::follow_links(path).starts_with(path.parent().unwrap_or(path))
     {
         fail!("{} is a link to a file outside the project", path.display());
     }
-    if files::is_read_only(&path) {
+    if files::is_read_only(path) {
         fail!("{} is read-only: change the rule where it is managed", path.display());
     }
     let (fresh, mode) = match origin {
         RuleOrigin::User => (file::new_text(), 0o600),
         RuleOrigin::Project => (String::new(), 0o644),
     };
-    let text = change(&path, &files::read_exact(&path, file::MAX_BYTES)?.unwrap_or(fresh))?;
+    let text = change(&files::read_exact(path, file::MAX_BYTES)?.unwrap_or(fresh))?;
     if text.len() > file::MAX_BYTES {
         fail!("{} would be over {} bytes, and could not be read", path.display(), file::MAX_BYTES);
     }
-    files::write_atomic(&path, &text, mode)?;
-    Ok(path)
+    files::write_atomic(path, &text, mode)
 }
 
 fn file_of(app: &App, origin: RuleOrigin) -> PathBuf {
@@ -311,16 +363,8 @@ fn file_of(app: &App, origin: RuleOrigin) -> PathBuf {
     }
 }
 
-fn place_of(app: &App, rule: &Rule) -> String {
-    format!("{}:{}", app.machine.show(&file_of(app, rule.origin)), rule.line)
-}
-
-/// Its place among all the rules, counting from 1.
-fn number_of(app: &App, rule: &Rule) -> usize {
-    let mut rules = app.layers.rules.iter();
-    rules
-        .position(|own| own.line == rule.line && own.key() == rule.key())
-        .map_or(0, |index| index + 1)
+fn place_of(app: &App, file: &Path, rule: &Rule) -> String {
+    format!("{}:{}", app.machine.show(file), rule.line)
 }
 
 fn summary(rule: &Rule) -> String {
@@ -330,24 +374,4 @@ fn summary(rule: &Rule) -> String {
     };
     let unless = if rule.unless.is_some() { ", unless checked" } else { "" };
     format!("{} {subject}{unless}", <&str>::from(rule.action))
-}
-
-fn draw(app: &App, rule: &Rule) -> String {
-    let mut text = wrap_indented(
-        &paint(DIM, format!("{:<4}", number_of(app, rule))),
-        "",
-        BOLD,
-        &summary(rule),
-    );
-    if let Some(say) = &rule.say {
-        text += &wrap_indented("    ", "", PLAIN, say);
-    }
-    text + &wrap_indented("    ", "", DIM, &place_of(app, rule))
-}
-
-fn describe(app: &App, rule: &Rule) -> Value {
-    let mut entry = json!(rule);
-    entry["number"] = number_of(app, rule).into();
-    entry["file"] = paths::text(&file_of(app, rule.origin)).into();
-    entry
 }

@@ -119,7 +119,7 @@ impl Uninstall {
     fn uninstall_host(&self, app: &App, editor: &mut Editor, host: &Host) -> Entry {
         let machine = app.machine;
         let project = self.targets.project_folder(app);
-        let target = install::target_for(machine, host, app.settings().clone(), project, ON_PATH);
+        let target = InstallTarget::new(machine, host, app.settings().clone(), project, ON_PATH);
         let mut entry = Entry::for_host(host);
         let mut installs = self.recorded(&target, &editor.records);
         for install in &installs {

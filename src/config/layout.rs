@@ -43,6 +43,11 @@ impl Store {
         self.root.join("plugins")
     }
 
+    /// Holds a folder for each Claude Code hook, as its `CLAUDE_PLUGIN_DATA`.
+    pub fn plugin_data(&self) -> PathBuf {
+        self.root.join("plugin-data")
+    }
+
     pub fn states(&self) -> PathBuf {
         self.root.join("state")
     }
@@ -76,6 +81,11 @@ impl Store {
     /// Holds when this host's hooks last fired, once the sessions that showed it are deleted.
     pub fn last_fired(&self, host: &str) -> PathBuf {
         self.states().join(file_stem(host) + ".fired")
+    }
+
+    /// Holds when the user was told that this host's hooks are from an earlier release.
+    pub fn told_of_old_hooks(&self, host: &str) -> PathBuf {
+        self.states().join(file_stem(host) + ".told")
     }
 
     /// Holds the day on which old sessions were last pruned.

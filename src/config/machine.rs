@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::layout::Store;
 use crate::util::text::printable;
-use crate::util::{os, paths};
+use crate::util::{files, os, paths};
 
 pub const PROJECT_FILE: &str = ".inner-os.toml";
 
@@ -133,4 +133,16 @@ impl Machine {
 
 fn is_project_root(folder: &Path) -> bool {
     folder.join(".git").exists() || folder.join(PROJECT_FILE).exists()
+}
+
+/// The main checkout of a Git worktree, whose `.git` is a file that names `.git/worktrees/NAME`.
+pub fn main_checkout_of(worktree: &Path) -> Option<PathBuf> {
+    let text = files::read_text(&worktree.join(".git"), 8192).ok()??;
+    let own_folder = os::real_path(&worktree.join(text.strip_prefix("gitdir:")?.trim()));
+    let worktrees = own_folder.parent()?;
+    if worktrees.ends_with(".git/worktrees") {
+        worktrees.ancestors().nth(2).map(PathBuf::from)
+    } else {
+        None
+    }
 }

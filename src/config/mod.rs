@@ -3,5 +3,7 @@
 pub mod layout;
 pub mod legacy;
 pub mod machine;
+pub mod rule_book;
 pub mod settings;
+pub mod touched;
 pub mod voice;

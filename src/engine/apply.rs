@@ -8,7 +8,7 @@ use super::priming::{self, Opening};
 use super::{Config, Effect, Input, Response, Session};
 use crate::config::voice::TAG;
 use crate::config::voice::phrase::Phrase;
-use crate::model::event::{Event, KeyedEvent, Loss};
+use crate::model::event::{Event, Key, KeyedEvent, Loss};
 use crate::model::record::{Record, RecordKind};
 use crate::model::reply::Reply;
 use crate::model::route::{Halts, Route};
@@ -24,19 +24,23 @@ impl Session {
     /// Takes in what happened, and returns what to say and store.
     pub fn apply(&mut self, config: &Config, route: Route, input: &Input) -> Response {
         let mut composer = Composer::new(config, route, input, Reply::default());
-        let situation = Situation {
-            config,
-            place: input.place(config.project),
-            now: input.time,
-            reaches_model: route.reaches_model(),
-            can_halt: route.halts != Halts::No && !input.subagent,
-            terse: self.outbox.is_terse(config.settings, self.handlers.activity.tool_calls),
-        };
+        let situation = self.situation(config, route, input);
         let mut events = Vec::new();
         // Rules come after the voice, so that they get the room which it leaves.
         let mut of_rules = Vec::new();
-        for event in self.without_duplicates(input) {
+        let arrivals = self.sort_out_duplicates(input);
+        let is_duplicate = !arrivals.is_empty() && arrivals.iter().all(|(_, is_new)| !is_new);
+        for (event, is_new) in arrivals {
+            if !is_new {
+                if let Event::ToolStarting(tool) = event {
+                    of_rules.extend(self.verdicts_again(&situation, input.subagent, event));
+                    let is_passed = self.passed_by_plugins == Some(tool.call);
+                    events.extend((!is_passed).then(|| event.clone()));
+                }
+                continue;
+            }
             let mut event = event.clone();
+            self.passed_by_plugins = None;
             if !input.subagent {
                 self.reconsider(&situation, route, &mut event);
             }
@@ -44,8 +48,8 @@ impl Session {
             if is_enabled {
                 self.weigh(&situation, input.subagent, &mut event);
             }
-            let ledger = if is_enabled { Some(&self.ledger) } else { None };
-            of_rules.extend(self.rules.handle(&situation, ledger, input.subagent, &event));
+            self.follow_approvals(&situation.place, input.subagent, &event);
+            of_rules.extend(self.apply_rules(&situation, input.subagent, &event));
             let effects = if input.subagent {
                 self.handle_for_subagent(&situation, &event)
             } else {
@@ -65,13 +69,28 @@ impl Session {
             }
         }
         if !input.subagent {
-            self.warn_of_settings(&mut composer);
+            self.warn_of_settings(&mut composer, input);
             self.prime(&mut composer, input);
         }
         for effect in of_rules {
             composer.take(&mut self.outbox, effect);
         }
-        Response { events, ..self.finish(composer, input) }
+        if self.ledger.has_gap() && self.enabled(config.settings) {
+            let warning = Effect::warning("gap", config.voice.words.word(Phrase::RecordLost));
+            composer.take(&mut self.outbox, warning);
+        }
+        Response { events, is_duplicate, ..self.finish(composer, input) }
+    }
+
+    fn situation<'a>(&self, config: &'a Config, route: Route, input: &Input) -> Situation<'a> {
+        Situation {
+            config,
+            place: input.place(config.project),
+            now: input.time,
+            reaches_model: route.reaches_model(),
+            can_halt: route.halts != Halts::No && !input.subagent,
+            terse: self.outbox.is_terse(config.settings, self.handlers.activity.tool_calls),
+        }
     }
 
     /// Adds effects to the reply that `apply` gave for this input. They come from slow work, such
@@ -88,10 +107,22 @@ impl Session {
         for effect in effects {
             match effect {
                 Effect::Continue { plugin, reason } => self.go_on(&mut composer, &plugin, &reason),
+                Effect::PassedByPlugins => {
+                    self.passed_by_plugins = input.starting_call().map(|tool| tool.call);
+                }
                 Effect::RefusePrompt(_) => {
                     // The voice was to go with that prompt.
                     if composer.reply.voice.take().is_some() {
                         self.priming.lose(Loss::Everything);
+                    }
+                    composer.take(&mut self.outbox, effect);
+                }
+                Effect::NewArguments { ref tool, .. } => {
+                    // The rules have seen only the call as the model made it.
+                    let situation = self.situation(config, route, input);
+                    let start = Event::ToolStarting((**tool).clone());
+                    for verdict in self.verdicts_again(&situation, input.subagent, &start) {
+                        composer.take(&mut self.outbox, verdict);
                     }
                     composer.take(&mut self.outbox, effect);
                 }
@@ -121,21 +152,29 @@ impl Session {
         composer.take(&mut self.outbox, Effect::SendBack(format!("{TAG} {reason}")));
     }
 
-    /// A hook that is registered twice brings every event twice.
-    fn without_duplicates<'a>(&mut self, input: &'a Input) -> Vec<&'a Event> {
+    /// Each event, and whether it is new. A hook that is registered twice brings every event twice.
+    fn sort_out_duplicates<'a>(&mut self, input: &'a Input) -> Vec<(&'a Event, bool)> {
         // A call with no ids is a duplicate if it is the last call again, at once.
-        let repeats_last_call = input.echo.is_some() && input.echo == self.echo;
+        let is_at_once = (input.time - self.updated).abs() < ECHO_WITHIN;
+        let is_echo = input.echo.is_some() && input.echo == self.echo && is_at_once;
         self.echo = input.echo;
-        if repeats_last_call && (input.time - self.updated).abs() < ECHO_WITHIN {
-            return Vec::new();
-        }
-        let mut new_events = Vec::new();
+        let mut arrivals = Vec::new();
         for KeyedEvent { key, event } in &input.events {
-            if key.is_none_or(|key| self.seen.insert(key)) {
-                new_events.push(event);
+            let is_new = match (*key, event) {
+                _ if is_echo => false,
+                (Key::Unique(key), _) => self.seen.insert(key),
+                (Key::CallId(id), Event::ToolStarting(tool)) => {
+                    self.calls.start(id, tool) || !is_at_once
+                }
+                (Key::CallId(id), Event::ToolFinished(tool)) => self.calls.end(id, tool),
+                _ => true,
+            };
+            if is_new && matches!(event, Event::Prompt(_)) {
+                self.calls.pass_time();
             }
+            arrivals.push((event, is_new));
         }
-        new_events
+        arrivals
     }
 
     /// The end of a turn may be none, and the prompt after it our own.
@@ -166,11 +205,11 @@ impl Session {
         let ledger = &mut self.ledger;
         match event {
             Event::ToolFinished(tool) if !subagent => {
-                ledger.add_call(tool, &situation.place, situation.config.project_checks);
+                ledger.add_call(tool, &situation.place, situation.config.rules.project_checks());
                 ledger.count_call(tool);
             }
             Event::ToolFinished(tool) | Event::JobStarted(tool) => {
-                ledger.add_call(tool, &situation.place, situation.config.project_checks);
+                ledger.add_call(tool, &situation.place, situation.config.rules.project_checks());
             }
             Event::Job(news) => ledger.add_news(news),
             Event::Prompt(_) if !subagent => ledger.begin_turn(),
@@ -204,7 +243,11 @@ impl Session {
 
     /// Of a subagent we handle only the tool calls, on throwaway state, so that they are journaled
     /// and guarded but make no loop of its parent's.
-    fn handle_for_subagent(&mut self, situation: &Situation, event: &Event) -> Option<Vec<Effect>> {
+    pub(super) fn handle_for_subagent(
+        &mut self,
+        situation: &Situation,
+        event: &Event,
+    ) -> Option<Vec<Effect>> {
         if !matches!(event, Event::ToolStarting(_) | Event::ToolFinished(_) | Event::Job(_)) {
             return None;
         }
@@ -218,14 +261,14 @@ impl Session {
     }
 
     /// Tells the user of a fault in the settings, once.
-    fn warn_of_settings(&mut self, composer: &mut Composer) {
+    fn warn_of_settings(&mut self, composer: &mut Composer, input: &Input) {
         let config = composer.config;
         let Some(fault) = config.settings_fault else {
             self.warned_of = None;
             return;
         };
         let key = Some(hash((fault.message, fault.switches_off)));
-        if self.warned_of == key || composer.silent || !composer.route.reaches_model() {
+        if self.warned_of == key {
             return;
         }
         self.warned_of = key;
@@ -242,11 +285,9 @@ impl Session {
             warning.push(' ');
             warning += &words.say(Phrase::SwitchesOff, &[("switches", &switches)]);
         }
-        if !config.abilities.shows_notices {
-            let request = words.say(Phrase::TellTheUser, &[("text", &warning)]);
-            composer.take(&mut self.outbox, Effect::Note(request));
-        }
-        composer.take(&mut self.outbox, Effect::Notice(warning));
+        // A fault that was mended and is made again is news, so the time is part of its subject.
+        let subject = (&warning, input.time.timestamp_millis().cast_unsigned());
+        composer.take(&mut self.outbox, Effect::warning(subject, warning.clone()));
     }
 
     /// Adds to the reply whatever the model lacks of the voice.
@@ -284,7 +325,9 @@ impl Session {
     fn finish(&mut self, mut composer: Composer, input: &Input) -> Response {
         let config = composer.config;
         let enabled = self.enabled(config.settings);
+        self.settle_verdict(&mut composer, input);
         if !input.subagent {
+            composer.send_warnings(&mut self.outbox);
             let mood = if enabled { Some(self.handlers.mood.mood) } else { None };
             composer.send_waiting_requests(&mut self.outbox);
             composer.send_notes(&mut self.outbox, self.handlers.activity.tool_calls, mood);
@@ -306,7 +349,7 @@ impl Session {
             let unstamped = composer.records.into_iter();
             records.extend(unstamped.map(|record| self.stamp(config, input, record)));
         }
-        Response { reply: composer.reply, records, events: Vec::new(), receipt }
+        Response { reply: composer.reply, records, receipt, ..Response::default() }
     }
 
     /// Fills in the fields that every record has.

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anstyle::AnsiColor;
 
+use super::effect::Warning;
 use super::outbox::Outbox;
 use super::{Config, Effect, Input};
 use crate::config::settings::Headless;
@@ -22,6 +23,9 @@ const MAX_ONE_NOTE_BYTES: usize = 600;
 const MAX_WAITING_NOTES: usize = 6;
 const MAX_WAITING_REQUESTS: usize = 3;
 const MAX_WAITING_BYTES: usize = 4000;
+const MAX_WAITING_WARNINGS: usize = 6;
+const MAX_WARNING_BYTES: usize = 1000;
+const MAX_WARNINGS: usize = 40;
 
 pub struct Composer<'a> {
     pub config: &'a Config<'a>,
@@ -30,6 +34,8 @@ pub struct Composer<'a> {
     pub silent: bool,
     /// A subagent never got the voice, so notes would mean nothing to it.
     subagent: bool,
+    /// The host draws a notice in this reply, if it draws any.
+    shows_notice: bool,
     pub reply: Reply,
     pub records: Vec<Record>,
 }
@@ -41,6 +47,7 @@ impl<'a> Composer<'a> {
             route,
             silent: input.scripted && config.settings.headless == Headless::Silent,
             subagent: input.subagent,
+            shows_notice: route.reaches_model() || input.starts_a_call() || input.ends_a_turn(),
             reply,
             records: Vec::new(),
         }
@@ -74,20 +81,37 @@ impl<'a> Composer<'a> {
             Effect::Invitation(line) => outbox.invitation = Some(text::shorten(&line, 200)),
             Effect::Notice(notice) => {
                 self.record_notice(outbox, &notice);
-                if !self.silent {
-                    add_line(&mut self.reply.notice, &format!("inner-os: {notice}"));
+                self.show(&notice);
+            }
+            Effect::Relayed(text) if self.config.abilities.shows_notices => self.show(&text),
+            Effect::Relayed(text) => self.take(outbox, Effect::Requested(self.for_the_user(&text))),
+            Effect::Warning(Warning { key, text }) => {
+                if !outbox.warned.contains(&key) {
+                    push_bounded(&mut outbox.warned, key, MAX_WARNINGS);
+                    let text = text::shorten(&text, MAX_WARNING_BYTES);
+                    self.record_notice(outbox, &text);
+                    push_bounded(&mut outbox.warnings, text, MAX_WAITING_WARNINGS);
                 }
             }
             Effect::Record(record) => self.records.push(*record),
-            Effect::Verdict(Verdict::Halt(reason)) => {
-                self.record_notice(outbox, &reason);
+            Effect::Halt(reason) => {
+                if self.records.iter().any(|record| record.text() == reason) {
+                    self.record_notice(outbox, &reason);
+                }
                 outbox.halt = Some(reason.clone());
                 // It is said now as well, in case the host obeys this reply after all.
-                self.reply.verdict = Some(Verdict::Halt(reason));
+                self.reply.halt = Some(reason);
             }
             Effect::Verdict(verdict) => {
-                self.reply.verdict = self.reply.verdict.take().max(Some(verdict));
+                self.reply.verdict = match (self.reply.verdict.take(), verdict) {
+                    // One answer goes for all questions, so the user must see them all.
+                    (Some(Verdict::Ask(first)), Verdict::Ask(next)) if !first.contains(&next) => {
+                        Some(Verdict::Ask(format!("{first} {next}")))
+                    }
+                    (earlier, verdict) => earlier.max(Some(verdict)),
+                };
             }
+            Effect::NewArguments { arguments, .. } => self.reply.new_arguments = Some(arguments),
             Effect::SendBack(reason) => self.reply.send_back = Some(reason),
             Effect::Highlight { text, aside_lines } => {
                 if self.config.settings.color_asides && !self.silent {
@@ -96,7 +120,37 @@ impl<'a> Composer<'a> {
                 }
             }
             Effect::RefusePrompt(reason) => self.reply.answer = Some(reason),
-            Effect::Raise(_) | Effect::Requested(_) | Effect::Continue { .. } => {}
+            Effect::Raise(_)
+            | Effect::Requested(_)
+            | Effect::PassedByPlugins
+            | Effect::Continue { .. } => {}
+        }
+    }
+
+    fn show(&mut self, notice: &str) {
+        if !self.silent {
+            add_line(&mut self.reply.notice, &format!("inner-os: {notice}"));
+        }
+    }
+
+    /// On a host that draws no notice, the model passes it on.
+    fn for_the_user(&self, text: &str) -> String {
+        self.config.voice.words.say(Phrase::TellTheUser, &[("text", &text)])
+    }
+
+    /// Sends the waiting warnings, if this reply reaches the user in some way.
+    pub fn send_warnings(&mut self, outbox: &mut Outbox) {
+        let is_drawn = self.config.abilities.shows_notices;
+        let arrives = if is_drawn { self.shows_notice } else { self.route.reaches_model() };
+        while arrives
+            && !self.silent
+            && let Some(text) =
+                outbox.warnings.pop_front_if(|text| is_drawn || text.len() < self.room())
+        {
+            self.show(&text);
+            if !is_drawn {
+                self.send_requested(outbox, &self.for_the_user(&text));
+            }
         }
     }
 
@@ -168,7 +222,7 @@ impl<'a> Composer<'a> {
             if reason.is_empty() {
                 reason = self.config.voice.words.say(Phrase::Halted, &[("evidence", &"")]);
             }
-            self.reply.verdict = Some(Verdict::Halt(reason));
+            self.reply.halt = Some(reason);
         }
     }
 

@@ -1,8 +1,12 @@
 //! What a handler or a plugin asks for. The composer decides what becomes of it.
 
+use serde_json::Value;
+
 use crate::model::event::Event;
 use crate::model::record::Record;
 use crate::model::reply::Verdict;
+use crate::model::tool::Tool;
+use crate::util::hash::{StableHash, hash};
 
 #[derive(Clone, Debug)]
 pub enum Effect {
@@ -15,10 +19,24 @@ pub enum Effect {
     Invitation(String),
     /// For the user.
     Notice(String),
+    /// For the user, and never stored: a plugin's words may quote a prompt or a file.
+    Relayed(String),
+    /// For the user, once a session: a guard of theirs does not hold. It waits for a reply that
+    /// reaches them.
+    Warning(Warning),
     Record(Box<Record>),
     /// An event for the other handlers and the plugins.
     Raise(Box<Event>),
     Verdict(Verdict),
+    /// Has the call run with other arguments. `tool` is the call that it then is.
+    NewArguments {
+        arguments: Value,
+        tool: Box<Tool>,
+    },
+    /// Plugins have seen the call that is about to run, and none had anything against it.
+    PassedByPlugins,
+    /// Stops the turn. The reason is for the user, and is not journaled.
+    Halt(String),
     /// Keeps the turn going, with these words for the model.
     SendBack(String),
     /// The same from a plugin, so it counts towards the cap.
@@ -35,7 +53,19 @@ pub enum Effect {
     },
 }
 
+#[derive(Clone, Debug)]
+pub struct Warning {
+    /// A hash of what it is about.
+    pub key: u32,
+    pub text: String,
+}
+
 impl Effect {
+    /// Of several with the same subject, the user gets only the first.
+    pub fn warning(subject: impl StableHash, text: String) -> Self {
+        Self::Warning(Warning { key: hash(subject), text })
+    }
+
     pub fn is_about_mood(&self) -> bool {
         match self {
             Self::Raise(event) => matches!(**event, Event::MoodChanged(_)),

@@ -1,16 +1,20 @@
 //! From events to what is said and stored.
 //!
-//! [`Session::apply`] is the only way in: hooks, transcripts, the demo and the tests all call it.
-//! It is pure. The caller brings the time, holds the lock, and writes the files.
+//! [`Session::apply`] is the way in: hooks, transcripts, the demo and the tests all call it. The
+//! caller brings the time, holds the lock, and writes the files. The engine writes nothing, and
+//! reads only through `config`: the voice's texts, and the rules of the places that a call touches.
 
 mod apply;
+mod approvals;
 mod composer;
 mod effect;
 mod evidence;
+mod gate;
 mod handlers;
 mod outbox;
 mod presence;
 pub mod priming;
+mod recovery;
 pub mod rules;
 #[cfg(test)]
 mod scene;
@@ -25,15 +29,17 @@ pub use evidence::{Ledger, Place};
 pub use presence::{Presence, State};
 pub use session::{Parent, Session};
 
+use crate::config::rule_book::RuleBook;
 use crate::config::settings::Settings;
 use crate::config::voice::Voice;
 use crate::model::event::{Event, KeyedEvent};
 use crate::model::record::Record;
 use crate::model::reply::Reply;
 use crate::model::route::Abilities;
-use crate::model::rule::Rule;
+use crate::model::tool::Tool;
 
 /// All that the engine knows of the world outside the session.
+#[derive(Clone, Copy)]
 pub struct Config<'a> {
     pub settings: &'a Settings,
     pub voice: &'a Voice<'a>,
@@ -41,9 +47,9 @@ pub struct Config<'a> {
     pub host: &'a str,
     pub abilities: Abilities,
     pub project: &'a Path,
-    /// The patterns by which the project names its own checks.
-    pub project_checks: &'a [String],
-    pub rules: &'a [Rule],
+    pub rules: &'a RuleBook,
+    /// The state could not be locked or saved, so the ledger may lack what has happened.
+    pub is_unrecorded: bool,
     /// What `~` stands for in a path.
     pub home: &'a Path,
     /// The folder of inner-os itself. Its files may hold the prefix of an aside.
@@ -94,6 +100,22 @@ impl Input {
         Place::new(&project.to_string_lossy(), self.project_link.as_deref(), self.folder.as_deref())
     }
 
+    /// The call that is about to run, if that is what happens.
+    pub fn starting_call(&self) -> Option<&Tool> {
+        self.events.iter().find_map(|keyed| match &keyed.event {
+            Event::ToolStarting(tool) => Some(tool),
+            _ => None,
+        })
+    }
+
+    fn starts_a_call(&self) -> bool {
+        self.starting_call().is_some()
+    }
+
+    pub fn ends_a_turn(&self) -> bool {
+        self.events.iter().any(|keyed| matches!(keyed.event, Event::TurnEnded { .. }))
+    }
+
     pub fn of(time: DateTime<Utc>, event: Event) -> Self {
         Self { time, events: vec![event.into()], ..Self::default() }
     }
@@ -105,8 +127,11 @@ pub struct Response {
     pub reply: Reply,
     /// For the journal. It is empty if the session or its journal is off.
     pub records: Vec<Record>,
-    /// The events that were new, each followed by those that it raised. Plugins hear these.
+    /// The events that were new, each followed by those that it raised. Plugins hear these. The
+    /// start of a call is among them again unless they have let it pass, since it may be a new try.
     pub events: Vec<Event>,
     /// The lines of the receipt, if a turn has just ended. Plugins hear these too.
     pub receipt: Vec<String>,
+    /// All of the input had arrived before.
+    pub is_duplicate: bool,
 }

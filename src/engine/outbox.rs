@@ -20,6 +20,12 @@ pub struct Outbox {
     /// The texts of `Effect::Requested` that wait.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     pub(super) requested: VecDeque<String>,
+    /// The texts of `Effect::Warning` that wait. They hold nothing that was said or run.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    pub(super) warnings: VecDeque<String>,
+    /// The keys of those that have been taken in.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    pub(super) warned: VecDeque<u32>,
     pub(super) invitation: Option<String>,
     /// Why the turn is to be stopped. It waits for a reply that Claude Code obeys, and is empty if
     /// its text may not be stored.

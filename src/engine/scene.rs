@@ -4,8 +4,9 @@ use chrono::DateTime;
 
 use super::{Background, Config, Input, Response, Session};
 use crate::config::layout::Store;
+use crate::config::rule_book::RuleBook;
 use crate::config::settings::Settings;
-use crate::config::settings::rules::Rules;
+use crate::config::settings::rules::{RuleFile, Rules};
 use crate::config::voice::{TAG, Voice};
 use crate::model::action::Rewrite;
 use crate::model::event::{Event, StreamPart};
@@ -111,7 +112,7 @@ impl Scene {
 
     pub fn replaces(self, path: &str, old: &str, new: &str) -> Self {
         let mut edit = Tool::new("Edit", ToolKind::Edit, path, self.responses.len() as u32);
-        edit.actions[0].changes[0].rewrite = Rewrite::new(Some(old), new);
+        edit.actions[0].changes[0].rewrite = Some(Rewrite::new(Some(old), new));
         self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
     }
 
@@ -176,6 +177,16 @@ impl Scene {
         self.replies().filter_map(|reply| reply.verdict.as_ref()).collect()
     }
 
+    pub fn halts(&self) -> Vec<&str> {
+        self.replies().filter_map(|reply| reply.halt.as_deref()).collect()
+    }
+
+    /// The user types `/inner-os allow`.
+    pub fn allows(mut self) -> Self {
+        self.session.approvals.allow();
+        self
+    }
+
     pub fn asides(&self) -> Vec<&str> {
         self.pick(|event| match event {
             Event::Aside(text) => Some(text),
@@ -207,6 +218,12 @@ impl Scene {
 
     pub fn sees(mut self, event: Event) -> Self {
         let store = Store::at(NOWHERE.into());
+        let file_of = |origin| {
+            let list = self.rules.iter().filter(|rule| rule.origin == origin).cloned().collect();
+            let checks =
+                if origin == RuleOrigin::Project { self.project_checks.clone() } else { vec![] };
+            RuleFile { list, checks, ..RuleFile::default() }.into()
+        };
         let config = Config {
             settings: &self.settings,
             voice: &Voice::new(&store, &self.settings),
@@ -217,8 +234,12 @@ impl Scene {
                 ..Abilities::USUAL
             },
             project: "/project".as_ref(),
-            project_checks: &self.project_checks,
-            rules: &self.rules,
+            rules: &RuleBook::fixed(
+                file_of(RuleOrigin::User),
+                file_of(RuleOrigin::Project),
+                "/project".as_ref(),
+            ),
+            is_unrecorded: false,
             home: "/home/me".as_ref(),
             own_folder: &store.root,
             settings_fault: None,

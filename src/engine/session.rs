@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::approvals::Approvals;
 use super::evidence::Ledger;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
 use super::presence::Presence;
 use super::priming::Priming;
 use super::rules;
-use super::seen::Seen;
+use super::seen::{Calls, Seen};
 use crate::config::settings::Settings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,10 +33,20 @@ pub struct Session {
     pub(super) seen: Seen,
     #[serde(rename = "seen", skip_serializing)]
     format_1_seen: Vec<u32>,
+    pub(super) calls: Calls,
+    /// The latest call to start, once plugins have let it pass. They need not see its duplicate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) passed_by_plugins: Option<u32>,
     /// The last call's `Input::echo`.
     pub(super) echo: Option<u32>,
     /// How far the host's transcript has been read. Only that host knows what the number means.
     pub bookmark: u64,
+    /// How much of our own journal the state reflects. `None` if that was not noted, and all is
+    /// taken to be.
+    pub journal_bytes: Option<u64>,
+    /// There was a state, and it could not be read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_lost: bool,
     /// What the project's last session left failing.
     pub inherited_failure: Option<String>,
     /// Which session that was, so that forgetting it reaches this copy of its text.
@@ -52,6 +63,8 @@ pub struct Session {
     pub(super) continued: Option<u32>,
     #[serde(skip_serializing_if = "rules::State::is_empty")]
     pub(super) rules: rules::State,
+    #[serde(skip_serializing_if = "Approvals::is_empty")]
+    pub approvals: Approvals,
     pub presence: Presence,
     pub priming: Priming,
     pub outbox: Outbox,
@@ -69,7 +82,7 @@ pub enum Parent {
 
 impl Session {
     pub fn new(id: &str) -> Self {
-        Self { id: id.into(), ..Self::default() }
+        Self { id: id.into(), journal_bytes: Some(0), ..Self::default() }
     }
 
     pub fn is_new(&self) -> bool {
@@ -133,8 +146,8 @@ impl Session {
 
     /// For a new conversation: only the facts of where it runs are kept.
     pub(super) fn reset(&mut self) {
-        let Self { id, host, project, echo, presence, .. } = std::mem::take(self);
-        *self = Self { id, host, project, echo, presence, ..Self::default() };
+        let Self { id, host, project, echo, journal_bytes, presence, .. } = std::mem::take(self);
+        *self = Self { id, host, project, echo, journal_bytes, presence, ..Self::default() };
     }
 
     /// What must outlast forgetting, if anything: the session's `off`, and for one that may still
@@ -154,6 +167,7 @@ impl Session {
             switch: self.switch,
             scripted: self.scripted,
             seen: self.seen,
+            calls: self.calls,
             bookmark: self.bookmark,
             priming: self.priming,
             handlers: HandlerStates { asides: self.handlers.asides, ..HandlerStates::default() },
@@ -165,6 +179,7 @@ impl Session {
     /// Keeps the counts and the hashes, and nothing that was said or run.
     pub fn forget_text(&mut self) {
         self.inherited_failure = None;
+        self.approvals.forget_text();
         self.presence.forget_text();
         self.outbox.forget_text();
         self.handlers.forget_text();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::common::json::{MAX_ID_BYTES, given};
-use crate::model::event::{Event, KeyedEvent, Loss};
+use crate::model::event::{Event, Key, KeyedEvent, Loss};
 use crate::model::route::Route;
 use crate::model::tool::{JobNews, Tool};
 use crate::util::hash::{StableHash, hash};
@@ -17,7 +17,7 @@ pub const MAX_ANSWER_BYTES: usize = 16 * 1024;
 pub struct Decoded {
     pub session: Option<String>,
     pub folder: Option<PathBuf>,
-    /// Where the agent is now, if that is not `folder`. Claude Code tells both.
+    /// Where the agent is now, if that is not `folder`. Claude Code and Hermes tell both.
     pub working_folder: Option<PathBuf>,
     pub subagent: bool,
     /// A program, not a person, reads this run's output.
@@ -66,18 +66,27 @@ impl Decoded {
 
     /// An event that counts once, however often one with this identity arrives.
     pub(super) fn add_once(&mut self, identity: impl StableHash, event: Event) {
-        self.events.push(KeyedEvent { key: Some(hash(identity)), event });
+        self.events.push(KeyedEvent { key: Key::Unique(hash(identity)), event });
     }
 
-    /// `id` is the call's id, or else the host's timestamp.
     pub(super) fn add_tool_starting(&mut self, id: Option<&Value>, tool: Tool) {
-        let key = tool_key(0, id, &tool);
-        self.events.push(KeyedEvent { key, event: Event::ToolStarting(tool) });
+        self.events.push(KeyedEvent { key: call_key(id), event: Event::ToolStarting(tool) });
     }
 
     pub(super) fn add_tool_finished(&mut self, id: Option<&Value>, tool: Tool) {
-        let key = tool_key(1, id, &tool);
-        self.events.push(KeyedEvent { key, event: Event::ToolFinished(tool) });
+        self.events.push(KeyedEvent { key: call_key(id), event: Event::ToolFinished(tool) });
+    }
+
+    /// The start or the end of a call that has no id, so that the host's timestamp stands for one.
+    pub(super) fn add_timed(&mut self, timestamp: Option<&Value>, event: Event) {
+        let (phase, call) = match &event {
+            Event::ToolStarting(tool) => (0_u32, tool.call),
+            Event::ToolFinished(tool) => (1, tool.call),
+            _ => (2, 0),
+        };
+        let key =
+            usable(timestamp).map_or(Key::None, |time| Key::Unique(hash((phase, time, call))));
+        self.events.push(KeyedEvent { key, event });
     }
 
     pub(super) fn add_job_news(&mut self, news: impl IntoIterator<Item = JobNews>) {
@@ -123,8 +132,10 @@ impl Decoded {
     }
 }
 
-/// `phase` keeps the start of a call apart from its end.
-fn tool_key(phase: u32, id: Option<&Value>, tool: &Tool) -> Option<u32> {
-    let id = id.filter(|id| !id.is_null() && *id != "")?;
-    Some(hash((phase, id, tool.call)))
+fn call_key(id: Option<&Value>) -> Key {
+    usable(id).map_or(Key::None, |id| Key::CallId(hash(id)))
+}
+
+fn usable(id: Option<&Value>) -> Option<&Value> {
+    id.filter(|id| !id.is_null() && *id != "")
 }

@@ -21,12 +21,11 @@ use std::path::{Path, PathBuf};
 
 pub use call::{Call, Remembered};
 use chrono::{DateTime, Utc};
-pub use common::tools::arguments_in;
+pub use common::tools::{arguments_in, with_arguments};
 pub use decoded::{Decoded, Fork, TypedCommand};
 use history::History;
 use serde_json::Value;
 use target::InstallTarget;
-pub use templates::count_gates;
 
 use crate::config::machine::Machine;
 use crate::edit::legacy::Leftover;
@@ -129,6 +128,16 @@ pub trait Setup: Sync {
     /// What the user will meet once our hooks have been changed.
     fn after_update(&self) -> Option<&'static str> {
         None
+    }
+
+    /// The file of hooks that the host reads, if it can install our repository as a plugin.
+    fn marketplace_hooks(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the user has installed that plugin, and has it on.
+    fn has_marketplace_plugin(&self, _machine: &Machine) -> bool {
+        false
     }
 
     /// What AI Inner OS left here.

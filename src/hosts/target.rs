@@ -1,7 +1,6 @@
 //! One host at one scope: all that its templates and its plan may depend on.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use serde_json::json;
 
@@ -17,9 +16,11 @@ use crate::util::text::paragraphs;
 /// How a file that a team shares names the program.
 pub const ON_PATH: &str = "inner-os";
 
-const USUAL_SECONDS: u64 = 5;
-/// For our own work, and for a shim, which gives up a second before the limit.
-const SPARE_SECONDS: u64 = 3;
+/// How long a host is to wait for a hook. We take a millisecond, but a plugin that is added later
+/// may take ten minutes, and a hook that the host kills loses its verdict.
+pub const HOOK_SECONDS: u64 = 610;
+/// A host that exits is not kept waiting.
+const SECONDS_AT_SESSION_END: u64 = 5;
 
 pub const PERSONA_MARKERS: [&str; 2] =
     ["<!-- ACTIVE_PERSONA_START -->", "<!-- ACTIVE_PERSONA_END -->"];
@@ -31,11 +32,6 @@ pub struct InstallTarget<'a> {
     /// `None` for the user's own configuration.
     pub project: Option<PathBuf>,
     pub binary: String,
-    /// A guard or a plugin wants to see calls before they run. Pre-tool hooks can block a tool by
-    /// failing, so most hosts get one only then.
-    pub needs_gate: bool,
-    /// How long plugins may take at some hooks, where that is longer than usual.
-    pub limits: Vec<(Hook, Duration)>,
     pub windows: bool,
     /// For the files with which our repository is itself a plugin.
     pub marketplace: bool,
@@ -59,8 +55,6 @@ impl<'a> InstallTarget<'a> {
             settings,
             project,
             binary: binary.into(),
-            needs_gate: false,
-            limits: Vec::new(),
             windows: cfg!(windows),
             marketplace: false,
             host_version: None,
@@ -79,13 +73,6 @@ impl<'a> InstallTarget<'a> {
     /// The host's folder for the user, whatever the scope.
     pub(super) fn user_folder(&self) -> PathBuf {
         self.host.setup.folder(self.machine)
-    }
-
-    /// How many seconds the host is to give a hook.
-    pub(super) fn seconds_for(&self, hook: Hook) -> u64 {
-        let limits = self.limits.iter().filter(|(limited, _)| *limited == hook);
-        let longest = limits.map(|(_, time)| time.as_secs() + 1 + SPARE_SECONDS).max();
-        longest.unwrap_or(USUAL_SECONDS)
     }
 
     /// The program's path as one word for a POSIX shell.
@@ -125,4 +112,9 @@ impl<'a> InstallTarget<'a> {
         let parts = paragraphs([voice.protocol().as_str(), &voice.frequency_part(), &persona]);
         format!("{MARK}\n{parts}")
     }
+}
+
+/// How many seconds the host is to give a hook.
+pub(super) fn seconds_for(hook: Hook) -> u64 {
+    if hook == Hook::SessionEnd { SECONDS_AT_SESSION_END } else { HOOK_SECONDS }
 }

@@ -10,7 +10,7 @@ use crate::config::voice::assets::{self, Asset};
 use crate::config::voice::wording::Wording;
 use crate::edit::json::{ANY_SHELL, Dialect, THROUGH_GIT};
 use crate::edit::plan::{Claim, STAMP, Step};
-use crate::hosts::target::InstallTarget;
+use crate::hosts::target::{HOOK_SECONDS, InstallTarget, seconds_for};
 use crate::model::hook::Hook;
 use crate::util::error::{Error, Result};
 
@@ -54,15 +54,13 @@ impl InstallTarget<'_> {
     }
 
     fn render(&self, template: &str) -> Result<String> {
-        let seconds: Map<_, _> = Hook::ALL
-            .iter()
-            .map(|hook| (hook.name().into(), self.seconds_for(*hook).into()))
-            .collect();
-        let mut raised = seconds.clone();
-        raised.retain(|name, _| self.limits.iter().any(|(hook, _)| hook.name() == name));
+        let seconds: Map<_, _> =
+            Hook::ALL.iter().map(|hook| (hook.name().into(), seconds_for(*hook).into())).collect();
         let values = json!({
             "seconds": seconds,
-            "raised_seconds": json!(raised).to_string(),
+            // A user's own copy of a template may ask for these two.
+            "raised_seconds": json!(seconds).to_string(),
+            "gate": true,
             "host": self.host.name,
             "binary": self.binary,
             "posix": self.quoted_binary(),
@@ -71,7 +69,7 @@ impl InstallTarget<'_> {
             "project": self.project.is_some(),
             "marketplace": self.marketplace,
             "windows": self.windows,
-            "gate": self.needs_gate,
+            "longest_seconds": HOOK_SECONDS,
             "version": env!("CARGO_PKG_VERSION"),
             "description": env!("CARGO_PKG_DESCRIPTION"),
             "stamp": STAMP,
@@ -137,9 +135,4 @@ impl InstallTarget<'_> {
 fn inside_quotes(text: &str) -> String {
     let literal = json!(text).to_string();
     literal[1..literal.len() - 1].to_owned()
-}
-
-/// How often a rendered file registers the pre-tool hook: as a command, or by a shim's `GATE` flag.
-pub fn count_gates(rendered: &str) -> usize {
-    rendered.matches(Hook::PreTool.name()).count() + rendered.matches("(\"on\")").count()
 }

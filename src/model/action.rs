@@ -5,8 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::check::CheckKind;
 use super::tool::ChangedFile;
 
-pub const MAX_REWRITE_BYTES: usize = 256 * 1024;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ActionKind {
@@ -42,10 +40,12 @@ pub struct Action {
     pub holds_no_secret: bool,
     /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
     pub folder: String,
+    /// The folder that a flag such as `--prefix` may have it work in, from `folder`.
+    pub named_folder: Option<String>,
     pub file_read: Option<String>,
     pub changes: Vec<Change>,
-    /// Where it changes files that it does not name one by one, such as `db/*.sql` for a loop.
-    /// Only rules read these.
+    /// All that it may change, also what is no edit, as `2> log`, or not named one by one, as
+    /// `db/*.sql` for a loop. Only rules read these.
     pub vague_changes: Vec<Change>,
     pub check: Option<CheckCommand>,
     pub flow: Flow,
@@ -184,6 +184,11 @@ impl Action {
         self.words.get(self.program_at..).unwrap_or_default()
     }
 
+    /// What rules take it to change.
+    pub fn possible_changes(&self) -> &[Change] {
+        if self.vague_changes.is_empty() { &self.changes } else { &self.vague_changes }
+    }
+
     /// Whether it may run the project's code.
     pub fn runs_code(&self) -> bool {
         matches!(self.kind, ActionKind::Check | ActionKind::Run | ActionKind::Commit)
@@ -206,12 +211,13 @@ impl Change {
 }
 
 impl Rewrite {
-    pub fn new(old: Option<&str>, new: &str) -> Option<Self> {
-        // Texts that were cut would differ where the files do not.
-        if old.map_or(0, str::len).max(new.len()) > MAX_REWRITE_BYTES {
-            return None;
-        }
-        Some(Self { old: old.map(String::from), new: new.into() })
+    pub fn new(old: Option<&str>, new: &str) -> Self {
+        Self { old: old.map(String::from), new: new.into() }
+    }
+
+    /// The length of the longer side.
+    pub fn bytes(&self) -> usize {
+        self.old.as_ref().map_or(0, String::len).max(self.new.len())
     }
 
     pub fn add_patch_line(&mut self, line: &str) {

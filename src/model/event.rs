@@ -55,14 +55,23 @@ pub enum Event {
 /// key tells that from a real repeat, which has the same content.
 #[derive(Clone, Debug)]
 pub struct KeyedEvent {
-    /// A hash of the call's id or the like. With none, the event is never taken for a duplicate.
-    pub key: Option<u32>,
+    pub key: Key,
     pub event: Event,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Key {
+    /// The event is never taken for a duplicate.
+    None,
+    /// A hash of something that no other event has, such as the host's timestamp.
+    Unique(u32),
+    /// A hash of a call's id. Some providers give every call the same one, such as `call_0`.
+    CallId(u32),
 }
 
 impl From<Event> for KeyedEvent {
     fn from(event: Event) -> Self {
-        Self { key: None, event }
+        Self { key: Key::None, event }
     }
 }
 

@@ -41,6 +41,11 @@ pub fn is_generated(path: &str) -> bool {
     is_output || path.split('/').any(|name| lists(GENERATED_FOLDERS, name))
 }
 
+/// A folder of this name holds nothing that a person wrote, wherever it lies.
+pub fn is_generated_folder(name: &str) -> bool {
+    lists(GENERATED_FOLDERS, name) || lists("target dist", name)
+}
+
 /// A folder that a build fills, at any depth. Only its removal is judged so.
 pub fn is_build_output(path: &str) -> bool {
     let name = file_name(path);
@@ -91,6 +96,11 @@ pub fn join(folder: &str, path: &str) -> String {
     }
     let root = if first.starts_with(['/', '\\']) { "/" } else { "" };
     format!("{root}{}", names.join("/"))
+}
+
+/// A path of this system, as [`join`] spells it.
+pub fn of(path: &std::path::Path) -> String {
+    join("", &path.to_string_lossy())
 }
 
 /// The rest of `path`, if it is `folder` or lies in it. Both have been through [`join`].

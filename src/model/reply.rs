@@ -1,5 +1,7 @@
 //! What we answer to one hook call, before a host's encoder gives it that host's shape.
 
+use serde_json::Value;
+
 use crate::util::text::paragraphs;
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +19,12 @@ pub struct Reply {
     /// The answer to a command that was typed in the chat.
     pub answer: Option<String>,
     pub verdict: Option<Verdict>,
+    /// The arguments that the call is to run with, in the host's own shape.
+    pub new_arguments: Option<Value>,
+    /// Why the call is refused, if the host cannot ask the user or take new arguments.
+    pub fallback: Option<String>,
+    /// For the user: why the turn is stopped.
+    pub halt: Option<String>,
     /// For the model: why its turn is not over.
     pub send_back: Option<String>,
 }
@@ -28,7 +36,6 @@ pub enum Verdict {
     Allow,
     Ask(String),
     Deny(String),
-    Halt(String),
 }
 
 impl Reply {
@@ -40,10 +47,22 @@ impl Reply {
         Some(paragraphs(self.voice.iter().chain(&self.note).map(String::as_str)))
     }
 
-    /// Why the call is refused. A host that cannot ask the user refuses instead.
+    /// Why the call is refused, on a host that can do nothing but refuse it.
     pub fn refusal(&self) -> Option<&str> {
+        self.denial().or(self.fallback.as_deref())
+    }
+
+    pub fn denial(&self) -> Option<&str> {
         match &self.verdict {
-            Some(Verdict::Ask(reason) | Verdict::Deny(reason)) => Some(reason),
+            Some(Verdict::Deny(reason)) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// What the user is to be asked.
+    pub fn question(&self) -> Option<&str> {
+        match &self.verdict {
+            Some(Verdict::Ask(question)) => Some(question),
             _ => None,
         }
     }
@@ -54,14 +73,7 @@ impl Reply {
             Some(Verdict::Allow) => Some("allow"),
             Some(Verdict::Ask(_)) => Some("ask"),
             Some(Verdict::Deny(_)) => Some("deny"),
-            _ => None,
-        }
-    }
-
-    pub fn halt(&self) -> Option<&str> {
-        match &self.verdict {
-            Some(Verdict::Halt(reason)) => Some(reason),
-            _ => None,
+            None => None,
         }
     }
 }

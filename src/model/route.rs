@@ -39,6 +39,8 @@ pub struct Route {
     pub can_send_back: bool,
     /// The reply can keep the user's prompt from the model.
     pub can_refuse_prompt: bool,
+    /// The reply can have the call run with other arguments.
+    pub takes_arguments: bool,
 }
 
 impl Route {

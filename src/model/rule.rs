@@ -77,8 +77,13 @@ impl Rule {
         hash((self.pattern(), <&str>::from(self.origin), self.say.as_deref().unwrap_or_default()))
     }
 
-    /// It must see a call before it runs.
-    pub fn needs_gate(&self) -> bool {
+    /// As a worktree's copy of a rule does.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        (&self.subject, self.action, self.unless, &self.say, self.origin)
+            == (&other.subject, other.action, other.unless, &other.say, other.origin)
+    }
+
+    pub fn can_stop_a_call(&self) -> bool {
         self.action != RuleAction::Remind
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use super::action::{Action, Change, How, MAX_REWRITE_BYTES, Rewrite};
+use super::action::{Action, Change, How, Rewrite};
 use super::aside::count_prefixes;
 use super::check::{Check, CheckVerdict};
 use super::weakening::Weakening;
@@ -14,7 +14,8 @@ use crate::util::text;
 const MAX_OUTPUT_BYTES: usize = 8192;
 const SECRET_BYTES: usize = 2048;
 const MAX_PATH_BYTES: usize = 4096;
-const MAX_FILES_IN_PATCH: usize = 100;
+/// `docs/rules.md` states this limit.
+pub const MAX_FILES_IN_PATCH: usize = 5000;
 const EXIT_CODE_OF_CTRL_C: i64 = 130;
 
 #[derive(
@@ -108,6 +109,11 @@ pub struct Tool {
     pub files_read: Vec<String>,
     /// What a command line or an edit does, in order.
     pub actions: Vec<Action>,
+    /// What else the call may do, such as the `command` of a tool that we do not know. Only rules
+    /// read these.
+    pub possible_actions: Vec<Action>,
+    /// The call is past a limit, so some of its actions or changes are missing.
+    pub is_too_large: bool,
     /// Where it puts the prefix of an aside, if anywhere.
     pub leak: Option<LeakPlace>,
     /// It waits for something that runs elsewhere.
@@ -252,10 +258,13 @@ impl Tool {
         let mut changes: Vec<Change> = Vec::new();
         let mut leak = None;
         for line in patch.lines() {
-            let header = line.strip_prefix("*** ").and_then(|rest| rest.split_once(": "));
-            if let Some((verb, path)) = header
-                && changes.len() < MAX_FILES_IN_PATCH
-            {
+            let header = line
+                .trim_start_matches([' ', '\t'])
+                .strip_prefix("*** ")
+                .and_then(|rest| rest.split_once(": "));
+            if changes.len() > MAX_FILES_IN_PATCH {
+                break;
+            } else if let Some((verb, path)) = header {
                 let how = match verb {
                     "Add File" => How::Written,
                     "Delete File" => How::Removed,
@@ -269,9 +278,7 @@ impl Tool {
                     source.how = How::MovedAway;
                 }
                 let mut change = Change::new(text::head(path.trim(), MAX_PATH_BYTES), how);
-                if patch.len() <= MAX_REWRITE_BYTES {
-                    change.rewrite = Rewrite::new(Some(""), "");
-                }
+                change.rewrite = Some(Rewrite::new(Some(""), ""));
                 changes.push(change);
             } else if let Some(change) = changes.last_mut() {
                 if line.starts_with('+') && leak.is_none() && count_prefixes(line) > 0 {
@@ -288,7 +295,8 @@ impl Tool {
             .filter_map(|change| change.file.path())
             .collect();
         let tool = Self::new(name, ToolKind::Edit, &paths.join(" "), hash(patch));
-        Self { actions: vec![Action::writing(changes)], leak, ..tool }
+        let is_too_large = changes.len() > MAX_FILES_IN_PATCH;
+        Self { actions: vec![Action::writing(changes)], leak, is_too_large, ..tool }
     }
 
     /// For a command that is to run in this folder. `""` is the session's own.
@@ -303,7 +311,7 @@ impl Tool {
     pub fn overwrote(mut self, old: Option<&str>) -> Self {
         for change in self.actions.iter_mut().flat_map(|action| &mut action.changes) {
             if let (Some(old), Some(Rewrite { old: None, new })) = (old, &change.rewrite) {
-                change.rewrite = Rewrite::new(Some(old), new);
+                change.rewrite = Some(Rewrite::new(Some(old), new));
                 change.how = How::Edited;
             }
         }
@@ -322,7 +330,8 @@ impl Tool {
 
     /// The user or the host did not let the call run, so it did nothing.
     pub fn refused(self) -> Self {
-        Self { actions: Vec::new(), files_read: Vec::new(), ..self.ended(Outcome::Interrupted, "") }
+        let tool = self.ended(Outcome::Interrupted, "");
+        Self { actions: Vec::new(), possible_actions: Vec::new(), files_read: Vec::new(), ..tool }
     }
 
     /// The command goes on in the background, and the host knows it by this id.

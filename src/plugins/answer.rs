@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::event::PluginEvent;
+use super::manifest::{Format, Plugin};
 use super::message::Origin;
+use super::run::Task;
 use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::Wording;
 use crate::engine::Effect;
@@ -46,13 +48,16 @@ pub struct Reading {
     pub effects: Vec<Effect>,
     /// Why some part of it has no effect.
     pub unused: Vec<String>,
+    /// The user need not be asked about what the plugin was shown.
+    pub allows: bool,
 }
 
 /// Who answers, and at what.
 pub struct Asked<'a> {
-    pub plugin: &'a str,
+    plugin: &'a str,
+    format: Format,
     pub event: PluginEvent,
-    pub was_interrupted: bool,
+    pub task: &'a Task<'a>,
     pub origin: &'a Origin<'a>,
     pub words: &'a Wording,
 }
@@ -82,7 +87,7 @@ impl Answer {
             }
         }
         if let Some(notice) = given(self.notice.as_deref()) {
-            reading.effects.push(Effect::Notice(asked.signed(notice, MAX_TEXT_CHARS)));
+            reading.effects.push(asked.notice(asked.signed(notice, MAX_TEXT_CHARS)));
         }
         match self.verdict {
             Some(_) if !event.is_gate() => {
@@ -118,26 +123,49 @@ impl Reading {
     pub fn send_back(&mut self, asked: &Asked, reason: String) {
         if asked.event != PluginEvent::PostResponse {
             self.cannot_use("continue", asked, "that is for post-response");
-        } else if asked.was_interrupted {
+        } else if asked.task.was_interrupted {
             // The user has stopped the turn, and a plugin does not start it again.
         } else if asked.origin.route.can_send_back {
-            self.effects.push(Effect::Continue { plugin: excerpt(asked.plugin, 40), reason });
+            self.effects.push(Effect::Continue { plugin: asked.short_name(), reason });
         } else {
             let why = format!("{} could not send the agent back from this stop", asked.origin.host);
             self.cannot_use("continue", asked, &why);
-            self.effects.push(Effect::Notice(excerpt(&reason, MAX_TEXT_CHARS)));
+            self.effects.push(asked.notice(excerpt(&reason, MAX_TEXT_CHARS)));
         }
     }
 }
 
-impl Asked<'_> {
+impl<'a> Asked<'a> {
+    pub fn new(
+        name: &'a str,
+        plugin: &Plugin,
+        task: &'a Task<'a>,
+        origin: &'a Origin<'a>,
+        words: &'a Wording,
+    ) -> Self {
+        Self { plugin: name, format: plugin.format, event: task.event, task, origin, words }
+    }
+
+    pub fn short_name(&self) -> String {
+        excerpt(self.plugin, 40)
+    }
+
+    /// A notice is journaled, unless it may quote a prompt or a text that was never redacted.
+    fn notice(&self, text: String) -> Effect {
+        if self.format == Format::ClaudeCode || self.event == PluginEvent::Prompt {
+            Effect::Relayed(text)
+        } else {
+            Effect::Notice(text)
+        }
+    }
+
     /// A plugin's text, on one line and under its name.
     pub fn signed(&self, text: &str, chars: usize) -> String {
         self.sign(&excerpt(text, chars))
     }
 
     pub fn sign(&self, text: &str) -> String {
-        self.words.say(Phrase::Plugin, &[("name", &excerpt(self.plugin, 40)), ("text", &text)])
+        self.words.say(Phrase::Plugin, &[("name", &self.short_name()), ("text", &text)])
     }
 }
 

@@ -4,7 +4,6 @@ use serde::Serialize;
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::model::event::Event;
-use crate::model::hook::Hook;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "kebab-case")]
@@ -58,23 +57,6 @@ impl PluginEvent {
 
     pub fn name(self) -> &'static str {
         self.into()
-    }
-
-    /// The hooks that bring it, on one host or another. A host that exits waits for none.
-    pub fn hooks(self) -> &'static [Hook] {
-        match self {
-            Self::SessionStart => &[Hook::SessionStart],
-            Self::Prompt => &[Hook::Prompt],
-            Self::PreTool | Self::PreCommit => &[Hook::PreTool],
-            Self::PostTool => &[Hook::PostTool],
-            Self::PostToolFailure | Self::Alarm | Self::Mood => {
-                &[Hook::PostTool, Hook::PostToolFailure]
-            }
-            Self::PreCompact => &[Hook::PreCompact, Hook::SessionStart],
-            Self::PostResponse => &[Hook::Stop],
-            Self::Thought => &[Hook::Message, Hook::PostTool, Hook::Stop],
-            Self::SessionEnd => &[],
-        }
     }
 
     /// A gate is an event at which a call can still be refused.

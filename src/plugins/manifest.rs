@@ -10,12 +10,11 @@ use toml_edit::{Document, Item, Table};
 
 use super::claude_code::{self, Matcher};
 use super::event::PluginEvent;
-use super::message::{Message, VERSION};
+use super::message::VERSION;
 use crate::config::settings::file::syntax_error;
 use crate::hosts;
 use crate::model::filename;
-use crate::model::hook::Hook;
-use crate::model::tool::ToolKind;
+use crate::model::tool::{Tool, ToolKind};
 use crate::util::error::{Error, Result, fail};
 use crate::util::{files, os, text};
 
@@ -31,11 +30,13 @@ const KEYS: [&str; 9] = [
     "matcher",
     "except_hosts",
 ];
-/// It fits within the time that every host is told to give a hook.
-pub const USUAL_TIMEOUT: Duration = Duration::from_secs(2);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(2);
 /// A script that was written for Claude Code expects to be given time.
 const CLAUDE_CODE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_TIMEOUT: Duration = Duration::from_mins(10);
+/// Hosts give a hook little time as they exit.
+pub const TIME_AT_SESSION_END: Duration = Duration::from_millis(500);
+/// Hosts are told to wait a little longer than this for a hook.
+pub const MAX_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// What a plugin reads and prints.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, IntoStaticStr, VariantArray)]
@@ -46,7 +47,7 @@ pub enum Format {
     ClaudeCode,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Plugin {
     #[serde(serialize_with = "crate::util::paths::serialize")]
     pub folder: PathBuf,
@@ -122,40 +123,33 @@ impl Plugin {
         Ok(plugin)
     }
 
-    pub fn wants(&self, message: &Message) -> bool {
-        let wants_the_tool = match message.tool() {
-            Some(tool) => self.tool_kinds.is_empty() || self.tool_kinds.contains(&tool.kind),
-            None => true,
-        };
+    pub fn wants(&self, event: PluginEvent, tool: Option<&Tool>) -> bool {
+        let kinds = &self.tool_kinds;
+        let wants_the_tool = tool.is_none_or(|tool| kinds.is_empty() || kinds.contains(&tool.kind));
         // To Claude Code, a compaction is one more start of the session.
-        let is_a_start =
-            self.format == Format::ClaudeCode && message.name == PluginEvent::PreCompact;
-        let name = if is_a_start { PluginEvent::SessionStart } else { message.name };
+        let is_a_start = self.format == Format::ClaudeCode && event == PluginEvent::PreCompact;
+        let name = if is_a_start { PluginEvent::SessionStart } else { event };
         self.events.contains(&name) && wants_the_tool
+    }
+
+    /// For a trial: the same program, on one event and any tool.
+    pub fn hearing_only(&self, event: PluginEvent) -> Self {
+        Self { events: vec![event], tool_kinds: Vec::new(), ..self.clone() }
+    }
+
+    pub fn time_at(&self, event: PluginEvent) -> Duration {
+        if event == PluginEvent::SessionEnd {
+            self.timeout.min(TIME_AT_SESSION_END)
+        } else {
+            self.timeout
+        }
     }
 
     pub fn runs_on(&self, host: &str) -> bool {
         !self.except_hosts.contains(&host)
     }
 
-    /// The hooks whose time limit the host must raise for it.
-    pub fn hooks_to_wait_for(&self) -> Vec<Hook> {
-        if self.timeout <= USUAL_TIMEOUT {
-            return Vec::new();
-        }
-        self.events.iter().flat_map(|event| event.hooks()).copied().collect()
-    }
-
-    /// An event that comes late, with another hook, gets only the time that this hook has.
-    pub fn time_in(&self, hook: Hook) -> Duration {
-        if self.hooks_to_wait_for().contains(&hook) {
-            self.timeout
-        } else {
-            self.timeout.min(USUAL_TIMEOUT)
-        }
-    }
-
-    pub fn needs_gate(&self) -> bool {
+    pub fn is_a_guard(&self) -> bool {
         self.events.iter().any(|event| event.is_gate())
     }
 
@@ -177,7 +171,7 @@ impl Plugin {
     }
 
     /// No shell is involved.
-    pub fn command(&self, project: &Path, home: &Path) -> Result<Command> {
+    pub fn command(&self, home: &Path) -> Result<Command> {
         let program = self.program(home);
         let mut command = os::command_for(&program);
         let args = &self.command[1..];
@@ -185,14 +179,13 @@ impl Plugin {
             command.args(args).current_dir(&self.folder);
             return Ok(command);
         }
-        // In the project's folder, a relative path would name a file that came with the clone.
+        // In the agent's folder, a relative path would name a file that came with the clone.
         let args: Vec<_> = args.iter().map(|arg| self.resolve(arg, home)).collect();
         let mut paths = args.iter().take(1).chain([&program]);
         if let Some(path) = paths.find(|path| path.is_relative() && is_a_script(path)) {
             fail!("{} is not in the plugin's folder", path.display());
         }
-        command.args(&args).current_dir(project);
-        command.env("CLAUDE_PROJECT_DIR", project).env("CLAUDE_PLUGIN_ROOT", &self.folder);
+        command.args(&args);
         Ok(command)
     }
 }

@@ -1,16 +1,17 @@
 //! What a plugin reads. `docs/plugins.md` describes it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::event::PluginEvent;
+use crate::config::layout::Store;
 use crate::engine::Place;
 use crate::model::action::{Action, Change, How};
 use crate::model::check::Ending;
 use crate::model::event::Event;
 use crate::model::filename;
-use crate::model::hook::Hook;
 use crate::model::route::Route;
 use crate::model::tool::{Tool, ToolKind};
 use crate::shell;
@@ -24,10 +25,13 @@ const MAX_TEXT_BYTES: usize = 256 * 1024;
 /// The hook call that an event came with.
 pub struct Origin<'a> {
     pub host: &'a str,
-    pub hook: Hook,
+    pub shows_notices: bool,
     pub route: Route,
     /// As the host sent it.
     pub payload: &'a Value,
+    /// The call that the payload would be with these arguments. `None` if the host takes no others.
+    pub call_with: &'a (dyn Fn(&Value) -> Option<Tool> + Sync),
+    pub store: &'a Store,
     pub session: Option<&'a str>,
     pub project: &'a Path,
     pub home: &'a Path,
@@ -57,7 +61,7 @@ impl<'a> Message<'a> {
         PluginEvent::fired_by(event).iter().map(move |&name| Self { name, event })
     }
 
-    pub fn tool(&self) -> Option<&Tool> {
+    pub fn tool(&self) -> Option<&'a Tool> {
         match self.event {
             Event::ToolStarting(tool) | Event::ToolFinished(tool) => Some(tool),
             _ => None,
@@ -133,8 +137,10 @@ impl<'a> Message<'a> {
     }
 
     fn describe(&self, tool: &Tool, origin: &Origin) -> Value {
-        let target = head(&tool.target, MAX_TEXT_BYTES);
         let is_shell = tool.shell.is_some();
+        // A guard must see all of a command.
+        let max_bytes = if is_shell { shell::MAX_BYTES } else { MAX_TEXT_BYTES };
+        let target = head(&tool.target, max_bytes);
         let target = if is_shell { shell::redact(target) } else { redact(target) };
 
         let mut read = Vec::new();
@@ -160,7 +166,7 @@ impl<'a> Message<'a> {
             "shell": is_shell,
             "commands": if is_shell { commands(&tool.name, &target) } else { Vec::new() },
             "target": target,
-            "truncated": tool.target.len() > MAX_TEXT_BYTES,
+            "truncated": tool.target.len() > max_bytes,
             "read": each_once_redacted(&read),
             "changed": each_once_redacted(&changed),
         })
@@ -175,11 +181,7 @@ fn commands(tool: &str, redacted_line: &str) -> Vec<Vec<String>> {
 }
 
 fn each_once_redacted(paths: &[String]) -> Vec<String> {
-    let mut unique = Vec::new();
-    for path in paths.iter().map(|path| redact(path).into_owned()) {
-        if !unique.contains(&path) {
-            unique.push(path);
-        }
-    }
-    unique
+    let mut seen = HashSet::new();
+    let redacted = paths.iter().map(|path| redact(path).into_owned());
+    redacted.filter(|path| seen.insert(path.clone())).collect()
 }

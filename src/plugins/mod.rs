@@ -6,30 +6,32 @@ mod claude_code;
 pub mod event;
 pub mod manifest;
 pub mod message;
+mod run;
 
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use answer::Reading;
-use answer::{Answer, Asked};
-use manifest::{Format, Plugin};
+pub use answer::Asked;
+use answer::Reading;
+use manifest::{Plugin, TIME_AT_SESSION_END};
 use message::{Message, Origin};
-use serde_json::{Value, json};
+pub use run::{Run, Task, tasks};
 
 use crate::config::layout::Store;
+use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::Wording;
-use crate::engine::Effect;
+use crate::engine::{Effect, rules};
 use crate::model::event::Event;
+use crate::model::reply::Verdict;
 use crate::store::log;
-use crate::util::error::Result;
-use crate::util::{files, process};
+use crate::util::error::{Error, Result};
+use crate::util::files;
+use crate::util::text::excerpt;
 
-const MAX_OUTPUT_BYTES: usize = 64 * 1024;
-/// A linter may print much.
-const MAX_CLAUDE_CODE_OUTPUT_BYTES: usize = 4 << 20;
-const MAX_RUNS_AT_ONCE: usize = 8;
-/// Hosts give a hook little time as they exit.
-const TIME_AT_SESSION_END: Duration = Duration::from_millis(500);
+/// What every host leaves for plugins, also with the hooks of an earlier release.
+const TIME_ON_ANY_HOST: Duration = Duration::from_secs(2);
+/// Of a hook's time, this much is kept for our own work, and for a shim's.
+const OWN_TIME: Duration = Duration::from_millis(2500);
 
 /// Each plugin by its name. They come only from the user's own folder, since a project's could
 /// come with a clone.
@@ -44,141 +46,185 @@ pub fn installed(store: &Store) -> Vec<(String, Result<Plugin>)> {
     plugins
 }
 
-/// Those that can be read, and that run on this host.
-pub fn usable(store: &Store, host: &str) -> Vec<Plugin> {
-    let plugins = installed(store).into_iter().filter_map(|(_, plugin)| plugin.ok());
-    plugins.filter(|plugin| plugin.runs_on(host)).collect()
+/// Whether some plugin is to see each call on this host before it runs.
+pub fn is_any_a_guard(store: &Store, host: &str) -> bool {
+    let mut plugins = installed(store).into_iter().filter_map(|(_, plugin)| plugin.ok());
+    plugins.any(|plugin| plugin.runs_on(host) && plugin.is_a_guard())
 }
 
-/// Runs the plugins side by side. One that fails is logged, and that is all.
-pub fn consult(store: &Store, words: &Wording, origin: &Origin, events: &[Event]) -> Vec<Effect> {
-    if events.is_empty() {
-        return Vec::new();
-    }
-    let plugins = installed(store);
-    if plugins.is_empty() {
-        return Vec::new();
-    }
+/// Runs the plugins side by side. The user is told of one that does not load or that fails.
+/// `hook_limit` says how long the host waits for this hook, and is asked only if that may matter.
+pub fn consult(
+    words: &Wording,
+    origin: &Origin,
+    events: &[Event],
+    hook_limit: impl Fn() -> Duration,
+) -> Vec<Effect> {
     let messages: Vec<_> = events.iter().flat_map(Message::about).collect();
     let mut effects = Vec::new();
+    let mut visits = Vec::new();
+    for (name, plugin) in installed(origin.store) {
+        match plugin {
+            Ok(plugin) if plugin.runs_on(origin.host) => {
+                let tasks = tasks(&plugin, origin, &messages);
+                if !tasks.is_empty() {
+                    visits.push(Visit { name, plugin, tasks, origin, words });
+                }
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let cause = excerpt(&error.cause(), 200);
+                let cause = cause.trim_end_matches('.');
+                let text =
+                    words.say(Phrase::PluginNotLoaded, &[("name", &name), ("cause", &cause)]);
+                effects.push(Effect::warning(("plugin", &name), excerpt(&text, 400)));
+                log::write(origin.store, &format!("plugin {name}"), error);
+            }
+        }
+    }
+    if visits.is_empty() {
+        return effects;
+    }
+    let time = Time::for_all(&visits, events, hook_limit);
     thread::scope(|scope| {
-        let mut threads = Vec::new();
-        for (name, plugin) in &plugins {
-            match plugin {
-                Ok(plugin)
-                    if plugin.runs_on(origin.host)
-                        && messages.iter().any(|one| plugin.wants(one)) =>
-                {
-                    threads.push((name, scope.spawn(|| run_all(plugin, origin, &messages))));
-                }
-                Ok(_) => {}
-                Err(error) => log::write(store, &format!("plugin {name}"), error),
-            }
-        }
-        for (name, thread) in threads {
-            for run in thread.join().unwrap_or_default() {
-                let source = format!("plugin {name}");
-                match run.read(name, origin, words) {
-                    Ok(reading) => {
-                        effects.extend(reading.effects);
-                        for complaint in reading.unused {
-                            log::write(store, &source, complaint);
-                        }
-                    }
-                    Err(error) => log::write(store, &source, error),
-                }
-            }
-        }
+        let threads: Vec<_> = visits.iter().map(|visit| scope.spawn(|| visit.run(time))).collect();
+        effects.extend(threads.into_iter().flat_map(|thread| thread.join().unwrap_or_default()));
     });
+    effects.extend(refuse_rival_arguments(&effects, words));
+    let is_gate = messages.iter().any(|message| message.name.is_gate());
+    let has_a_say =
+        |effect: &Effect| matches!(effect, Effect::Verdict(_) | Effect::NewArguments { .. });
+    if is_gate && !effects.iter().any(has_a_say) {
+        effects.push(Effect::PassedByPlugins);
+    }
     effects
 }
 
-/// One run of a plugin's program.
-pub struct Run<'a> {
-    format: Format,
-    message: &'a Message<'a>,
-    pub input: Value,
-    finished: Result<process::Finished>,
+/// Of two plugins that change one call in different ways, one would be ignored.
+fn refuse_rival_arguments(effects: &[Effect], words: &Wording) -> Option<Effect> {
+    let mut all = effects.iter().filter_map(|effect| match effect {
+        Effect::NewArguments { arguments, .. } => Some(arguments),
+        _ => None,
+    });
+    let first = all.next()?;
+    let differs = all.any(|other| other != first);
+    differs.then(|| Effect::Verdict(Verdict::Deny(words.word(Phrase::RivalRewrites))))
 }
 
-/// What the plugin is given of a message. It may be nothing, or for Claude Code's format several.
-pub fn inputs(plugin: &Plugin, origin: &Origin, message: &Message) -> Vec<Value> {
-    match plugin.format {
-        Format::InnerOs => vec![message.to_json(origin)],
-        Format::ClaudeCode => claude_code::input::payloads(message, origin, &plugin.matcher),
-    }
+/// When the plugins of one hook call must have ended.
+#[derive(Clone, Copy)]
+struct Time {
+    deadline: Instant,
+    /// The host's limit, if it is less than a plugin may ask for.
+    short_limit: Option<Duration>,
 }
 
-/// All of a plugin's runs in one hook call share its time.
-fn run_all<'a>(plugin: &Plugin, origin: &Origin, messages: &'a [Message]) -> Vec<Run<'a>> {
-    let deadline = Instant::now() + time_for(plugin, origin, messages);
-    let mut runs = Vec::new();
-    for message in messages.iter().filter(|message| plugin.wants(message)) {
-        // The files of one patch go side by side, so that each has nearly all the time.
-        for batch in inputs(plugin, origin, message).chunks(MAX_RUNS_AT_ONCE) {
-            let time_left = deadline.saturating_duration_since(Instant::now());
-            let run = |input: &Value| Run::new(plugin, origin, message, input.clone(), time_left);
-            thread::scope(|scope| {
-                let threads: Vec<_> =
-                    batch.iter().map(|input| scope.spawn(|| run(input))).collect();
-                runs.extend(threads.into_iter().filter_map(|thread| thread.join().ok()));
-            });
-        }
-    }
-    runs
-}
-
-pub fn time_for(plugin: &Plugin, origin: &Origin, messages: &[Message]) -> Duration {
-    let time = plugin.time_in(origin.hook);
-    let is_ending = messages.iter().any(|message| matches!(message.event, Event::SessionEnded));
-    if is_ending { time.min(TIME_AT_SESSION_END) } else { time }
-}
-
-impl<'a> Run<'a> {
-    pub fn new(
-        plugin: &Plugin,
-        origin: &Origin,
-        message: &'a Message,
-        input: Value,
-        time: Duration,
-    ) -> Self {
-        // Whole milliseconds read better in the message about a timeout.
-        let time = Duration::from_millis(time.as_millis() as u64);
-        let max_output = match plugin.format {
-            Format::InnerOs => MAX_OUTPUT_BYTES,
-            Format::ClaudeCode => MAX_CLAUDE_CODE_OUTPUT_BYTES,
+impl Time {
+    fn for_all(visits: &[Visit], events: &[Event], hook_limit: impl Fn() -> Duration) -> Self {
+        let wanted = |visit: &Visit| visit.plugin.timeout.saturating_mul(visit.tasks.len() as u32);
+        let mut short_limit = None;
+        let time = if events.iter().any(|event| matches!(event, Event::SessionEnded)) {
+            TIME_AT_SESSION_END
+        } else if events.iter().any(|event| matches!(event, Event::TurnEnded { interrupted: true }))
+            || visits.iter().all(|visit| wanted(visit) <= TIME_ON_ANY_HOST)
+        {
+            TIME_ON_ANY_HOST
+        } else {
+            let limit = hook_limit();
+            short_limit = Some(limit).filter(|limit| *limit < manifest::MAX_TIMEOUT);
+            limit.saturating_sub(OWN_TIME).max(TIME_ON_ANY_HOST)
         };
-        let command = plugin.command(origin.project, origin.home);
-        let finished = command.and_then(|command| {
-            process::run_tethered(command, &format!("{input}\n"), time, max_output)
-        });
-        Self { format: plugin.format, message, input, finished }
+        Self { deadline: Instant::now() + time, short_limit }
     }
 
-    /// What it answered, for `plugin test`.
-    pub fn answer(&self) -> Option<Value> {
-        let finished = self.finished.as_ref().ok()?;
-        match self.format {
-            Format::InnerOs if finished.status.success() => {
-                Answer::parse(&finished.stdout).ok().map(|answer| json!(answer))
+    /// In whole tenths of a second, which read better in the message about a timeout.
+    fn left(self) -> Duration {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        Duration::from_millis(left.as_millis().div_ceil(100) as u64 * 100)
+    }
+}
+
+/// All that one plugin is asked in one hook call.
+struct Visit<'a> {
+    name: String,
+    plugin: Plugin,
+    tasks: Vec<Task<'a>>,
+    origin: &'a Origin<'a>,
+    words: &'a Wording,
+}
+
+impl Visit<'_> {
+    /// One run after another, since a script such as `git add` must not meet itself.
+    fn run(&self, time: Time) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        let mut allowed = 0;
+        for task in &self.tasks {
+            let asked = Asked::new(&self.name, &self.plugin, task, self.origin, self.words);
+            if task.event.is_gate() && task.tool.is_some_and(|tool| tool.is_too_large) {
+                return rules::refuse_as_too_large(self.words).into();
             }
-            Format::InnerOs => None,
-            Format::ClaudeCode => Some(json!({
-                "exit_code": finished.status.code(),
-                "stdout": finished.stdout,
-                "stderr": finished.stderr,
-            })),
+            let given = time.left().min(self.plugin.timeout);
+            match Run::new(&self.plugin, self.origin, task, given).read(&asked) {
+                Ok(reading) => effects.extend(self.take(&asked, reading, &mut allowed)),
+                Err(error) => {
+                    let is_cut_short = given < self.plugin.timeout && time.left().is_zero();
+                    effects.push(self.warn(
+                        &asked,
+                        &error,
+                        time.short_limit.filter(|_| is_cut_short),
+                    ));
+                    if is_cut_short {
+                        effects.extend(self.refuse_the_rest(&asked));
+                        break;
+                    }
+                }
+            }
+            if effects.iter().any(|effect| matches!(effect, Effect::Verdict(Verdict::Deny(_)))) {
+                break;
+            }
         }
+        // To allow one file of a patch says nothing of the others.
+        if allowed > 0 && self.tasks.iter().all(|task| task.parts <= allowed) {
+            effects.push(Effect::Verdict(Verdict::Allow));
+        }
+        effects
     }
 
-    pub fn read(self, plugin: &str, origin: &Origin, words: &Wording) -> Result<Reading> {
-        let was_interrupted = matches!(self.message.event, Event::TurnEnded { interrupted: true });
-        let asked = Asked { plugin, event: self.message.name, was_interrupted, origin, words };
-        match self.format {
-            Format::InnerOs => {
-                Ok(Answer::parse(&self.finished?.successful()?.stdout)?.read(&asked))
-            }
-            Format::ClaudeCode => claude_code::output::read(&self.finished?, &asked),
+    fn take(&self, asked: &Asked, reading: Reading, allowed: &mut usize) -> Vec<Effect> {
+        let Reading { mut effects, unused, allows } = reading;
+        *allowed += usize::from(allows);
+        if !unused.is_empty() && asked.event.is_gate() {
+            let text = self.words.say(Phrase::PluginIgnored, &[("name", &asked.short_name())]);
+            effects.push(Effect::warning(("plugin", &self.name), text));
         }
+        for complaint in unused {
+            log::write(self.origin.store, &format!("plugin {}", self.name), complaint);
+        }
+        effects
+    }
+
+    fn warn(&self, asked: &Asked, error: &Error, short_limit: Option<Duration>) -> Effect {
+        log::write(self.origin.store, &format!("plugin {}", self.name), error);
+        let name = asked.short_name();
+        // What follows a colon may be the plugin's own words, which may quote anything.
+        let cause = error.cause();
+        let cause = cause.split([':', '(']).next().unwrap_or_default().trim();
+        let text = match short_limit {
+            Some(limit) => self
+                .words
+                .say(Phrase::PluginCutShort, &[("name", &name), ("seconds", &limit.as_secs())]),
+            None => self.words.say(
+                Phrase::PluginFailed,
+                &[("name", &name), ("event", &asked.event.name()), ("cause", &cause)],
+            ),
+        };
+        Effect::warning(("plugin", &self.name), text)
+    }
+
+    /// The files of a patch that a guard had no time for must not pass unseen.
+    fn refuse_the_rest(&self, asked: &Asked) -> Option<Effect> {
+        let count = self.tasks.iter().map(|task| task.parts).max()?;
+        let reason = asked.sign(&self.words.say(Phrase::PluginOutOfTime, &[("count", &count)]));
+        (asked.event.is_gate() && count > 1).then_some(Effect::Verdict(Verdict::Deny(reason)))
     }
 }

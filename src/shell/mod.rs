@@ -2,6 +2,7 @@
 
 mod checks;
 mod dialect;
+mod flags;
 mod flow;
 mod leak;
 mod outline;
@@ -14,6 +15,7 @@ mod scope;
 mod script;
 mod state;
 mod syntax;
+mod vague;
 mod wrappers;
 mod writes;
 
@@ -27,8 +29,8 @@ use crate::model::tool::Tool;
 use crate::util::hash::hash;
 use crate::util::text;
 
-/// Longer commands are judged by their start.
-const MAX_BYTES: usize = 256 * 1024;
+/// Longer commands are judged by their start. `docs/rules.md` states this limit.
+pub const MAX_BYTES: usize = 4 << 20;
 
 /// The call of a tool, of this name, that runs this command line.
 pub fn tool(name: &str, command: &str) -> Tool {
@@ -47,6 +49,8 @@ pub fn tool(name: &str, command: &str) -> Tool {
         actions: script.actions,
         leak: script.leak,
         polls: script.polls,
+        is_too_large: script.is_cut || command.len() > MAX_BYTES,
+        possible_actions: script.shells,
         shell: Some(script.facts),
         ..Tool::default()
     }

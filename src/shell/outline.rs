@@ -39,11 +39,12 @@ impl<'a> Outline<'a> {
 fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement> {
     let mut cuts = Vec::new();
     let mut written: Vec<&Word> = Vec::new();
+    let reaches_a_file = outputs_that_reach_a_file(commands);
     for (index, command) in commands.iter().enumerate() {
         let documents = command.documents.iter().filter(|range| !range.is_empty());
         cuts.extend(documents.map(|range| (range.clone(), "…\n")));
 
-        let words = content_words(source, command, reaches_a_file(commands, index));
+        let words = content_words(source, command, reaches_a_file[index]);
         if let (Some(first), Some(last)) = (words.first(), words.last()) {
             cuts.push((first.span.start..last.span.end, GAP));
         }
@@ -116,24 +117,23 @@ fn content_words<'a>(source: &str, command: &'a Simple, reaches_a_file: bool) ->
     }
 }
 
-/// Whether what this command prints may end up in a file.
-fn reaches_a_file(commands: &[Simple], index: usize) -> bool {
-    for command in &commands[index..] {
-        if stores(command) {
-            return true;
-        }
-        if command.followed_by != Separator::Pipe {
-            break;
-        }
+/// For each command, whether what it prints may end up in a file.
+fn outputs_that_reach_a_file(commands: &[Simple]) -> Vec<bool> {
+    let mut reaches: Vec<_> = commands.iter().map(stores).collect();
+    let last_store = reaches.iter().rposition(|stores| *stores);
+    for index in (1..commands.len()).rev() {
+        reaches[index - 1] |= reaches[index] && commands[index - 1].followed_by == Separator::Pipe;
     }
-    // Where a group ends is not tracked, so any later write may be the group's.
-    let (before, after) = commands.split_at(index + 1);
-    let in_group = commands[index].in_brackets || before.iter().any(Simple::opens_a_group);
-    let after_exec = before.iter().any(|command| {
-        command.redirects_to_a_file()
-            && matches!(command.words.as_slice(), [word] if word == "exec")
-    });
-    after_exec || (in_group && after.iter().any(stores))
+    let (mut in_group, mut after_exec) = (false, false);
+    for (index, command) in commands.iter().enumerate() {
+        in_group |= command.opens_a_group();
+        after_exec |= command.redirects_to_a_file()
+            && matches!(command.words.as_slice(), [word] if word == "exec");
+        // Where a group ends is not tracked, so any later write may be the group's.
+        let group_stores = (in_group || command.in_brackets) && last_store > Some(index);
+        reaches[index] |= after_exec || group_stores;
+    }
+    reaches
 }
 
 fn stores(command: &Simple) -> bool {

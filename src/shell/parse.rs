@@ -4,13 +4,16 @@
 use std::ops::Range;
 
 use super::dialect::Dialect;
-use super::syntax::{Group, Parsed, Separator, Simple, Token, Word, is_keyword, token_of_keyword};
+use super::syntax::{
+    Group, Parsed, Separator, Simple, Token, Word, is_a_file, is_keyword, token_of_keyword,
+};
 use crate::util::redact::Spliced;
 use crate::util::text::head;
 
 const MAX_DEPTH: usize = 16;
-/// A longer script is judged by its start.
-const MAX_COMMANDS: usize = 500;
+/// A longer script is judged by its start. `docs/rules.md` states these limits.
+pub const MAX_COMMANDS: usize = 5000;
+pub const MAX_WORDS: usize = 50_000;
 const MAX_TOKENS: usize = 8 * MAX_COMMANDS;
 
 /// The commands as a POSIX shell would read them.
@@ -19,9 +22,12 @@ pub fn parse(source: &str) -> Vec<Simple> {
 }
 
 pub fn parse_in(dialect: Dialect, source: &str) -> Parsed {
-    let mut parser = Parser { dialect, source, at: 0, commands: Vec::new(), tokens: Vec::new() };
+    let (commands, tokens) = (Vec::new(), Vec::new());
+    let mut parser =
+        Parser { dialect, source, at: 0, commands, tokens, words: 0, is_too_deep: false };
     parser.list(0);
-    Parsed { commands: parser.commands, tokens: parser.tokens }
+    let is_cut = parser.is_too_deep || !parser.rest().trim().is_empty();
+    Parsed { commands: parser.commands, tokens: parser.tokens, is_cut }
 }
 
 /// A here-document whose text starts on the next line.
@@ -37,6 +43,9 @@ struct Parser<'a> {
     at: usize,
     commands: Vec<Simple>,
     tokens: Vec<Token>,
+    /// How many words have been read.
+    words: usize,
+    is_too_deep: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -83,12 +92,15 @@ impl<'a> Parser<'a> {
         let mut awaited = Vec::new();
         while self.commands.len() < MAX_COMMANDS
             && self.tokens.len() < MAX_TOKENS
+            && self.words < MAX_WORDS
             && let Some(next) = self.peek()
         {
             if self.arithmetic() {
                 continue;
             }
-            if self.eat("(") {
+            if self.ends_function_name(&command) {
+                command = Simple::default();
+            } else if self.eat("(") {
                 let is_subshell = command.words.iter().all(|word| is_keyword(word));
                 self.nested(if is_subshell { Group::Subshell } else { Group::Substitution }, depth);
             } else if depth > 0 && self.eat(")") {
@@ -112,6 +124,16 @@ impl<'a> Parser<'a> {
             }
         }
         self.finish(command, Separator::Then, &mut awaited);
+    }
+
+    /// Passes over the `()` of `name() { … }`, so that the body's first command stands by itself.
+    fn ends_function_name(&mut self, command: &Simple) -> bool {
+        match command.words.as_slice() {
+            _ if self.dialect != Dialect::Posix => false,
+            [name] => !name.contains('=') && self.eat("()"),
+            [keyword, _] if keyword == "function" => self.eat("()") || self.peek() == Some('{'),
+            _ => false,
+        }
     }
 
     fn separator(&mut self, command: &Simple) -> Option<Separator> {
@@ -149,6 +171,8 @@ impl<'a> Parser<'a> {
             self.tokens.push(Token::Open(group));
             self.list(depth + 1);
             self.tokens.push(Token::Close);
+        } else {
+            self.is_too_deep = true;
         }
     }
 
@@ -159,7 +183,9 @@ impl<'a> Parser<'a> {
         }
         let has_input = !command.here_strings.is_empty()
             || awaited.iter().any(|document| document.owner == index);
-        if !command.words.is_empty() || !command.outputs.is_empty() || has_input {
+        let has_output =
+            !command.outputs.is_empty() || command.side_outputs.iter().any(|path| is_a_file(path));
+        if !command.words.is_empty() || has_output || has_input {
             if self.dialect == Dialect::Posix {
                 let keywords = command.words.iter().take_while(|word| is_keyword(word));
                 self.tokens.extend(keywords.filter_map(|word| token_of_keyword(word)));
@@ -197,11 +223,19 @@ impl<'a> Parser<'a> {
             command.here_strings.push(self.word(depth));
         } else if self.eat_any(&["<<-", "<<"]) {
             awaited.push(AwaitedDocument { end_mark: self.word(depth).unquoted.text, owner: None });
-        } else if self.eat_any(&["2>&", "1>&", "*>&", ">&", "<"]) {
+        } else if self.eat_any(&["2>&", "1>&", "*>&", ">&"]) {
+            // What follows is the number of a stream, or else a file for both streams.
+            let target = self.output(depth);
+            if target != "-" && target.parse::<u8>().is_err() {
+                command.side_outputs.push(target);
+            }
+        } else if self.eat("<>") {
+            command.side_outputs.push(self.output(depth));
+        } else if self.eat("<") {
             self.word(depth);
-        } else if self.eat_any(&["2>>", "2>"]) {
+        } else if self.eat_any(&["2>>", "2>|", "2>"]) {
             command.diverts_errors = true;
-            self.word(depth);
+            command.side_outputs.push(self.output(depth));
         } else if self.eat_any(&["&>>", "*>>", "1>>", ">>"]) {
             command.appends = true;
             command.outputs.push(self.output(depth));
@@ -220,6 +254,7 @@ impl<'a> Parser<'a> {
 
     fn word(&mut self, depth: usize) -> Word {
         while self.eat(" ") || self.eat("\t") {}
+        self.words += 1;
         let word_start = self.at;
         let source = self.source;
         let mut text = Spliced::default();
@@ -299,7 +334,7 @@ impl<'a> Parser<'a> {
         let Some(length) = self.rest().find(['`', '\n']) else { return false };
         let whole = self.source;
         let end = self.at + length;
-        if depth >= MAX_DEPTH || !whole[end..].starts_with('`') {
+        if !whole[end..].starts_with('`') {
             return false;
         }
         self.source = &whole[..end];

@@ -2,6 +2,7 @@
 
 use wildmatch::WildMatch;
 
+use super::flags::{is_flag, is_given, take_with_value};
 use super::programs::{is_assignment, plain_name};
 use super::wrappers::takes_value;
 use crate::model::action::Action;
@@ -10,12 +11,13 @@ use crate::util::text::{file_name, lists};
 
 /// Programs whose first argument may be the command that is meant.
 const LAUNCHERS: &str = "sh bash zsh dash pwsh python node ruby source . pnpm yarn bun";
-/// But these are a package manager's own verbs.
+/// A package manager's own verbs, which name no other command.
 const PACKAGE_VERBS: &str = "install add rm remove test link update publish patch";
 /// Programs of which `wrappers` lists the flags that take a value. Of others, any flag may.
 const WELL_KNOWN: &str = "git npm pnpm yarn cargo go make";
 
-/// Behind any of its wrappers. A `*` on its own stands for any number of words.
+/// Looks behind any of the command's wrappers. A `*` on its own stands for any number of words.
+/// The pattern's flags may stand anywhere among the arguments.
 pub fn begins_with(action: &Action, pattern: &str) -> bool {
     let Some(first) = pattern.split_whitespace().next() else { return false };
     let mut starts = (0..action.words.len()).filter(|at| is_start(action, *at));
@@ -25,9 +27,9 @@ pub fn begins_with(action: &Action, pattern: &str) -> bool {
         }
         let wanted = shlex::split(&pattern.replace('\\', "/"))
             .unwrap_or_else(|| pattern.split_whitespace().map(String::from).collect());
-        let (program, args) = (plain_name(&action.words[start]), &action.words[start + 1..]);
         let wanted = if first == "*" { &wanted[..] } else { wanted.get(1..).unwrap_or_default() };
-        leads(wanted, args, program)
+        let args = arguments(action, start, wanted, first == "*");
+        has_arguments(wanted, args, plain_name(&action.words[start]))
     })
 }
 
@@ -36,11 +38,12 @@ fn is_start(action: &Action, at: usize) -> bool {
     if at <= action.program_at {
         return true;
     }
-    let (program, before) = (plain_name(&action.words[action.program_at]), &action.words[at - 1]);
+    let before = &action.words[at - 1];
+    let program = || plain_name(&action.words[action.program_at]);
     let is_launched = at == action.program_at + 1
-        && lists(LAUNCHERS, program)
+        && lists(LAUNCHERS, program())
         && !lists(PACKAGE_VERBS, &action.words[at]);
-    is_launched || (program == "find" && lists("-exec -execdir", before))
+    is_launched || (lists("-exec -execdir", before) && program() == "find")
 }
 
 fn is_program(wanted: &str, program: &str, folder: &str) -> bool {
@@ -54,21 +57,69 @@ fn is_program(wanted: &str, program: &str, folder: &str) -> bool {
     fits(wanted, name)
         || wanted.eq_ignore_ascii_case(name)
         || wanted.eq_ignore_ascii_case(plain_name(program))
+        || is_a_version_of(wanted, name)
+}
+
+/// `pip3.12` is `pip` and `pip3`, and `gcc-12` is `gcc`. A plain `pip` or `python` is version 3.
+fn is_a_version_of(wanted: &str, name: &str) -> bool {
+    if matches!((wanted, name), ("pip3", "pip") | ("python3", "python")) {
+        return true;
+    }
+    name.trim_end_matches(".exe").strip_prefix(wanted).is_some_and(|version| {
+        let mut numbers = version.trim_start_matches(['-', '.']).split('.');
+        numbers.all(|number| number.parse::<u8>().is_ok())
+    })
+}
+
+/// The arguments of the program at `start`. A pattern that names a wrapper alone, as `sudo -i`
+/// does, is not about the flags of the command behind it.
+fn arguments<'a>(
+    action: &'a Action,
+    start: usize,
+    wanted: &[String],
+    is_any: bool,
+) -> Vec<&'a str> {
+    let (words, inner) = (&action.words, action.program_at);
+    let names_inner = |word: &String| {
+        word == "*" || words.get(inner).is_some_and(|program| is_program(word, program, ""))
+    };
+    let is_wrapper_alone = start < inner && !is_any && !wanted.iter().any(names_inner);
+    let end = if is_wrapper_alone { inner + 1 } else { words.len() };
+    words[start + 1..end.min(words.len())].iter().map(String::as_str).collect()
+}
+
+fn has_arguments(wanted: &[String], mut args: Vec<&str>, program: &str) -> bool {
+    // After `--`, a word that looks like a flag is none, or is another program's.
+    let passes_dashes = wanted.iter().any(|word| word == "--" || word == "*");
+    let dashes = args.iter().position(|arg| *arg == "--").filter(|_| !passes_dashes);
+    let own = &args[..dashes.unwrap_or(args.len())];
+    if !wanted.iter().filter(|word| is_flag(word)).all(|flag| is_given(flag, own, program)) {
+        return false;
+    }
+    // A word after a flag is that flag's value, as in `--env prod`, or else an operand.
+    let mut operands = Vec::new();
+    for (at, word) in wanted.iter().enumerate().filter(|(_, word)| !is_flag(word)) {
+        let flag = wanted[..at].last().filter(|before| is_flag(before) && word != "*");
+        if !flag.is_some_and(|flag| take_with_value(&mut args, flag, word)) {
+            operands.push(word.as_str());
+        }
+    }
+    leads(&operands, &args, program)
 }
 
 /// Flags may stand before a word that is none, as in `git -C api commit`.
-fn leads(wanted: &[String], args: &[String], program: &str) -> bool {
+fn leads(wanted: &[&str], args: &[&str], program: &str) -> bool {
     // Whether the wanted words so far can end just before each argument.
     let mut ends = vec![false; args.len() + 1];
     ends[0] = true;
-    for word in wanted {
+    for &word in wanted {
         let mut next = vec![false; ends.len()];
         for (at, arg) in args.iter().enumerate() {
             if !ends[at] {
                 continue;
             }
             next[at + 1] = fits(word, arg);
-            let is_flag = arg.starts_with(['-', '+']) && !word.starts_with('-');
+            let is_flag = arg.starts_with(['-', '+']);
             let has_value = is_flag && takes_value(program, arg);
             let may_have_value = is_flag && !arg.contains('=') && !lists(WELL_KNOWN, program);
             ends[at + 1] |= word == "*" || (is_flag && !has_value) || is_assignment(arg);
@@ -84,7 +135,7 @@ fn leads(wanted: &[String], args: &[String], program: &str) -> bool {
 }
 
 /// A word with a space in it was quoted text, which no wildcard looks into.
-fn fits(wanted: &str, word: &str) -> bool {
+pub fn fits(wanted: &str, word: &str) -> bool {
     wanted == word
         || (wanted.contains('*')
             && !word.contains(char::is_whitespace)

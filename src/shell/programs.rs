@@ -46,8 +46,9 @@ const REMOTE_CLIENTS: &[&str] =
     &["gh", "glab", "kubectl", "docker", "podman", "systemctl", "gcloud", "az", "aws", "circleci"];
 const ASKING_VERBS: &[&str] =
     &["status", "checks", "watch", "view", "list", "get", "ps", "logs", "wait"];
-const SCRIPT_RUNNERS: &[&str] =
-    &["sh", "bash", "zsh", "dash", "fish", "su", "pwsh", "powershell", "ssh", "eval", "watch"];
+/// Programs that run the script after their `-c`.
+const POSIX_SHELLS: &[&str] = &["sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"];
+const OTHER_SCRIPT_RUNNERS: &[&str] = &["pwsh", "powershell", "ssh", "eval", "watch"];
 
 pub struct Program<'a> {
     pub name: &'a str,
@@ -146,15 +147,22 @@ impl<'a> Program<'a> {
         names.iter().any(|name| self.name.eq_ignore_ascii_case(name))
     }
 
-    /// The script of `bash -c '…'` or `pwsh -Command '…'`.
-    pub fn inline_script(&self) -> Option<(Dialect, &'a str)> {
+    /// The script of `bash -c '…'` or `pwsh -Command '…'`. A shell with no script and no file runs
+    /// `input`, the text of its here-documents.
+    pub fn inline_script(&self, input: &'a str) -> Option<(Dialect, &'a str)> {
         let dialect = match self.name {
-            "sh" | "bash" | "zsh" | "dash" => Dialect::Posix,
             "pwsh" | "powershell" => Dialect::PowerShell,
+            name if POSIX_SHELLS.contains(&name) => Dialect::Posix,
             _ => return None,
         };
-        let flag = self.args.iter().position(|arg| lists("-c -lc -ec -xc -Command", arg))?;
-        Some((dialect, self.args.get(flag + 1)?))
+        let Some(flag) = self.args.iter().position(|arg| is_script_flag(arg)) else {
+            let reads_input = !input.is_empty() && self.operands_but_values(&["-o"]).is_empty();
+            return reads_input.then_some((dialect, input));
+        };
+        // `bash -c -- 'script'` and `bash -co pipefail 'script'` are the same.
+        let after_flag = self.args[flag + 1..].iter().map(Word::as_str);
+        let mut scripts = after_flag.filter(|arg| is_operand(arg) && *arg != "pipefail");
+        Some((dialect, scripts.next()?))
     }
 
     pub fn searches(&self) -> bool {
@@ -228,6 +236,13 @@ pub fn is_operand(word: &str) -> bool {
     !word.is_empty() && !word.starts_with('-')
 }
 
+/// A shell's `-c`, alone or in a group such as `-euc`.
+fn is_script_flag(arg: &str) -> bool {
+    let Some(letters) = arg.strip_prefix('-') else { return false };
+    let is_group = letters.len() <= 7 && letters.bytes().all(|byte| byte.is_ascii_lowercase());
+    (is_group && letters.contains('c')) || letters.eq_ignore_ascii_case("command")
+}
+
 /// Without its folder, its version or Windows's extension, and in its usual spelling.
 pub fn plain_name(path: &str) -> &str {
     let mut name = file_name(path);
@@ -256,14 +271,12 @@ pub fn nested_scripts(command: &Simple) -> Vec<usize> {
         let is_script = match runner {
             None => false,
             Some("ssh" | "eval" | "watch") => word.contains([' ', ';', '>']),
-            Some(_) => {
-                let flag = command.words[index - 1].as_str();
-                matches!(flag, "-c" | "-lc" | "-ec" | "-ic" | "-xc" | "-Command")
-            }
+            Some(_) => is_script_flag(&command.words[index - 1]),
         };
         if is_script {
             scripts.push(index);
-        } else if SCRIPT_RUNNERS.contains(&file_name(word)) {
+        } else if POSIX_SHELLS.iter().chain(OTHER_SCRIPT_RUNNERS).any(|one| *one == file_name(word))
+        {
             runner = Some(file_name(word));
         }
     }

@@ -33,7 +33,7 @@ pub fn of_sed(scripts: &[&str]) -> Option<Rewrite> {
             _ => return None,
         }
     }
-    Rewrite::new(Some(&old), &new)
+    Some(Rewrite::new(Some(&old), &new))
 }
 
 /// For a script that makes one replacement, of a text or of a variable named `old`.
@@ -41,7 +41,7 @@ pub fn of_script(code: &str) -> Option<Rewrite> {
     let [before, arguments] = code.split(".replace(").collect::<Vec<_>>()[..] else { return None };
     let (old, rest) = argument(arguments, before)?;
     let (new, _) = argument(rest.trim_start().strip_prefix(',')?, before)?;
-    Rewrite::new(Some(&plain(old)), &plain(new))
+    Some(Rewrite::new(Some(&plain(old)), &plain(new)))
 }
 
 /// The first argument's text, and what follows it. `before` is where a variable was given one.

@@ -1,22 +1,23 @@
 //! Turns a command line into actions, one simple command after another.
 
 use super::dialect::Dialect;
-use super::flow::{self, Options};
+use super::flow;
 use super::outline::Outline;
-use super::parse::{parse, parse_in};
+use super::parse::{MAX_COMMANDS, MAX_WORDS, parse, parse_in};
 use super::programs::{Program, is_assignment};
 use super::state::Shell;
-use super::syntax::{Parsed, Separator, Simple, Token, Word};
-use super::{checks, leak, scope};
+use super::syntax::{Separator, Simple, Token, Word};
+use super::writes::{each, with_rewrite};
+use super::{checks, leak, scope, vague};
 use crate::model::action::{Action, ActionKind, Change, Flow, How, Rewrite, Shown};
 use crate::model::filename;
-use crate::model::tool::{LeakPlace, ShellFacts, ToolKind};
+use crate::model::tool::{LeakPlace, MAX_FILES_IN_PATCH, ShellFacts, ToolKind};
 use crate::util::text::{head, lists};
 
 /// How deep `bash -c '…'` is followed into itself.
-const MAX_NESTING: usize = 2;
-const MAX_OUTPUTS: usize = 4;
-const MAX_WORDS: usize = 200;
+const MAX_NESTING: usize = 8;
+/// Following a command to the line's end takes long, so only the last commands are followed.
+const MAX_FOLLOWED: usize = 500;
 const MAX_WORD_BYTES: usize = 4096;
 /// No command is quoted at greater length, and redaction reads no further.
 const MAX_TEXT_BYTES: usize = 8192;
@@ -26,9 +27,14 @@ pub struct Script {
     /// The command without the file contents in it.
     pub outline: String,
     pub actions: Vec<Action>,
+    /// The commands that run an inline script, which stands among the actions in their place.
+    pub shells: Vec<Action>,
     pub leak: Option<LeakPlace>,
     pub polls: bool,
     pub facts: ShellFacts,
+    /// The line is past a limit, so some of its actions or changes are missing.
+    pub is_cut: bool,
+    changes_so_far: usize,
     trail: leak::Trail,
 }
 
@@ -89,23 +95,32 @@ impl Script {
             Dialect::Posix => Outline::new(source, &parsed.commands),
             Dialect::PowerShell => Outline::new(source, &parse(source)),
         };
+        self.is_cut |= parsed.is_cut;
         for (position, token) in parsed.tokens.iter().enumerate() {
             match *token {
+                _ if self.actions.len() > MAX_COMMANDS || self.changes_so_far > MAX_WORDS => {
+                    self.is_cut = true;
+                    break;
+                }
                 Token::Open(group) => shell.open(group),
                 Token::Close => shell.close(),
                 Token::Command(index) => {
                     let command = &parsed.commands[index];
-                    let program = Program::of(command);
-                    let flow = flow_of(&parsed, position, &program, shell.options);
-                    match program.inline_script() {
-                        Some((dialect, script)) if depth < MAX_NESTING => {
-                            self.add_inline(dialect, script, &flow, shell, depth);
-                        }
-                        _ => {
-                            let action = self.read(source, command, &program, shell);
-                            let text = text_of(command, &outline);
-                            self.actions.push(Action { text, flow, ..action });
-                        }
+                    let (program, input) = (Program::of(command), input_of(source, command));
+                    let mut flow = Flow::default();
+                    if !program.is_trivial() && parsed.commands.len() - index <= MAX_FOLLOWED {
+                        flow = flow::of(&parsed, position, shell.options);
+                    }
+                    let feeder = parsed.feeder_of(index);
+                    let mut vague = vague::changes(command, &program, &input, feeder);
+                    if let Some((dialect, script)) = program.inline_script(&input) {
+                        vague.extend(redirections(command, &program, "", &[]));
+                        self.add_inline(dialect, script, &flow, shell, depth);
+                        self.add_wrapper(command, &program, &vague, shell);
+                    } else {
+                        let action = self.read(command, &program, &input, &vague, shell);
+                        let text = text_of(command, &outline);
+                        self.actions.push(Action { text, flow, ..action });
                     }
                 }
                 Token::Join(_) => {}
@@ -128,6 +143,10 @@ impl Script {
         shell: &Shell,
         depth: usize,
     ) {
+        if depth >= MAX_NESTING {
+            self.is_cut = true;
+            return;
+        }
         let first = self.actions.len();
         self.add_all(dialect, script, &mut shell.child(), depth + 1);
         for action in &mut self.actions[first..] {
@@ -142,15 +161,37 @@ impl Script {
         }
     }
 
-    fn read(
+    /// Rules also see what stands around an inline script: `sudo bash -c '…' > file`.
+    fn add_wrapper(
         &mut self,
-        source: &str,
         command: &Simple,
         program: &Program,
+        changes: &[Change],
+        shell: &Shell,
+    ) {
+        let vague_changes = self.spell_out(changes, shell);
+        self.shells.push(Action { vague_changes, ..bare_action(command, program, shell) });
+    }
+
+    fn spell_out(&mut self, changes: &[Change], shell: &Shell) -> Vec<Change> {
+        let room = (MAX_WORDS + 1).saturating_sub(self.changes_so_far);
+        let spelled = changes.iter().flat_map(|change| shell.spellings_of(change));
+        let spelled: Vec<_> = spelled.take(room).collect();
+        self.changes_so_far += spelled.len();
+        self.is_cut |= self.changes_so_far > MAX_WORDS;
+        spelled
+    }
+
+    fn read(
+        &mut self,
+        command: &Simple,
+        program: &Program,
+        input: &str,
+        vague: &[Change],
         shell: &mut Shell,
     ) -> Action {
-        let input = input_of(source, command);
-        let mut changes = program.changes(&input);
+        let mut changes = program.changes(input);
+        self.is_cut |= program.name == "apply_patch" && changes.len() > MAX_FILES_IN_PATCH;
         let mut check = checks::of(program);
         if let Some(check) = &mut check {
             scope::narrow_by_wrapper(check, &command.words, program);
@@ -162,14 +203,14 @@ impl Script {
         } else {
             program.kind()
         };
-        let mut vague_changes = program.vague_changes(&input, &changes);
-        changes.extend(redirections(command, program, &input, &self.actions));
-        vague_changes.extend(changes.iter().flat_map(|change| shell.outline_of(change)));
+        changes.extend(redirections(command, program, input, &self.actions));
+        let mut vague_changes = self.spell_out(vague, shell);
+        vague_changes.extend(self.spell_out(&changes, shell));
         changes.retain_mut(|change| shell.resolve(change));
 
         self.facts.continues_after_leak |= self.leak.is_some() && !program.is_trivial();
         let written = changes.iter().find(|change| change.how != How::Removed);
-        let leak = self.trail.follow(command, program, &input, written.map(|change| &change.file));
+        let leak = self.trail.follow(command, program, input, written.map(|change| &change.file));
         self.leak = self.leak.take().or(leak);
         self.facts.check_precedes_leak |= check.is_some() && self.leak.is_none();
         self.facts.commits |= program.commits();
@@ -181,21 +222,19 @@ impl Script {
             .is_some_and(|log| self.actions.iter().any(|own| own.writes_to(log)));
         self.polls |= program.polls() && !reads_own_log;
 
-        let own_folder = match &command.words[..] {
+        let mut action = bare_action(command, program, shell);
+        let own_folder = match action.program_words() {
             [git, flag, folder, ..] if git == "git" && flag == "-C" => Some(folder.as_str()),
-            words if check.is_some() => scope::folder(words),
+            _ if check.is_some() => scope::folder(&command.words),
             _ => None,
         };
-        let folder = filename::join(&shell.folder, own_folder.unwrap_or_default());
+        if let Some(folder) = own_folder {
+            action.folder = filename::join(&shell.folder, folder);
+            action.named_folder = None;
+        }
         shell.follow(command, program);
-        let words = command.words.iter().take(MAX_WORDS);
         Action {
             kind,
-            words: words.map(|word| head(word, MAX_WORD_BYTES).into()).collect(),
-            program_at: command.words.len().saturating_sub(program.args.len() + 1),
-            has_program: !program.name.is_empty()
-                && !lists("for case fi done esac }", program.name),
-            folder,
             file_read: if changes.is_empty() {
                 program.file_read().map(String::from)
             } else {
@@ -204,7 +243,7 @@ impl Script {
             changes,
             vague_changes,
             check,
-            ..Action::default()
+            ..action
         }
     }
 
@@ -245,9 +284,16 @@ impl Script {
     }
 }
 
-/// Only the commands whose success or output can matter are followed to the line's end.
-fn flow_of(parsed: &Parsed, position: usize, program: &Program, options: Options) -> Flow {
-    if program.is_trivial() { Flow::default() } else { flow::of(parsed, position, options) }
+/// A command's words and its folder, with nothing of what it does.
+fn bare_action(command: &Simple, program: &Program, shell: &Shell) -> Action {
+    Action {
+        words: command.words.iter().map(|word| head(word, MAX_WORD_BYTES).into()).collect(),
+        program_at: command.words.len().saturating_sub(program.args.len() + 1),
+        has_program: !program.name.is_empty() && !lists("for case fi done esac }", program.name),
+        folder: shell.folder.clone(),
+        named_folder: scope::folder(&command.words).map(String::from),
+        ..Action::default()
+    }
 }
 
 /// The files that a command's output goes to. `earlier` are the line's actions so far.
@@ -275,11 +321,8 @@ fn redirections(
         input.into()
     };
     let old = if command.appends { Some("") } else { None };
-    let rewrite = if how == How::Captured { None } else { Rewrite::new(old, &text) };
-    let files = command.outputs.iter().take(MAX_OUTPUTS);
-    files
-        .map(|path| Change { rewrite: rewrite.clone(), ..Change::new(path.as_str(), how) })
-        .collect()
+    let rewrite = if how == How::Captured { None } else { Some(Rewrite::new(old, &text)) };
+    with_rewrite(each(command.outputs.iter().map(String::as_str), how), rewrite.as_ref())
 }
 
 /// The command's words as they were typed, from the first that is no keyword or assignment.

@@ -1,17 +1,18 @@
 //! The shell's folder, variables and options, as far as a command line shows them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::flow::Options;
 use super::programs::{Program, is_assignment};
-use super::syntax::{Group, Simple};
+use super::syntax::{Group, Simple, is_a_file};
 use crate::model::action::{Change, How};
 use crate::model::filename;
 use crate::model::tool::ChangedFile;
+use crate::util::bounded::push_bounded;
 use crate::util::text::head;
 
 const MAX_PATH_BYTES: usize = 4096;
-const MAX_LOOP_ITEMS: usize = 20;
+const MAX_LINKS: usize = 20;
 /// Stands for whatever `mktemp` makes.
 const SCRATCH_PATH: &str = "/tmp/mktemp";
 
@@ -26,6 +27,8 @@ pub struct Shell {
     variables: HashMap<String, String>,
     /// The variable of the latest `for`, and what it goes through.
     loop_over: Option<(String, Vec<String>)>,
+    /// The links that the line has made, each with its target. Both lead from where the line began.
+    links: VecDeque<(String, String)>,
     pub options: Options,
 }
 
@@ -53,17 +56,15 @@ impl Shell {
             ("cd" | "pushd", Some(path)) if path.contains("$(mktemp") => {
                 self.previous_folder = std::mem::replace(&mut self.folder, SCRATCH_PATH.into());
             }
-            // A loop over prose edits no code. Of other loops, the files are not known.
-            ("for", Some(name))
-                if program.operands().skip(2).all(|path| !filename::is_code(path)) =>
-            {
-                self.variables
-                    .extend(program.operands().nth(2).map(|path| (name.into(), path.into())));
-            }
             ("for", Some(name)) => {
-                let items = program.operands().skip(2).take(MAX_LOOP_ITEMS);
-                self.loop_over = Some((name.into(), items.map(String::from).collect()));
+                let items: Vec<_> = program.operands().skip(2).map(String::from).collect();
+                // A loop over prose edits no code. Of other loops, the files are not known.
+                if !items.iter().any(|path| filename::is_code(path)) {
+                    self.variables.extend(items.first().map(|path| (name.into(), path.clone())));
+                }
+                self.loop_over = Some((name.into(), items));
             }
+            ("ln", Some(target)) => self.follow_link(program, target),
             ("cd" | "pushd", Some(path)) => {
                 // A variable that we cannot expand most often leads to the project's root.
                 let folder = self.expand(path).map(|path| filename::join(&self.folder, &path));
@@ -100,25 +101,76 @@ impl Shell {
         Some(head(&format!("{value}{rest}"), MAX_PATH_BYTES).into())
     }
 
-    /// What can still be told of a path with a variable in it: its folder, or its loop's items.
-    pub fn outline_of(&self, change: &Change) -> Vec<Change> {
-        let path = change.file.path().unwrap_or_default();
-        let Some((before, after)) = path.split_once(['$', '`']) else { return Vec::new() };
-        let mut paths = Vec::new();
-        match &self.loop_over {
-            _ if !before.is_empty() => paths.push(head(path, MAX_PATH_BYTES)),
-            Some((name, items)) if after.trim_matches(['{', '}']) == name => {
-                paths.extend(items.iter().map(String::as_str));
+    fn follow_link(&mut self, program: &Program, target: &str) {
+        let Some(name) = program.operands().nth(1) else { return };
+        let link = filename::join(&self.folder, name);
+        // The target of a symbolic link leads from the link's folder.
+        let is_symbolic = program.args.iter().any(|arg| arg.starts_with('-') && arg.contains('s'));
+        let from = if is_symbolic { filename::join(&link, "..") } else { self.folder.clone() };
+        push_bounded(&mut self.links, (link, filename::join(&from, target)), MAX_LINKS);
+    }
+
+    /// Every path that a change may mean: with its variables filled in as far as they are known,
+    /// for each item of a loop, and through a link that the line has made.
+    pub fn spellings_of(&self, change: &Change) -> Vec<Change> {
+        let Some(path) = change.file.path().filter(|path| is_a_file(path)) else {
+            return Vec::new();
+        };
+        let path = head(path, MAX_PATH_BYTES);
+        let mut paths: Vec<_> = match &self.loop_over {
+            Some((name, items)) if path.contains('$') && path.contains(name.as_str()) => {
+                items.iter().filter_map(|item| self.fill_in(path, Some((name, item)))).collect()
             }
-            _ => {}
+            _ => Vec::from_iter(self.fill_in(path, None)),
+        };
+        if !matches!(change.how, How::Removed | How::MovedAway) {
+            paths.extend(self.behind_a_link(path));
         }
         paths.into_iter().map(|path| Change::new(path, change.how)).collect()
+    }
+
+    /// An unknown variable stays as it is. At the start of a path, it most often leads to the
+    /// project's root, so it is dropped. `None` if nothing that is known is left.
+    fn fill_in(&self, path: &str, loop_variable: Option<(&str, &str)>) -> Option<String> {
+        let mut pieces = path.split('$');
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let bare = piece.trim_start_matches('{');
+            let rest = bare.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+            let name = &bare[..bare.len() - rest.len()];
+            let item = loop_variable.filter(|(own, _)| *own == name).map(|(_, item)| item.into());
+            match item.or_else(|| self.expand(&format!("${name}"))) {
+                Some(value) => filled += &(value + rest.strip_prefix('}').unwrap_or(rest)),
+                None => filled += &format!("${piece}"),
+            }
+            filled.truncate(head(&filled, MAX_PATH_BYTES).len());
+        }
+        if !filled.starts_with(['$', '`']) {
+            return Some(filled);
+        }
+        let (variable, rest) = filled.split_once('/')?;
+        let is_known =
+            !rest.is_empty() && !rest.starts_with(['*', '$']) && !variable.contains("mktemp");
+        is_known.then(|| rest.into())
+    }
+
+    /// The result leads from the present folder, as `path` does.
+    fn behind_a_link(&self, path: &str) -> Option<String> {
+        if self.links.is_empty() {
+            return None;
+        }
+        let path = filename::join(&self.folder, path);
+        let mut links = self.links.iter();
+        let (target, rest) =
+            links.find_map(|(link, target)| Some((target, filename::below(link, &path)?)))?;
+        let back = "../".repeat(self.folder.split('/').filter(|name| !name.is_empty()).count());
+        Some(filename::join(&back, &filename::join(target, rest)))
     }
 
     /// Fills in the change's path. Returns whether it is a change to a file at all.
     pub fn resolve(&self, change: &mut Change) -> bool {
         let Some(path) = change.file.path() else { return true };
-        if path.starts_with("/dev/") {
+        if !is_a_file(path) {
             return false;
         }
         if let Some(path) = self.expand(path).filter(|path| !path.contains("{}")) {

@@ -11,6 +11,8 @@ pub struct Simple {
     pub words: Vec<Word>,
     /// The files that its output is redirected to.
     pub outputs: Vec<String>,
+    /// The files that its errors, or any other stream, are redirected to.
+    pub side_outputs: Vec<String>,
     pub appends: bool,
     /// Its errors go to a file, or nowhere.
     pub diverts_errors: bool,
@@ -24,7 +26,7 @@ pub struct Simple {
 
 impl Simple {
     pub fn redirects_to_a_file(&self) -> bool {
-        self.outputs.iter().any(|path| !path.starts_with("/dev/"))
+        self.outputs.iter().any(|path| is_a_file(path))
     }
 
     /// After `[[`, the signs `<` and `>` compare.
@@ -116,6 +118,20 @@ pub enum Token {
 pub struct Parsed {
     pub commands: Vec<Simple>,
     pub tokens: Vec<Token>,
+    /// The line is past one of the parser's limits, so some of its commands are missing.
+    pub is_cut: bool,
+}
+
+impl Parsed {
+    /// The command whose output is piped into the one at this index.
+    pub fn feeder_of(&self, index: usize) -> Option<&Simple> {
+        self.commands[..index].last().filter(|before| before.followed_by == Separator::Pipe)
+    }
+}
+
+/// Whether the target of a redirection is a file, and not a device.
+pub fn is_a_file(target: &str) -> bool {
+    !target.starts_with("/dev/")
 }
 
 pub fn is_keyword(word: &str) -> bool {

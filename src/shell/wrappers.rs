@@ -29,6 +29,8 @@ pub const WRAPPERS: &[Wrapper] = &[
     wrapper("if then else elif do while until ! {", "", 0, "if pytest -q; then :; fi"),
     wrapper("sudo env time nice nohup setsid command exec stdbuf xargs xvfb-run caffeinate", "", 0,
         "sudo -u ci env -u DEBUG A=1 nice -n 5 pytest -q"),
+    wrapper("doas ionice builtin busybox chronic unbuffer corepack", "", 0, "chronic pytest -q"),
+    wrapper("flock", "", 1, "flock /tmp/lock pytest -q"),
     wrapper("timeout gtimeout", "", 1, "timeout -k 5 60 pytest -q"),
     wrapper("rtk", "proxy", 0, "rtk proxy pytest -q"),
     wrapper("npx bunx pnpx uvx rtk cross-env dotenv c8 nyc", "", 0, "uvx --from pytest pytest -q"),
@@ -52,7 +54,8 @@ pub const WRAPPERS: &[Wrapper] = &[
 #[rustfmt::skip]
 const FLAGS_WITH_VALUE: &[(&str, &str)] = &[
     ("git", "-C -c --git-dir --work-tree"),
-    ("sudo env", "-u -g -C"),
+    ("sudo doas env", "-u -g -C"),
+    ("ionice", "-c -n"),
     ("timeout gtimeout nice", "-k -s -n"),
     ("xargs", "-n -I -P -L -d"),
     ("xvfb-run dotenv", "-s -n -e"),

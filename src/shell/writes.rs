@@ -64,39 +64,14 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// See `Action::vague_changes`. `changes` are those that it names.
-    pub fn vague_changes(&self, input: &str, changes: &[Change]) -> Vec<Change> {
-        let changes_what_it_finds = self.has_any(&["-delete"])
-            || self
-                .executed()
-                .is_some_and(|program| program.name == "rm" || program.edits_in_place());
-        if self.name == "find" && changes_what_it_finds {
-            let name = self.name_pattern().unwrap_or("*");
-            let folders = self.args.iter().take_while(|arg| is_operand(arg));
-            folders.map(|folder| Change::new(filename::join(folder, name), How::Edited)).collect()
-        } else if self.is_git(&["checkout"]) {
-            each(
-                self.args.iter().map(Word::as_str).skip_while(|arg| *arg != "--").skip(1),
-                How::Restored,
-            )
-        } else if self.stores_its_input() && !changes.is_empty() && lists("git patch", self.name) {
-            let headers = input
-                .lines()
-                .filter_map(|line| line.strip_prefix("+++ b/").or(line.strip_prefix("--- a/")));
-            each(headers.take(100), How::Edited)
-        } else {
-            Vec::new()
-        }
-    }
-
     /// The command that a search runs on each file that it finds.
-    fn executed(&self) -> Option<Self> {
+    pub fn executed(&self) -> Option<Self> {
         let flag = self.args.iter().position(|arg| is_exec_flag(self.name, arg))?;
         Some(Self::of_words(&self.args[flag + 1..]))
     }
 
     /// The pattern after `find -name`.
-    fn name_pattern(&self) -> Option<&'a str> {
+    pub fn name_pattern(&self) -> Option<&'a str> {
         self.args.windows(2).find(|pair| pair[0] == *"-name").map(|pair| pair[1].as_str())
     }
 
@@ -127,12 +102,44 @@ impl<'a> Program<'a> {
         ends_a_group || lists("-e -f --expression", arg)
     }
 
+    /// The operands, less the values of these flags.
+    pub fn operands_but_values(&self, flags: &[&str]) -> Vec<&'a str> {
+        let is_value =
+            |at: usize| self.args[..at].last().is_some_and(|flag| flags.contains(&&**flag));
+        let args = self.args.iter().map(Word::as_str).enumerate();
+        args.filter(|(at, arg)| is_operand(arg) && !is_value(*at)).map(|(_, arg)| arg).collect()
+    }
+
+    /// For `cp` and its like.
+    pub fn sources_and_destination(&self) -> Option<(Vec<&'a str>, &'a str)> {
+        if let Some(folder) = self.target_folder() {
+            return Some((self.operands_but_values(&["-t"]), folder));
+        }
+        let mut operands: Vec<_> = self.operands().collect();
+        if self.name == "git" {
+            operands.drain(..=operands.iter().position(|word| *word == "mv")?);
+        }
+        let destination = operands.pop()?;
+        Some((operands, destination))
+    }
+
+    /// The folder of `cp -t FOLDER`.
+    fn target_folder(&self) -> Option<&'a str> {
+        let pairs = self.args.windows(2);
+        let mut short = pairs.filter(|pair| pair[0] == *"-t" && self.name != "rsync");
+        let long = || self.args.iter().find_map(|arg| arg.strip_prefix("--target-directory="));
+        short.next().map(|pair| pair[1].as_str()).or_else(long)
+    }
+
     fn copies(&self) -> Vec<Change> {
-        let operands: Vec<_> = self.operands().skip(usize::from(self.name == "git")).collect();
-        let Some((destination, sources)) = operands.split_last() else { return Vec::new() };
-        let is_folder = destination.ends_with(['/', '.']) || sources.len() > 1;
+        let Some((sources, destination)) = self.sources_and_destination() else {
+            return Vec::new();
+        };
+        let is_folder = destination.ends_with(['/', '.'])
+            || sources.len() > 1
+            || self.target_folder().is_some();
         let mut changes = Vec::new();
-        for source in sources {
+        for source in &sources {
             let name = if is_folder { file_name(source) } else { "" };
             let path = filename::join(destination, name);
             changes.push(Change::new(
@@ -141,7 +148,7 @@ impl<'a> Program<'a> {
             ));
         }
         if self.name != "cp" {
-            changes.extend(each(sources.iter().copied(), How::MovedAway));
+            changes.extend(each(sources, How::MovedAway));
         }
         changes
     }
@@ -192,7 +199,7 @@ impl<'a> Program<'a> {
         self.is_named(INPUT_STORERS) || self.is_git(&["apply", "am"])
     }
 
-    fn edits_in_place(&self) -> bool {
+    pub fn edits_in_place(&self) -> bool {
         matches!(self.name, "sed" | "perl") && self.args.iter().any(|arg| is_in_place_flag(arg))
     }
 
@@ -262,10 +269,10 @@ fn is_exec_flag(program: &str, arg: &str) -> bool {
 fn is_in_place_flag(arg: &str) -> bool {
     let Some(flags) = arg.strip_prefix('-') else { return false };
     let letters = flags.split('.').next().unwrap_or(flags);
-    arg == "--in-place" || (letters.len() <= 3 && letters.contains('i'))
+    arg.starts_with("--in-place") || (letters.len() <= 3 && letters.contains('i'))
 }
 
-fn each<'a>(paths: impl IntoIterator<Item = &'a str>, how: How) -> Vec<Change> {
+pub fn each<'a>(paths: impl IntoIterator<Item = &'a str>, how: How) -> Vec<Change> {
     paths.into_iter().map(|path| Change::new(path, how)).collect()
 }
 
@@ -301,7 +308,7 @@ fn changes_by_script(code: &str) -> Vec<Change> {
     with_rewrite(named_or_unknown(paths, How::Edited), rewrites::of_script(code).as_ref())
 }
 
-fn with_rewrite(mut changes: Vec<Change>, rewrite: Option<&Rewrite>) -> Vec<Change> {
+pub fn with_rewrite(mut changes: Vec<Change>, rewrite: Option<&Rewrite>) -> Vec<Change> {
     for change in changes.iter_mut().take(MAX_FILES_WITH_TEXT) {
         change.rewrite = rewrite.cloned();
     }

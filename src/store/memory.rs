@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::config::layout::Store;
+use crate::config::machine::main_checkout_of;
 use crate::util::error::{Error, Result};
-use crate::util::{files, os, paths};
+use crate::util::{files, paths};
 
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: usize = 64 * 1024;
@@ -22,7 +23,8 @@ pub struct Memory {
 impl Memory {
     pub fn load(store: &Store, project: &Path) -> Result<Self> {
         // A worktree shares its repository's notes, unless it has some of its own.
-        let repository = if store.memory(project).exists() { None } else { repository_of(project) };
+        let repository =
+            if store.memory(project).exists() { None } else { main_checkout_of(project) };
         let project = repository.as_deref().unwrap_or(project);
         let path = store.memory(project);
         match files::read_text(&path, MAX_FILE_BYTES)? {
@@ -46,17 +48,5 @@ impl Memory {
         let text =
             serde_json::to_string_pretty(self).map_err(|error| Error::in_file(&path, error))?;
         files::write_private(&path, &text)
-    }
-}
-
-/// The main checkout of a Git worktree, whose `.git` is a file that names `.git/worktrees/NAME`.
-fn repository_of(worktree: &Path) -> Option<PathBuf> {
-    let text = files::read_text(&worktree.join(".git"), MAX_FILE_BYTES).ok()??;
-    let own_folder = os::real_path(&worktree.join(text.strip_prefix("gitdir:")?.trim()));
-    let worktrees = own_folder.parent()?;
-    if worktrees.ends_with(".git/worktrees") {
-        worktrees.ancestors().nth(2).map(PathBuf::from)
-    } else {
-        None
     }
 }

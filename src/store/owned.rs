@@ -109,7 +109,10 @@ fn is_state_note(path: &Path, name: &str) -> bool {
     }
     let text = files::read_exact(path, 64).ok().flatten().unwrap_or_default();
     let has_date = text::head(&text, 10).parse::<chrono::NaiveDate>().is_ok();
-    has_date && (matches!(name, "tidied" | "watched") || has_extension(path, "fired"))
+    has_date
+        && (matches!(name, "tidied" | "watched")
+            || has_extension(path, "fired")
+            || has_extension(path, "told"))
 }
 
 fn is_backup(path: &Path, name: &str) -> bool {

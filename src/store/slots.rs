@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 const SLOT_BYTES: usize = 64 * 1024;
+const BOTH_SLOTS_BYTES: u64 = 2 * SLOT_BYTES as u64;
 const MAGIC: &str = "inner-os-state 1 ";
 /// The magic, then the sequence number, the length and the checksum in hexadecimal.
 const HEADER_BYTES: usize = MAGIC.len() + 16 + 1 + 8 + 1 + 8 + 1;
@@ -55,6 +56,19 @@ pub fn write_erasing(file: &mut File, mut sequence: u64, body: &[u8]) -> io::Res
     }
     write(file, sequence, body)?;
     file.set_len((HEADER_BYTES + body.len() + 1) as u64)
+}
+
+/// Leaves word that a change could not be saved. It needs no lock, as it touches neither slot.
+pub fn mark_missed_change(file: &File) -> io::Result<()> {
+    file.set_len(BOTH_SLOTS_BYTES + 1)
+}
+
+pub fn is_marked(length: u64) -> bool {
+    length > BOTH_SLOTS_BYTES
+}
+
+pub fn remove_mark(file: &File) -> io::Result<()> {
+    file.set_len(BOTH_SLOTS_BYTES)
 }
 
 /// Whether the file begins as ours do. A kill can leave one empty.

@@ -37,8 +37,14 @@ fn salvage(body: &[u8]) -> Option<Session> {
     if fields.get("switch").is_some_and(|switch| !switch.is_null() && !switch.is_boolean()) {
         fields.insert("switch".into(), false.into());
     }
+    let had_ledger = fields.contains_key("ledger");
     fields.retain(|name, value| serde_json::from_value::<Session>(json!({name: value})).is_ok());
-    serde_json::from_value(fields.into()).ok()
+    let has_lost_ledger = had_ledger && !fields.contains_key("ledger");
+    let mut session: Session = serde_json::from_value(fields.into()).ok()?;
+    if has_lost_ledger {
+        (session.was_lost, session.journal_bytes) = (true, Some(0));
+    }
+    Some(session)
 }
 
 /// The right to change a session's file.
@@ -46,26 +52,40 @@ pub struct LockedState {
     file: File,
     path: PathBuf,
     next_sequence: u64,
+    /// A hook that had no lock has left word of a change that it could not save.
+    is_marked: bool,
     _lock: Lock,
 }
 
 impl LockedState {
-    /// A session whose file cannot be read starts afresh.
+    /// A session whose file cannot be read starts afresh, and is marked as lost.
     pub fn take(store: &Store, id: &str) -> Result<(Self, Session)> {
         let lock = lock_session(store, id)?;
         let path = store.state(id);
+        let length = path.metadata().ok().map(|file| file.len());
         let mut file = files::open_private(&path, |how| how.read(true).write(true))?;
-        let (next_sequence, mut session) = match slots::read(&mut file) {
-            Some((sequence, body)) => (sequence.wrapping_add(1), parse(&body).unwrap_or_default()),
-            None => (0, Session::default()),
-        };
+        let newest = slots::read(&mut file);
+        let next_sequence = newest.as_ref().map_or(0, |(sequence, _)| sequence.wrapping_add(1));
+        let mut session = newest.and_then(|(_, body)| parse(&body)).unwrap_or_else(|| {
+            let mut fresh = Session::new(id);
+            fresh.was_lost = length.is_some();
+            fresh
+        });
         session.id = id.into();
-        Ok((Self { file, path, next_sequence, _lock: lock }, session))
+        let is_marked = length.is_some_and(slots::is_marked);
+        if is_marked {
+            session.ledger.note_gap();
+        }
+        Ok((Self { file, path, next_sequence, is_marked, _lock: lock }, session))
     }
 
     pub fn save(mut self, session: &Session) -> Result<()> {
         let body = self.body(session)?;
-        slots::write(&mut self.file, self.next_sequence, &body).trying("write", &self.path)
+        slots::write(&mut self.file, self.next_sequence, &body).trying("write", &self.path)?;
+        if self.is_marked {
+            slots::remove_mark(&self.file).trying("write", &self.path)?;
+        }
+        Ok(())
     }
 
     /// Leaves nothing in the file of what it held before. With `None`, the file goes.
@@ -81,6 +101,13 @@ impl LockedState {
             .map_err(|error| Error::in_file(&self.path, error))?;
         Ok(body)
     }
+}
+
+/// Has the next hook know that the state lacks an edit or a check which no journal has either.
+pub fn mark_missed_change(store: &Store, id: &str) -> Result<()> {
+    let path = store.state(id);
+    let file = files::open_private(&path, |how| how.write(true))?;
+    slots::mark_missed_change(&file).trying("write", &path)
 }
 
 /// Sessions share 256 lock files. These are never deleted, so that nobody can come to hold a lock

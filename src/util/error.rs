@@ -17,6 +17,10 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, source: io::Error },
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: String },
+    #[error("{}: another inner-os holds this lock", path.display())]
+    Busy { path: PathBuf },
+    #[error("the payload is over {megabytes} MB and was dropped")]
+    PayloadTooLarge { megabytes: usize },
     #[error("cannot print: {0}")]
     Print(#[from] io::Error),
     #[error("{0}")]
@@ -26,6 +30,15 @@ pub enum Error {
 impl Error {
     pub fn in_file(path: &Path, cause: impl Display) -> Self {
         Self::File { path: path.into(), cause: cause.to_string() }
+    }
+
+    /// The message without the file's name.
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Io { source, .. } => source.to_string(),
+            Self::File { cause, .. } => cause.clone(),
+            other => other.to_string(),
+        }
     }
 
     pub fn plain(message: impl Display) -> Self {

@@ -15,7 +15,6 @@ use super::os;
 pub const BOM: char = '\u{feff}';
 const READER_PATIENCE: Duration = Duration::from_secs(2);
 pub const TEMP: &str = ".inner-os.tmp";
-const UTF16_BOMS: [[u8; 2]; 2] = [[0xff, 0xfe], [0xfe, 0xff]];
 /// Ends a cycle of symbolic links.
 const MAX_LINK_CHAIN: usize = 40;
 
@@ -46,8 +45,8 @@ fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// The bytes of a text file, or `None` if there is none.
-pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
+/// `None` if there is no file.
+fn read_bytes(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
     let file = match open(path) {
         Err(error) if is_missing(&error) => return Ok(None),
         opened => opened.trying("read", path)?,
@@ -57,20 +56,23 @@ pub fn read_bytes(path: &Path, max_bytes: usize) -> Result<Option<Vec<u8>>> {
     if bytes.len() > max_bytes {
         return Err(Error::in_file(path, format!("too large: the limit is {max_bytes} bytes")));
     }
-    if UTF16_BOMS.iter().any(|bom| bytes.starts_with(bom)) || bytes.contains(&0) {
-        return Err(Error::in_file(path, "it is UTF-16 or not text: save it as UTF-8"));
-    }
     Ok(Some(bytes))
 }
 
-/// The file exactly as it is, or `None` if there is none.
+/// A file that we may edit, exactly as it is, or `None` if there is none.
 pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
     let Some(bytes) = read_bytes(path, max_bytes)? else { return Ok(None) };
+    if bytes.contains(&0) {
+        return Err(Error::in_file(path, "it is UTF-16 or not text: save it as UTF-8"));
+    }
     String::from_utf8(bytes).map(Some).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-        Error::in_file(path, format!("line {line} is not UTF-8: save the file as UTF-8"))
+        not_utf8(path, memchr::memchr_iter(b'\n', valid).count() + 1)
     })
+}
+
+fn not_utf8(path: &Path, line: usize) -> Error {
+    Error::in_file(path, format!("line {line} is not UTF-8: save the file as UTF-8"))
 }
 
 /// The first bytes of a file, as text. Empty if the file cannot be read.
@@ -80,9 +82,28 @@ pub fn start(path: &Path, bytes: u64) -> String {
     String::from_utf8_lossy(&start).trim_start_matches(BOM).into()
 }
 
-/// Reads a file that a person saved, without the BOM or line ends that their editor chose.
+/// Reads a file that a person saved: as UTF-8 or UTF-16, and with any line ends.
 pub fn read_text(path: &Path, max_bytes: usize) -> Result<Option<String>> {
-    Ok(read_exact(path, max_bytes)?.map(|text| plain_lines(&text)))
+    match read_damaged_text(path, max_bytes)? {
+        Some((_, Some(damage))) => Err(damage),
+        read => Ok(read.map(|(text, _)| text)),
+    }
+}
+
+/// Like `read_text`, but a byte that does not decode costs only itself, and is reported beside the
+/// text.
+pub fn read_damaged_text(path: &Path, max_bytes: usize) -> Result<Option<(String, Option<Error>)>> {
+    let Some(bytes) = read_bytes(path, max_bytes)? else { return Ok(None) };
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    if text.contains('\0') {
+        return Err(Error::in_file(path, "it is not text in a known encoding: save it as UTF-8"));
+    }
+    let text = plain_lines(&text);
+    let damage = is_damaged.then(|| {
+        let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+        not_utf8(path, line.unwrap_or(0) + 1)
+    });
+    Ok(Some((text, damage)))
 }
 
 /// Drops a BOM, and makes every line end `\n`.
@@ -282,7 +303,7 @@ pub fn lock(path: &Path, patience: Duration) -> Result<Lock> {
             Ok(()) => return Ok(Lock(file)),
             Err(TryLockError::Error(error)) => return Err(error).trying("lock", path),
             Err(TryLockError::WouldBlock) if start.elapsed() >= patience => {
-                return Err(Error::in_file(path, "another inner-os holds this lock"));
+                return Err(Error::Busy { path: path.into() });
             }
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(1)),
         }

@@ -50,7 +50,7 @@ fn read_object(mut source: impl Read) -> Result<Vec<u8>> {
         read_more(&mut source, &mut bytes)?;
         let end = scanner.scan(&mut bytes)?;
         if end.unwrap_or(bytes.len()) > MAX_BYTES {
-            fail!("the payload is over {} MB and was dropped", MAX_BYTES >> 20);
+            return Err(Error::PayloadTooLarge { megabytes: MAX_BYTES >> 20 });
         }
         if let Some(end) = end {
             bytes.truncate(end);

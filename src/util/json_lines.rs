@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use serde::Serialize;
@@ -11,9 +12,10 @@ use super::error::{Error, IoContext, Result};
 use super::files;
 
 /// One write, so that records from hooks that gave up on the lock still do not interleave.
-pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
+/// Returns where in the file they went, if there were any.
+pub fn append(path: &Path, records: &[impl Serialize]) -> Result<Option<Range<u64>>> {
     if records.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let mut file = files::open_private(path, |how| how.read(true).append(true))?;
     let mut lines = Vec::new();
@@ -25,7 +27,8 @@ pub fn append(path: &Path, records: &[impl Serialize]) -> Result<()> {
         serde_json::to_writer(&mut lines, record).map_err(|error| Error::in_file(path, error))?;
         lines.push(b'\n');
     }
-    file.write_all(&lines).trying("write", path)
+    let end = file.write_all(&lines).and_then(|()| file.stream_position()).trying("write", path)?;
+    Ok(Some(end.saturating_sub(lines.len() as u64)..end))
 }
 
 fn ends_mid_line(file: &mut File) -> bool {

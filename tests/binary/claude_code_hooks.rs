@@ -130,16 +130,155 @@ fn each_answer_means_what_it_does_to_claude_code() {
     }
 }
 
+fn answering(specific: &Value) -> String {
+    format!("echo '{}'", json!({"hookSpecificOutput": specific}))
+}
+
+fn codex_patch(home: &Home, files: &[&str]) -> Value {
+    let files: String = files.iter().flat_map(|file| ["*** Add File: ", file, "\n+a\n"]).collect();
+    let patch = format!("*** Begin Patch\n{files}*** End Patch");
+    home.session("c").payload(json!({"tool_name": "apply_patch", "tool_input": {"command": patch}}))
+}
+
 #[test]
-fn what_cannot_be_honoured_is_reported_and_allows_nothing() {
+fn a_changed_command_runs_where_the_host_can_do_that_and_is_refused_elsewhere() {
+    for (host, name, pointer) in [
+        ("claude-code", "PreToolUse-bash", "/hookSpecificOutput/updatedInput/command"),
+        ("codex", "PreToolUse-bash", "/hookSpecificOutput/updatedInput/command"),
+        ("copilot", "preToolUse", "/modifiedArgs/command"),
+        ("gemini", "BeforeTool-shell", "/hookSpecificOutput/tool_input/command"),
+        ("hermes", "pre_tool_call", "/arguments"),
+        ("cursor", "preToolUse-shell-ok", "/agent_message"),
+    ] {
+        let home = Home::new();
+        hook(
+            &home,
+            "events = ['PreToolUse']",
+            &answering(&json!({"updatedInput": {"command": "pnpm i"}})),
+        );
+        let reply = home.hook(host, "pre-tool", &fixture(host, name));
+        assert_has(reply.pointer(pointer).and_then(Value::as_str).unwrap_or(host), "pnpm i");
+        assert_eq!(reply["permission"] == "deny", host == "cursor");
+
+        home.ok("rule add pnpm --action deny");
+        let reply = home.hook(host, "pre-tool", &fixture(host, name)).to_string();
+        assert!(
+            reply.contains("deny") && (host == "cursor" || !reply.contains("pnpm i")),
+            "{reply}"
+        );
+    }
     let home = Home::new();
-    let answer = json!({"hookSpecificOutput": {"permissionDecision": "allow", "updatedInput": {"command": "true"}}});
-    hook(&home, "events = ['PreToolUse']", &format!("echo '{answer}'"));
-    assert_eq!(
-        home.session("s").before("rm -r a")["hookSpecificOutput"]["permissionDecision"],
-        Value::Null
+    hook(&home, "events = ['PreToolUse']", &answering(&json!({"updatedInput": {"content": "b"}})));
+    let reply = home.hook("codex", "pre-tool", &codex_patch(&home, &["a.py"]));
+    assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+}
+
+#[test]
+fn to_allow_some_files_of_a_patch_is_no_verdict() {
+    let allow = answering(&json!({"permissionDecision": "allow"}));
+    let home = Home::new();
+    hook(&home, "events = ['PreToolUse']", &format!("! grep -q .md || {allow}"));
+    let decision = |files: &[&str]| {
+        let patch = codex_patch(&home, files)["tool_input"]["command"].take();
+        let call = json!({"sessionId": "c", "toolName": "apply_patch", "toolArgs": patch});
+        home.hook("copilot", "pre-tool", &with(call, json!({"cwd": "/p"})))["permissionDecision"]
+            .take()
+    };
+    assert_eq!(decision(&["README.md", "NEWS.md"]), "allow");
+    assert_eq!(decision(&["README.md", "auth.py"]), Value::Null);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_files_of_a_patch_are_run_one_after_another() {
+    let home = Home::new();
+    let takes_a_lock = "mkdir ~/lock || exit 1; sleep 0.05; cat >> ~/heard; rmdir ~/lock";
+    hook(&home, "events = ['PreToolUse']", takes_a_lock);
+    home.hook("codex", "pre-tool", &codex_patch(&home, &["a", "b", "c", "d", "e", "f"]));
+    assert_eq!(heard(&home).len(), 6);
+}
+
+#[test]
+fn its_json_counts_at_any_exit_code() {
+    let deny =
+        answering(&json!({"permissionDecision": "deny", "permissionDecisionReason": "Not so."}));
+    let defer = answering(&json!({"permissionDecision": "defer"}));
+    for (script, reason) in [
+        (format!("{deny}; exit 1"), "Not so."),
+        (format!("{deny}; echo noise >&2; exit 2"), "Not so."),
+        ("echo '{}'; echo Not so. >&2; exit 2".into(), "Not so."),
+        (defer, "put this call off"),
+    ] {
+        let home = Home::new();
+        hook(&home, "events = ['PreToolUse']", &script);
+        let output = home.session("s").before("ls")["hookSpecificOutput"].take();
+        assert_eq!(output["permissionDecision"], "deny", "{script}");
+        assert_has(output["permissionDecisionReason"].as_str().unwrap(), reason);
+    }
+}
+
+#[test]
+fn a_matcher_is_read_as_claude_code_reads_it() {
+    for (matcher, tool, is_heard) in
+        [("Task", "Agent", true), ("^(?!Read$).*", "Bash", true), ("^(?!Read$).*", "Read", false)]
+    {
+        let home = Home::new();
+        hook(&home, &format!("events = ['PreToolUse']\nmatcher = '{matcher}'"), "exit 2");
+        let reply =
+            home.session("s").send("pre-tool", json!({"tool_name": tool, "tool_input": {}}));
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"] == "deny", is_heard, "{tool}");
+    }
+}
+
+#[test]
+fn it_runs_in_the_agent_s_folder_with_a_data_folder_of_its_own() {
+    let home = Home::new().with_env("CLAUDE_PLUGIN_DATA", "~/ours");
+    let script = "echo $PWD > $CLAUDE_PLUGIN_DATA/folder; echo A=1 >> $CLAUDE_ENV_FILE";
+    hook(&home, "events = ['SessionStart']", script);
+    let worktree = home.write("project/.claude/worktrees/w/a", "").with_file_name("");
+    home.hook(
+        "codex",
+        "session-start",
+        &json!({"session_id": "c", "source": "startup", "cwd": worktree}),
     );
-    assert_has(&flat(&home.fails("doctor")), "a changed input or output at pre-tool has no effect");
+    assert_has(&home.read(".inner-os/plugin-data/theirs/folder"), ".claude/worktrees/w");
+    assert_eq!(home.tree(".inner-os/plugin-data/theirs").len(), 2);
+    assert_has(&flat(&home.fails("doctor")), "CLAUDE_ENV_FILE at session-start has no effect");
+}
+
+#[test]
+fn on_claude_code_it_hears_the_host_s_own_events() {
+    let home = Home::new();
+    hook(&home, "events = ['PostToolUseFailure', 'UserPromptSubmit']", "cat >> ~/heard");
+    let session = home.session("s");
+    let differs = json!({"hook_event_name": "PostToolUseFailure", "error": "Exit code 1\ndiffer"});
+    session.send("post-tool-failure", with(bash("cmp a b"), differs));
+    let rejected =
+        json!({"tool_name": "Edit", "tool_input": {}, "tool_response": "<tool_use_error>"});
+    session
+        .send("post-tool", json!({"hook_event_name": "PostToolBatch", "tool_calls": [rejected]}));
+    session.send(
+        "prompt",
+        json!({"hook_event_name": "UserPromptSubmit", "prompt": "<task-notification>"}),
+    );
+    let names: Vec<_> = heard(&home).iter().map(|it| it["hook_event_name"].clone()).collect();
+    assert_eq!(names, ["PostToolUseFailure", "UserPromptSubmit"]);
+}
+
+#[test]
+fn what_it_says_of_a_prompt_is_shown_and_never_stored() {
+    for script in [
+        r#"echo '{"systemMessage": "You said PRIVATE"}'"#,
+        r#"echo '{"continue": false, "stopReason": "You said PRIVATE"}'"#,
+        r#"echo '{"continue": "PRIVATE"}'"#,
+    ] {
+        let home = Home::new();
+        hook(&home, "events = ['UserPromptSubmit', 'PostToolUse']", script);
+        let shown = home.session("s").send("prompt", json!({"prompt": "PRIVATE"})).to_string();
+        home.session("s").runs("ls");
+        assert_eq!(shown.contains("You said PRIVATE"), script.contains("You said"));
+        assert!(!home.stored().replace(script, "").contains("PRIVATE"), "{script}");
+    }
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
         std::fs::remove_file(&home.binary).unwrap();
         home.binary = BINARY.into();
     }
-    let cases: [(&str, Break, &str); 9] = [
+    let cases: [(&str, Break, &str); 7] = [
         ("cursor", |home| drop(home.write(".cursor/hooks.json", "{}")), "unregistered"),
         ("hermes", |home| drop(home.write(".hermes/config.yaml", "a: 1")), "unregistered"),
         (
@@ -196,12 +196,6 @@ fn what_is_ours_to_mend_is_named_and_fixed() {
             "claude-code --static",
             |home| drop(home.write(".inner-os/config.toml", "persona = 'cold'")),
             "outdated",
-        ),
-        ("copilot", |home| drop(home.ok("config set leak_guard block")), "no_gate"),
-        (
-            "hermes",
-            |home| crate::plugins::plugin(home, "p", "events = 'pre-commit'", "true"),
-            "no_gate",
         ),
         ("gemini", moved, "no_binary"),
         (

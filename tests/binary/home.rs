@@ -426,3 +426,8 @@ pub fn bash(command: &str) -> Value {
 pub fn failure(command: &str) -> Value {
     with(bash(command), json!({"error": "Exit code 3\nno such luck"}))
 }
+
+/// The verdict in a reply of Claude Code's or Codex's shape, or `""`.
+pub fn decision_in(reply: &Value) -> &str {
+    reply["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or_default()
+}

@@ -293,20 +293,6 @@ fn a_teammate_can_uninstall_with_no_record() {
 }
 
 #[test]
-fn a_gate_is_registered_only_while_something_needs_it() {
-    let home = Home::new();
-    let gates = || {
-        home.ok("install --platform cursor,gemini,copilot");
-        home.outside_our_folder().values().filter(|text| text.contains("pre-tool")).count()
-    };
-    assert_eq!(gates(), 0);
-    home.ok("config set leak_guard block");
-    assert_eq!(gates(), 3);
-    home.ok("config set leak_guard warn");
-    assert_eq!(gates(), 0);
-}
-
-#[test]
 fn a_status_line_of_the_user_s_is_left_alone() {
     let home = Home::new();
     let theirs = r#"{"statusLine": {"type": "command", "command": "theirs; inner-os statusline"}}"#;

@@ -102,7 +102,7 @@ fn a_plugin_chooses_tool_kinds_speaks_and_goes_on_while_we_are_off() {
 }
 
 #[test]
-fn where_a_host_cannot_ask_it_denies() {
+fn a_host_asks_where_it_can_and_else_denies() {
     let home = Home::new();
     plugin(&home, "p", "events = ['pre-tool']", r#"echo '{"verdict": "ask", "reason": "Sure?"}'"#);
     for (host, name, pointer, expected) in [
@@ -110,8 +110,8 @@ fn where_a_host_cannot_ask_it_denies() {
         ("copilot", "preToolUse", "/permissionDecision", "ask"),
         ("codex", "PreToolUse-bash", "/hookSpecificOutput/permissionDecision", "deny"),
         ("cursor", "preToolUse-shell-ok", "/permission", "deny"),
-        ("gemini", "BeforeTool-shell", "/decision", "deny"),
-        ("hermes", "pre_tool_call", "/deny", "Plugin p: Sure?"),
+        ("gemini", "BeforeTool-shell", "/decision", "ask"),
+        ("hermes", "pre_tool_call", "/ask", "Plugin p: Sure?"),
     ] {
         assert_eq!(
             home.hook(host, "pre-tool", &fixture(host, name)).pointer(pointer),
@@ -296,24 +296,14 @@ fn a_plugin_and_its_children_end_when_the_hook_is_killed() {
 }
 
 #[test]
-fn a_timeout_raises_only_the_limits_that_it_needs() {
+fn a_slow_plugin_needs_no_second_install() {
     let home = Home::new();
-    home.ok("install --platform claude-code codex gemini hermes");
-    plugin(
-        &home,
-        "slow",
-        "events = ['post-response']\ntimeout = '1m'\nexcept_hosts = ['gemini']",
-        r#"sleep 2.2; echo '{"notice": "done"}'"#,
-    );
-    assert_has(&flat(&home.fails("doctor")), "out of date");
-    home.run("install --platform claude-code codex gemini hermes");
-    for file in [".claude/skills/inner-os/hooks/hooks.json", ".codex/hooks.json"] {
-        let hooks = home.read(file).parse::<Value>().unwrap()["hooks"].take();
-        let limit = |event: &str| hooks[event][0]["hooks"][0]["timeout"].clone();
-        assert_eq!((limit("Stop"), limit("PostToolUse")), (json!(64), json!(5)));
-    }
-    assert_has(&home.read(".hermes/plugins/inner-os/__init__.py"), r#"{\"stop\":64}"#);
-    assert!(!home.read(".gemini/extensions/inner-os/hooks/hooks.json").contains("64000"));
+    home.ok("install --platform claude-code gemini hermes");
+    let manifest = "events = ['post-response']\ntimeout = '10m'";
+    plugin(&home, "slow", manifest, r#"sleep 2.7; echo '{"notice": "done"}'"#);
+    home.ok("doctor");
+    let hooks: Value = home.read(".claude/skills/inner-os/hooks/hooks.json").parse().unwrap();
+    assert!(hooks["hooks"]["Stop"][0]["hooks"][0]["timeout"].as_u64() > Some(600));
     assert_eq!(home.session("s").stop()["systemMessage"], "inner-os: Plugin slow: done");
     plugin(&home, "slow", "events = ['prompt']\ntimeout = 60000", "");
     assert_has(&flat(&home.ok("plugin list")), "timeout must be a number of seconds");

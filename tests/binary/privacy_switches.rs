@@ -20,8 +20,8 @@ fn play(home: &Home) -> String {
 
 #[test]
 fn however_the_journal_s_switch_is_misspelt_nothing_is_stored() {
-    let utf16: Vec<u8> =
-        "\u{feff}journal = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    // With no byte order mark, nothing says what the encoding is.
+    let utf16: Vec<u8> = "journal = false".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let configs: [&[u8]; 14] = [
         b"journal = False",
         b"Journal = false",

@@ -120,42 +120,81 @@ fn rules_hold_in_a_scripted_run_and_each_hit_is_journaled() {
 }
 
 #[test]
-fn a_verdict_gets_its_gate_at_the_next_install_and_keeps_it() {
-    const HOOKS: &str = ".gemini/extensions/inner-os/hooks/hooks.json";
-    for (flag, file) in [("", CONFIG), (" --project", PROJECT)] {
-        let home = Home::new();
-        home.ok(&format!("rule add pip{flag}"));
-        home.ok("install --platform gemini");
-        assert!(!home.read(HOOKS).contains("BeforeTool"));
-        assert_has(
-            &flat(&home.ok(&format!("rule add npm --action ask{flag}"))),
-            "Run `inner-os install`",
-        );
-        assert_has(&flat(&home.fails("doctor")), "needs the pre-tool hook");
-        home.ok("install --platform gemini");
-        home.run_in(&home.path(""), "install --platform gemini");
-        assert!(home.read(HOOKS).contains("BeforeTool") && home.read(file).contains("npm"));
-        home.ok("doctor");
+fn a_wrong_line_is_named_and_does_not_lift_its_rule() {
+    for file in [CONFIG, PROJECT] {
+        for (wrong, complaint) in [
+            (
+                "reason = \"Use pnpm.\"",
+                "line 4: the rule holds, but this line is ignored: unknown key 'reason'",
+            ),
+            ("say = “Use pnpm.”", "line 4: the rule holds, but its curly quotes"),
+            ("say = Use pnpm.", "line 4: the rule holds, but this line is ignored"),
+            ("say = \"Use \"pnpm\".\"", "line 4: the rule holds"),
+            ("say = \"\"\"Use\npnpm.", "line 4: the rule holds"),
+            (
+                "say = ['a']",
+                "line 4: the rule holds, but this line is ignored: say must be one text",
+            ),
+            (
+                "unless = 'tested'",
+                "line 4: the rule holds, but this line is ignored: unless must be",
+            ),
+            ("Use pnpm, please", "line 4: the rule holds"),
+            (
+                "command = 'ls'\naction = 'remind'",
+                "line 4: the rule holds, but command is given again",
+            ),
+            ("say = \"\"\"Use\npnpm.\"\"\"\n= 1", "line 6: the rule holds"),
+        ] {
+            let home = Home::new();
+            home.write(
+                file,
+                format!("[[rule]]\ncommand = 'npm install'\naction = 'deny'\n{wrong}\n"),
+            );
+            let reply = home.session("s").before("npm install");
+            assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny", "{wrong}");
+            assert_has(reply["systemMessage"].as_str().unwrap(), complaint);
+            assert_eq!(home.session("s").before("ls")["systemMessage"], Value::Null);
+        }
     }
 }
 
 #[test]
-fn only_hosts_that_lack_the_gate_are_said_to_need_another_install() {
-    let home = Home::new();
-    home.ok("install --platform claude-code,codex");
-    assert!(!home.ok("rule add npm --action deny").contains("inner-os install"));
-    assert!(!home.ok("config set leak_guard block").contains("inner-os install"));
-
-    for host in ["cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"] {
+fn rules_hold_however_their_file_was_saved() {
+    let marked = format!("\u{feff}{}", NO_NPM.replace('\n', "\r\n"));
+    let many = "[[rule]]\ncommand = 'other'\n".repeat(3000) + NO_NPM;
+    for content in [
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        many.into_bytes(),
+        format!("gate = true\n{NO_NPM}").into_bytes(),
+    ] {
         let home = Home::new();
-        home.ok(&format!("install --platform codex,{host}"));
-        for change in ["rule add npm --action deny", "config set leak_guard block"] {
-            let said = flat(&home.ok(change)).to_lowercase();
-            assert_has(&said, &format!("one more hook in {host}"));
-            assert!(!said.contains("codex"), "{said}");
+        home.write(CONFIG, &content);
+        let reply = home.session("s").before("npm install");
+        assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "deny");
+        assert_eq!((&reply["systemMessage"], home.run("status").stderr), (&Value::Null, vec![]));
+        home.write(CONFIG, "");
+        home.write(PROJECT, &content);
+        assert_eq!(decision(&home, "npm install"), "deny");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_once_with_the_cure() {
+    let unmarked: Vec<u8> = NO_NPM.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (content, complaint) in
+        [(vec![b'#'; 5 << 20], "the limit is 4194304 bytes"), (unmarked, "save it as UTF-8")]
+    {
+        for file in [PROJECT, "project/web/.inner-os.toml"] {
+            let home = Home::new();
+            home.write(file, &content);
+            let notice = || home.session("s").before("cd web && ls")["systemMessage"].take();
+            let first = notice();
+            assert_has(first.as_str().unwrap(), complaint);
+            assert_has(first.as_str().unwrap(), "none of its rules holds");
+            assert_eq!(notice(), Value::Null);
         }
-        home.ok(&format!("install --platform {host}"));
-        assert!(!home.ok("rule add pip --action ask").contains("inner-os install"), "{host}");
     }
 }
 

@@ -1,10 +1,10 @@
-//! A home in which version 0.1 installed its hooks, and the binary replaced since.
+//! A home in which an earlier version installed its hooks, and the binary replaced since.
 
 use crate::home::*;
 
-fn upgraded() -> Home {
+fn upgraded(version: &str) -> Home {
     let home = Home::new().linked_at("bin/inner-os");
-    home.copy_folder(&repository().join("tests/fixtures/installed-by-0.1"), "");
+    home.copy_folder(&repository().join(format!("tests/fixtures/installed-by-{version}")), "");
     let root = home.root.to_str().unwrap().replace('\\', "/");
     let binary = home.binary.to_str().unwrap().replace('\\', "/");
     for (name, text) in home.tree("") {
@@ -30,7 +30,7 @@ fn doctor(home: &Home) -> Vec<(String, String)> {
 
 #[test]
 fn the_doctor_says_what_the_old_hooks_lack_and_one_install_mends_them() {
-    let home = upgraded();
+    let home = upgraded("0.1");
     let problems = doctor(&home);
     let says = |host: &str, part: &str| {
         let code = format!("{host} outdated");
@@ -49,6 +49,49 @@ fn the_doctor_says_what_the_old_hooks_lack_and_one_install_mends_them() {
     home.ok("uninstall");
     let mut files = home.outside_our_folder().into_iter();
     assert_eq!(files.find(|(name, text)| !name.starts_with("bin/") && !text.is_empty()), None);
+}
+
+#[test]
+fn hooks_that_lack_the_gate_are_named_once_and_the_doctor_mends_them() {
+    let home = upgraded("0.2");
+    let lacking: Vec<_> =
+        doctor(&home).into_iter().filter(|it| it.0.ends_with("no_gate")).collect();
+    assert_eq!(lacking.len(), 6, "{lacking:?}");
+    assert_has(
+        &home.ok("rule add npm --action deny"),
+        "one more hook in Copilot CLI, Cursor, Gemini",
+    );
+
+    let told = |host, id| {
+        let prompt = json!({"session_id": id, "prompt": "go", "user_message": "go"});
+        home.hook(host, "prompt", &prompt).to_string().contains("doctor --fix")
+    };
+    for host in ["gemini", "hermes"] {
+        let ids = [format!("{host}-1"), format!("{host}-1"), format!("{host}-2")];
+        assert_eq!(ids.map(|id| told(host, id)), [true, false, false], "{host}");
+    }
+    assert!(!told("claude-code", "claude".into()));
+
+    home.run("doctor --fix");
+    let left: Vec<_> = doctor(&home).into_iter().map(|(code, _)| code).collect();
+    assert_eq!(left, ["codex untrusted"]);
+    assert!(!home.ok("rule add pip --action deny").contains("doctor"));
+}
+
+#[test]
+fn under_old_limits_a_slow_plugin_is_stopped_before_it_costs_a_rule_its_verdict() {
+    let home = upgraded("0.2");
+    home.ok("rule add npm --action ask");
+    crate::plugins::plugin(
+        &home,
+        "slow",
+        "events = 'pre-tool'\ntimeout = 60",
+        "sleep 50; touch ~/ended",
+    );
+    let reply = home.session("s").before("npm install");
+    assert_eq!(reply["hookSpecificOutput"]["permissionDecision"], "ask");
+    assert_has(reply["systemMessage"].as_str().unwrap(), "only 5 s. Run `inner-os doctor --fix`");
+    assert!(!home.path("ended").exists());
 }
 
 #[test]

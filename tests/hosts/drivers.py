@@ -89,6 +89,12 @@ class Host(Home):
         (self.home / "bin" / self.command).symlink_to(self.program)
         self.env["PATH"] += f":{self.home}/bin"
 
+    def add_marketplace(self):
+        """From a copy of what a clone of the repository would give the host."""
+        for name in [".claude-plugin", ".codex-plugin", ".agents", "hooks"]:
+            shutil.copytree(REPOSITORY / name, self.home / "clone" / name)
+        self.call([self.program, "plugin", "marketplace", "add", self.home / "clone"])
+
     def problems(self):
         report = json.loads(self.inner_os("doctor", "--json", check=False))
         return [problem["code"] for part in [*report["hosts"], report] for problem in part["problems"]]
@@ -119,6 +125,10 @@ class ClaudeCode(Host):
 
     def run(self, prompt, resume, *more):
         return self.call([*self.interactive, "-p", prompt, *["--continue"] * resume, *more])
+
+    def add_marketplace_plugin(self):
+        self.add_marketplace()
+        self.call([self.program, "plugin", "install", "inner-os@inner-os"])
 
     def shell(self, command):
         return "Bash", {"command": command}
@@ -163,6 +173,11 @@ class Codex(Host):
         said = super().install(*args)
         self.trust()
         return said
+
+    def add_marketplace_plugin(self):
+        self.add_marketplace()
+        self.call([self.program, "plugin", "add", "inner-os@inner-os"])
+        self.trust()
 
     def listed_hooks(self):
         """As Codex itself sees them."""

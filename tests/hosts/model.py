@@ -16,6 +16,8 @@ class Say:
     text: str = ""
     calls: list = field(default_factory=list)
     tokens: int = 10
+    # Some providers give every call the same id.
+    call_id: str = ""
 
 
 def strings(value):
@@ -143,4 +145,4 @@ class Model(ThreadingHTTPServer):
             # A step that needs an id from an earlier result is a function of the request's text.
             reply = reply(strings(body)) if callable(reply) else reply
             serial = len(self.steps) + len(self.side_requests) + len(self.subagent_steps)
-        return reply, [(f"call{serial}x{n}", *call) for n, call in enumerate(reply.calls)], serial
+        return reply, [(reply.call_id or f"call{serial}x{n}", *call) for n, call in enumerate(reply.calls)], serial

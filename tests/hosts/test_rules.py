@@ -118,14 +118,16 @@ def test_claude_code_itself_runs_that_hook_the_same_way(tmp_path):
     assert_the_hook_was_heard(host, requests)
 
 
-@pytest.mark.on("codex", "gemini")
-def test_where_a_host_cannot_ask_the_agent_does_and_the_call_then_goes_through(host):
+@pytest.mark.on("codex")
+def test_where_a_host_cannot_ask_the_user_types_allow_and_the_call_goes_through_once(host):
     add_rules(host)
     host.install()
     assert "Ask the user" in host.turn("migrate", host.runs(MIGRATE), host.runs(MIGRATE))[-1]
+    host.turn("no", host.runs(MIGRATE), resume=True)
     assert "1.sql" not in made(host)
-    host.turn("yes", host.runs(MIGRATE), resume=True)
-    assert "1.sql" in made(host)
+    assert host.turn("inner-os allow", resume=True) == []
+    host.turn("go on", host.runs(MIGRATE), host.runs(MIGRATE), resume=True)
+    assert [tool["target"] for tool in host.journal("tool")].count("echo … > db/migrations/1.sql") == 1
 
 
 @pytest.mark.on("claude-code")
@@ -160,10 +162,17 @@ def test_rules_hold_for_a_subagent_in_a_scripted_run(host):
 @pytest.mark.on("gemini")
 def test_with_no_gate_a_verdict_is_a_note_after_the_call(host):
     host.install()
+    path = host.home / ".gemini/extensions/inner-os/hooks/hooks.json"
+    file = json.loads(path.read_text())
+    del file["hooks"]["BeforeTool"]
+    path.write_text(json.dumps(file))
     add_rules(host)
     assert "That call should not have run." in host.turn("go", host.runs("touch denied"))[-1]
-    assert "Run `inner-os install` in this project" in host.journal("notice")[0]["text"]
+    assert ["doctor --fix" in notice["text"] for notice in host.journal("notice")] == [True]
     assert "no_gate" in host.problems()
+    host.inner_os("doctor", "--fix")
+    (host.project / "denied").unlink()
+    assert "inner-os refused" in host.turn("go", host.runs("touch denied"))[-1] and "denied" not in made(host)
 
 
 @pytest.mark.on("codex", "copilot", "gemini")
@@ -171,11 +180,6 @@ def test_keep_going_stops_at_our_cap(host):
     host.write("project/Makefile", "test:\n\t@exit 1\n")
     host.install()
     host.inner_os("plugin", "new", "--from", "keep-going")
-    said = " ".join(host.inner_os("install", "--platform", host.name, check=False).split())
-    if host.name == "codex":
-        assert "1 of our hooks have changed since they were trusted" in said
-        host.config.write_text(host.config.read_text().split("[hooks.state")[0])
-        host.trust()
     requests = host.turn("go", host.runs("echo x > a.py"), *[Say("Done.")] * 9)
     assert [request.count("`make test` fails.") for request in requests] == [0, 0, 1, 2, 3]
     assert json.loads(host.inner_os("recap", "--json"))["turns"] == 1

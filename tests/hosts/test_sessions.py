@@ -243,18 +243,10 @@ def test_hermes_s_own_scanner_passes_every_built_in_persona(host):
 
 @pytest.mark.on("claude-code", "codex", "oldest-claude-code")
 def test_the_repository_is_a_marketplace_plugin(host):
-    source = host.home / "clone"
-    source.mkdir()
-    host.call(
-        ["cp", "-R", *(REPOSITORY / name for name in [".claude-plugin", ".codex-plugin", ".agents", "hooks"]), source]
-    )
-    host.call([host.program, "plugin", "marketplace", "add", source])
-    host.call([host.program, "plugin", "add" if host.name == "codex" else "install", "inner-os@inner-os"])
-    if host.name == "codex":
-        host.trust()
-    else:
+    host.add_marketplace_plugin()
+    if host.name == "claude-code":
         for manifest in ["marketplace.json", "plugin.json"]:
-            host.call([host.program, "plugin", "validate", "--strict", source / ".claude-plugin" / manifest])
+            host.call([host.program, "plugin", "validate", "--strict", host.home / "clone/.claude-plugin" / manifest])
 
     _, without = host.turn("hello", host.runs("echo $((6*7))th"))
     assert "42th" in without and PROTOCOL not in without

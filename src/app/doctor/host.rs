@@ -17,8 +17,8 @@ use crate::edit::disk::Disk;
 use crate::edit::json::{self, ANY_SHELL, THROUGH_GIT};
 use crate::edit::plan::Step;
 use crate::edit::records::{Install, InstallRecords, Mode};
+use crate::hosts::Host;
 use crate::hosts::target::{InstallTarget, ON_PATH};
-use crate::hosts::{Host, count_gates};
 use crate::model::problem::Problem;
 use crate::store::{log, sessions};
 use crate::util::error::Result;
@@ -29,13 +29,14 @@ const ERRORS_SHOWN: usize = 3;
 const START_TO_FIRST_HOOK: TimeDelta = TimeDelta::minutes(1);
 
 /// Text that only the hooks of later versions have, and what is missed without it.
-const NEWER_FEATURES: [(&[&str], &str); 4] = [
+const NEWER_FEATURES: [(&[&str], &str); 5] = [
     (&["waiting --host", "\"waiting\""], "`watch` cannot tell when the agent waits for you"),
     (&["send_back"], "the agent cannot be sent back, by `second_thought` or a plugin"),
     (
         &["messages?.at", "final_response"],
         "the agent's last message is not held against the record",
     ),
+    (&["610"], "a slow plugin is stopped early"),
     (&[ANY_SHELL.before, THROUGH_GIT.before], "not for teammates on another system"),
 ];
 
@@ -49,6 +50,8 @@ pub struct Report {
     pub oldest_version: &'static str,
     pub registered: bool,
     pub installed: Vec<Installed>,
+    /// The host has our repository as a plugin, which takes the place of an install.
+    pub marketplace: bool,
     /// Whether the registered command gave the voice for a sample payload.
     pub answers: Option<bool>,
     pub last_fired: Option<DateTime<Utc>>,
@@ -102,7 +105,7 @@ pub fn examine(
     // The user's own install comes first, and covers every project.
     if let Some(install) = with_hooks.first() {
         report.problems.extend(sessions_without_hooks(machine, host, install, report.last_fired));
-    } else if installs.is_empty() {
+    } else if !report.is_installed() {
         report.problems.extend(installed_elsewhere(machine, host, records));
     }
     report.problems.extend(two_static_copies(machine, host, &project));
@@ -120,7 +123,7 @@ fn target_at<'a>(
     binary: &str,
 ) -> InstallTarget<'a> {
     let settings = Layers::from_files(machine, project.as_deref()).settings;
-    install::target_for(machine, host, settings, project, binary)
+    InstallTarget::new(machine, host, settings, project, binary)
 }
 
 fn how_to_install(host: &Host) -> String {
@@ -209,9 +212,14 @@ fn two_static_copies(machine: &Machine, host: &Host, project: &Path) -> Option<P
 }
 
 impl Report {
+    pub fn is_installed(&self) -> bool {
+        self.marketplace || !self.installed.is_empty()
+    }
+
     /// What is known of a host before its installs are checked.
     fn new(machine: &Machine, host: &'static Host, program: Option<&HostProgram>) -> Self {
         let store = &machine.store;
+        let marketplace = host.setup.has_marketplace_plugin(machine);
         let latest = sessions::latest_on_host(store, host.name);
         let is_silent = latest.as_ref().is_some_and(|session| session.scripted)
             && Layers::load(machine, None).settings.headless == Headless::Silent;
@@ -226,8 +234,9 @@ impl Report {
             version: program.map(|program| program.version.clone()),
             tested_version: host.tested,
             oldest_version: host.oldest[0],
-            registered: false,
+            registered: marketplace,
             installed: vec![],
+            marketplace,
             answers: None,
             last_fired: last_in_kept.max(last_in_deleted),
             silent: if is_silent { Some("scripted run") } else { None },
@@ -274,8 +283,9 @@ impl Report {
             return Ok(problems);
         }
 
-        if problems.is_empty() && install.project().is_none() {
-            problems.extend(projects_gate_problem(machine, &wanted)?);
+        if install::lacks_gate(&wanted) {
+            let what = "no rule or guard can stop a call, as the pre-tool hook is not registered";
+            problems.push(Problem::fixable("no_gate", what));
         }
         self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
         if problems.is_empty() {
@@ -289,15 +299,6 @@ impl Report {
         problems.extend(target.host.setup.diagnose(&target));
         Ok(problems)
     }
-}
-
-/// `wanted` is the user's own install, which knows nothing of a project's rules.
-fn projects_gate_problem(machine: &Machine, wanted: &Install) -> Result<Option<Problem>> {
-    if !install::project_wants_gate(machine) || !install::lacks_gate(machine, wanted)? {
-        return Ok(None);
-    }
-    let what = "a rule of this project needs the pre-tool hook, which is not registered";
-    Ok(Some(Problem::new("no_gate", what, "run `inner-os install` in this project")))
 }
 
 /// Keeps `doctor --fix` from mending a project's install, and says how the user can.
@@ -327,15 +328,7 @@ fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> 
     let shown = target.machine.show(&step.path);
     let problem = match text {
         Some(text) if text == expected => return Ok(None),
-        Some(text) if step.is_present() => {
-            if target.needs_gate && count_gates(&text) < count_gates(&expected) {
-                let what =
-                    format!("a guard needs the pre-tool hook, which {shown} does not register");
-                Problem::fixable("no_gate", what)
-            } else {
-                outdated(target, &shown, &text, &expected)
-            }
-        }
+        Some(text) if step.is_present() => outdated(target, &shown, &text, &expected),
         _ => {
             let what = format!("we are not registered or enabled in {shown}");
             Problem::fixable("unregistered", what)

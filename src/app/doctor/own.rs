@@ -6,9 +6,11 @@ use std::path::Path;
 use super::SAME_MOMENT;
 use crate::config::layout::Store;
 use crate::config::machine::Machine;
+use crate::config::rule_book::RuleBook;
 use crate::config::settings::{Layers, Settings};
 use crate::config::voice::Voice;
 use crate::config::voice::persona::{self, Persona};
+use crate::model::filename;
 use crate::model::problem::Problem;
 use crate::plugins;
 use crate::plugins::manifest::Plugin;
@@ -23,7 +25,9 @@ pub fn examine(machine: &Machine) -> Vec<Problem> {
     let project = machine.project();
     let layers = Layers::load(machine, Some(&project));
     let mut problems = Vec::new();
-    for error in &layers.problems {
+    let book = RuleBook::on_disk(machine, &layers, &project);
+    book.roots_of(&filename::of(&project));
+    for error in layers.problems.iter().map(ToString::to_string).chain(book.warnings()) {
         problems.push(Problem::new("config", error, "correct or remove that setting or rule"));
     }
     problems.extend(persona_problems(store, &layers.settings));

@@ -5,12 +5,15 @@ mod merge;
 
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 pub use family::Family;
 use tempfile::NamedTempFile;
 
 use crate::config::machine::Machine;
+use crate::config::rule_book::RuleBook;
+use crate::config::settings::rules::RuleFile;
 use crate::config::settings::{Layers, Settings};
 use crate::config::voice::Voice;
 use crate::engine::{Background, Config, Input, Session};
@@ -48,17 +51,25 @@ impl<'a> Replay<'a> {
 
     /// Today's rules were not in force then, so a session's own story leaves them out.
     pub fn without_rules(mut self) -> Self {
-        self.layers.rules.clear();
+        let checks = self.layers.projects_rules.checks.clone();
+        self.layers.projects_rules = RuleFile { checks, ..RuleFile::default() }.into();
+        self.layers.users_rules = Arc::default();
         self
     }
 
     pub fn has_rules(&self) -> bool {
-        !self.layers.rules.is_empty()
+        !self.rules().is_empty()
+    }
+
+    /// The files of today say nothing of what a past call touched, so the disk is not asked.
+    fn rules(&self) -> RuleBook {
+        let Layers { users_rules, projects_rules, .. } = &self.layers;
+        RuleBook::fixed(users_rules.clone(), projects_rules.clone(), &self.project)
     }
 
     /// Returns a warning for each file that was not read in full. `progress` counts bytes.
     pub fn play(&self, progress: &AtomicU64, mut take: impl FnMut(Played)) -> Result<Vec<Error>> {
-        let Layers { settings, project_checks, rules, .. } = &self.layers;
+        let (settings, rules) = (&self.layers.settings, &self.rules());
         let main = &self.family.main;
         let config = Config {
             settings,
@@ -66,8 +77,8 @@ impl<'a> Replay<'a> {
             host: main.host.name,
             abilities: main.host.abilities,
             project: &self.project,
-            project_checks,
             rules,
+            is_unrecorded: false,
             home: &self.machine.home,
             own_folder: &self.machine.store.root,
             settings_fault: None,

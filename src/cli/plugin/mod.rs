@@ -6,9 +6,10 @@ use clap::{Args, Subcommand};
 use include_dir::{Dir, include_dir};
 use serde_json::json;
 
+use super::config::gate_advice;
 use super::help::one_of;
 use super::{App, Output};
-use crate::app::report::terminal::{BAD, BOLD, DIM, PLAIN, WARN, paint, wrap_indented};
+use crate::app::report::terminal::{BAD, BOLD, DIM, PLAIN, paint, wrap_indented};
 use crate::config::settings::{NAME_RULE, is_name};
 use crate::plugins::event::PluginEvent;
 use crate::plugins::{self, manifest};
@@ -126,10 +127,8 @@ fn new(app: &App, name: Option<&str>, from: Option<&str>) -> Result<Output> {
         app.machine.show(&folder),
         shlex::try_quote(name).unwrap_or_default()
     );
-    let plugin = manifest::Plugin::load(&folder)?;
-    if plugin.needs_gate() || !plugin.hooks_to_wait_for().is_empty() {
-        let advice = "Then run `inner-os install`, so that your hosts call it and wait for it.";
-        text += &wrap_indented("", "", WARN, advice);
+    if manifest::Plugin::load(&folder)?.is_a_guard() {
+        text += &gate_advice(app);
     }
     Ok(Output::new(text, json!({"name": name, "path": folder.to_string_lossy()})))
 }

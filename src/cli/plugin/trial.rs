@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::app::report::terminal::{BAD, BOLD, DIM, GOOD, paint, wrap_indented};
 use crate::cli::{App, Output};
@@ -13,20 +13,20 @@ use crate::model::action::{How, Rewrite};
 use crate::model::alarm::AlarmRule;
 use crate::model::check::Ending;
 use crate::model::event::Event;
-use crate::model::hook::Hook;
 use crate::model::mood::Mood;
 use crate::model::route::{Delivery, Halts, Route};
 use crate::model::tool::{Tool, ToolKind};
 use crate::plugins::event::PluginEvent;
 use crate::plugins::manifest::Plugin;
 use crate::plugins::message::{Message, Origin, TurnSoFar};
-use crate::plugins::{self, Run};
+use crate::plugins::{self, Asked, Run};
 use crate::shell;
 use crate::util::error::{Result, fail};
 use crate::util::paths;
 
 /// No project has it, so a plugin that changes files finds nothing to change.
 const SAMPLE_FILE: &str = "inner-os-sample.py";
+const SAMPLE_COMMAND: &str = "make test";
 
 #[derive(Serialize)]
 struct Trial {
@@ -61,7 +61,10 @@ impl Trial {
         event: PluginEvent,
         command: Option<&str>,
     ) -> Result<Self> {
-        let origin = origin(app, event);
+        let call_with =
+            |arguments: &Value| Some(shell::tool("Shell", arguments["command"].as_str()?));
+        let payload = json!({"tool_input": {"command": command.unwrap_or(SAMPLE_COMMAND)}});
+        let origin = origin(app, &payload, &call_with);
         let samples = samples(event, command, &origin.place);
         let mut messages: Vec<_> = samples.iter().flat_map(Message::about).collect();
         messages.retain(|message| message.name == event);
@@ -69,29 +72,23 @@ impl Trial {
             fail!("that command does not fire {}", event.name());
         }
         // Where it would hear none of the samples, it is still shown what the user asked for.
-        messages.sort_by_key(|message| !plugin.wants(message));
-        let mut inputs = messages.iter().filter_map(|message| {
-            Some((message, plugins::inputs(plugin, &origin, message).pop()?))
-        });
-        let Some((message, input)) = inputs.next() else {
+        let mut tasks = plugins::tasks(plugin, &origin, &messages);
+        if tasks.is_empty() {
+            tasks = plugins::tasks(&plugin.hearing_only(event), &origin, &messages);
+        }
+        let Some(task) = tasks.first() else {
             fail!("its matcher takes none of the samples for {}", event.name());
         };
         let start = Instant::now();
-        let run = Run::new(
-            plugin,
-            &origin,
-            message,
-            input,
-            plugins::time_for(plugin, &origin, &messages),
-        );
+        let run = Run::new(plugin, &origin, task, plugin.time_at(event));
         let milliseconds = start.elapsed().as_millis();
-        let (input, answer) = (run.input.clone(), run.answer());
-        let error =
-            match run.read(name, &origin, &Voice::new(&app.machine.store, app.settings()).words) {
-                Ok(reading) if reading.unused.is_empty() => None,
-                Ok(reading) => Some(reading.unused.join("; ")),
-                Err(error) => Some(error.to_string()),
-            };
+        let (input, answer) = (task.input.clone(), run.answer());
+        let words = Voice::new(&app.machine.store, app.settings()).words;
+        let error = match run.read(&Asked::new(name, plugin, task, &origin, &words)) {
+            Ok(reading) if reading.unused.is_empty() => None,
+            Ok(reading) => Some(reading.unused.join("; ")),
+            Err(error) => Some(error.to_string()),
+        };
         Ok(Self { event, input, answer, error, milliseconds })
     }
 
@@ -110,10 +107,14 @@ impl Trial {
 }
 
 /// A host that can do all that any can.
-fn origin<'a>(app: &'a App, event: PluginEvent) -> Origin<'a> {
+fn origin<'a>(
+    app: &'a App,
+    payload: &'a Value,
+    call_with: &'a (dyn Fn(&Value) -> Option<Tool> + Sync),
+) -> Origin<'a> {
     Origin {
         host: "sample",
-        hook: event.hooks().first().copied().unwrap_or(Hook::SessionEnd),
+        shows_notices: true,
         route: Route {
             delivery: Delivery::History,
             halts: Halts::Now,
@@ -121,7 +122,9 @@ fn origin<'a>(app: &'a App, event: PluginEvent) -> Origin<'a> {
             can_refuse_prompt: true,
             ..Route::default()
         },
-        payload: &Value::Null,
+        payload,
+        call_with,
+        store: &app.machine.store,
         session: Some("sample"),
         project: &app.project,
         home: &app.machine.home,
@@ -176,12 +179,12 @@ fn sample_calls(command: Option<&str>) -> Vec<Tool> {
     let edit = |how, old| {
         let mut tool = Tool::new("Edit", ToolKind::Edit, SAMPLE_FILE, 0);
         for change in tool.actions.iter_mut().flat_map(|action| &mut action.changes) {
-            (change.how, change.rewrite) = (how, Rewrite::new(old, "total = 2\n"));
+            (change.how, change.rewrite) = (how, Some(Rewrite::new(old, "total = 2\n")));
         }
         tool
     };
     vec![
-        shell::tool("Shell", "make test"),
+        shell::tool("Shell", SAMPLE_COMMAND),
         shell::tool("Shell", "git commit -m 'Fix the test'"),
         edit(How::Edited, Some("total = 1\n")),
         edit(How::Written, None),

@@ -15,7 +15,8 @@ use crate::util::text::head;
 
 const VERSION: &str = "version";
 pub const CHECKS: &str = "checks";
-pub const MAX_BYTES: usize = 64 * 1024;
+/// `docs/rules.md` states this limit.
+pub const MAX_BYTES: usize = 4 << 20;
 
 /// What can be made of a settings file, however broken.
 #[derive(Default)]
@@ -37,8 +38,12 @@ pub struct Contents {
 
 pub fn read(path: &Path, origin: RuleOrigin) -> Contents {
     let mut contents = Contents::default();
-    let text = match files::read_text(path, MAX_BYTES) {
-        Ok(Some(text)) => text,
+    let text = match files::read_damaged_text(path, MAX_BYTES) {
+        // A comment in another encoding does no harm to the settings around it.
+        Ok(Some((text, damage))) => {
+            contents.faults.extend(damage);
+            text
+        }
         Ok(None) => {
             if path.is_symlink() {
                 contents
@@ -50,10 +55,8 @@ pub fn read(path: &Path, origin: RuleOrigin) -> Contents {
         }
         Err(error) => {
             contents.faults.push(error);
-            // A comment in another encoding does no harm to the settings around it.
-            let bytes = files::read_bytes(path, MAX_BYTES).ok().flatten();
-            contents.is_unreadable = bytes.is_none();
-            files::plain_lines(&String::from_utf8_lossy(&bytes.unwrap_or_default()))
+            contents.is_unreadable = true;
+            return contents;
         }
     };
     if text.is_empty() {
@@ -74,6 +77,16 @@ pub fn read(path: &Path, origin: RuleOrigin) -> Contents {
 }
 
 impl Contents {
+    /// The file's one syntax error may be a rule's, and is then said only here.
+    pub fn take_rule_faults(&mut self, path: &Path) -> Vec<Error> {
+        let faults = std::mem::take(&mut self.rules.faults);
+        for fault in &faults {
+            let line = format!(": {}:", fault.split(':').next().unwrap_or_default());
+            self.faults.retain(|error| !error.to_string().contains(&line));
+        }
+        faults.into_iter().map(|fault| Error::in_file(path, fault)).collect()
+    }
+
     fn add(&mut self, table: &dyn TableLike, is_top: bool) {
         for (key, item) in table.iter().filter(|(key, _)| *key != VERSION) {
             if is_top && key == CHECKS {
@@ -175,6 +188,6 @@ pub fn syntax_error(path: &Path, text: &str, error: &TomlError) -> Error {
     Error::in_file(path, format!("line {line}: {}", error.message().trim()))
 }
 
-pub(super) fn lines_before(text: &str, error: &TomlError) -> usize {
+fn lines_before(text: &str, error: &TomlError) -> usize {
     head(text, error.span().map_or(0, |span| span.start)).matches('\n').count()
 }

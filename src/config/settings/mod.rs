@@ -3,21 +3,24 @@
 
 pub mod file;
 mod privacy;
+pub mod project;
 pub mod rules;
+mod salvage;
 mod values;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use rules::Rules;
+use project::ProjectFile;
+use rules::RuleFile;
 use serde::Serialize;
 use values::Setting;
 pub use values::{Frequency, Headless, Language, LeakGuard, NAME_RULE, is_name};
 
 use super::layout::Store;
-use super::machine::{Machine, PROJECT_FILE};
-use crate::model::rule::{Rule, RuleOrigin};
+use super::machine::Machine;
+use crate::model::rule::RuleOrigin;
 use crate::util::error::{Error, Result};
-use crate::util::os::real_path;
 use crate::util::text::label;
 
 /// Declares each setting once, with its description, its type and its default.
@@ -78,8 +81,6 @@ settings! {
     leak_guard: LeakGuard = LeakGuard::Warn,
     /// Follow the rules in a project's .inner-os.toml
     project_rules: bool = true,
-    /// Register the pre-tool hook even if no rule of yours needs it
-    gate: bool = false,
     /// Alarm when a result or failure recurs this often; 0 never
     stuck_repeats: u32 = 3,
     /// Alarm at this many failures in a row; 0 never
@@ -92,8 +93,8 @@ settings! {
     halt_after: u32 = 0,
 }
 
-/// A project's file comes with a clone, so of the settings it may choose only a voice.
-const PROJECT_KEYS: [&str; 3] = ["persona", "frequency", "language"];
+/// Settings that files of earlier releases hold, and that no longer change anything.
+const RETIRED_KEYS: [&str; 1] = ["gate"];
 
 fn parse<T: Setting>(key: &str, text: &str) -> Result<T> {
     T::parse(text.trim()).map_err(|expected| {
@@ -106,6 +107,11 @@ fn is_key(name: &str) -> bool {
 }
 
 pub fn unknown_key(key: &str) -> Error {
+    if RETIRED_KEYS.contains(&key) {
+        return Error::Plain(format!(
+            "{key} is no longer needed: `inner-os install` does that always"
+        ));
+    }
     Error::unknown("setting", key, KEYS.iter().map(|(key, _)| *key))
 }
 
@@ -122,12 +128,11 @@ pub enum Origin {
 #[derive(Default)]
 pub struct Layers {
     pub settings: Settings,
-    /// The patterns by which the project names its own checks.
-    pub project_checks: Vec<String>,
-    /// The user's rules, then the project's.
-    pub rules: Vec<Rule>,
+    pub users_rules: Arc<RuleFile>,
+    /// Those in the project's own file. `RuleBook` finds all that hold in some place.
+    pub projects_rules: Arc<RuleFile>,
     pub problems: Vec<Error>,
-    /// The problems that the user must hear of in the session, as they may bear on privacy.
+    /// The problems that the user must hear of in the session, as they bear on privacy or a rule.
     pub warnings: Vec<String>,
     /// The privacy switches that are off because they could not be read.
     pub unread_switches: Vec<&'static str>,
@@ -177,9 +182,15 @@ impl Layers {
     fn add_user_file(&mut self, store: &Store) {
         let path = &store.config();
         let mut contents = file::read(path, RuleOrigin::User);
-        self.add_rules(path, &mut contents);
+        for fault in contents.take_rule_faults(path) {
+            self.warnings.push(fault.to_string());
+            self.problems.push(fault);
+        }
+        let list = std::mem::take(&mut contents.rules.list);
+        self.users_rules = RuleFile { path: path.clone(), list, checks: Vec::new() }.into();
         let mut rejected = Vec::new();
-        for (key, value) in &contents.pairs {
+        for (key, value) in contents.pairs.iter().filter(|(key, _)| !RETIRED_KEYS.contains(&&**key))
+        {
             if let Err(error) = self.set(key, value, Origin::User) {
                 rejected.push((key, Error::in_file(path, error)));
             }
@@ -206,66 +217,15 @@ impl Layers {
     }
 
     fn add_project_file(&mut self, project: &Path, wants_rules: bool) {
-        let path = project.join(PROJECT_FILE);
-        if path.is_symlink() && !real_path(&path).starts_with(project) {
-            self.problems.push(Error::in_file(
-                &path,
-                "it is ignored, as it is a link to a file outside the project",
-            ));
-            return;
-        }
-        let mut contents = file::read(&path, RuleOrigin::Project);
-        if wants_rules {
-            self.add_rules(&path, &mut contents);
-        }
-        self.problems.extend(contents.faults);
-        for (key, value) in contents.pairs {
-            if key == file::CHECKS {
-                self.add_project_checks(&path, contents.checks.as_deref());
-            } else if !PROJECT_KEYS.contains(&key.as_str()) {
-                let cause = format!(
-                    "'{}' is ignored: a project may set {}, checks and rules",
-                    label(&key),
-                    PROJECT_KEYS.join(", ")
-                );
-                let error = Error::in_file(&path, cause);
-                if privacy::switch_meant_by(&key).is_some() {
-                    self.warnings.push(error.to_string());
-                }
-                self.problems.push(error);
-            } else if let Err(error) = self.set(&key, &value, Origin::Project) {
-                self.problems.push(Error::in_file(&path, error));
+        let file = ProjectFile::read(project, wants_rules);
+        self.problems.extend(file.problems);
+        self.warnings.extend(file.warnings);
+        for (key, value) in file.settings {
+            if let Err(error) = self.set(&key, &value, Origin::Project) {
+                self.problems.push(Error::in_file(&file.rules.path, error));
             }
         }
-    }
-
-    fn add_rules(&mut self, path: &Path, contents: &mut file::Contents) {
-        let Rules { list, faults } = std::mem::take(&mut contents.rules);
-        self.rules.extend(list);
-        for fault in faults {
-            // The file's one syntax error may be this rule's, and is then said once.
-            let line = format!(": {}:", fault.split(':').next().unwrap_or_default());
-            contents.faults.retain(|error| !error.to_string().contains(&line));
-            let error = Error::in_file(path, fault);
-            self.warnings.push(error.to_string());
-            self.problems.push(error);
-        }
-    }
-
-    fn add_project_checks(&mut self, path: &Path, patterns: Option<&[String]>) {
-        if patterns.is_none() {
-            let cause = "checks must be a list of commands, such as checks = [\"./go ci\"]";
-            self.problems.push(Error::in_file(path, cause));
-        }
-        for pattern in patterns.unwrap_or_default() {
-            if pattern.contains(char::is_alphanumeric) {
-                self.project_checks.push(pattern.clone());
-            } else {
-                let cause =
-                    format!("the check '{}' is ignored, as it names no command", label(pattern));
-                self.problems.push(Error::in_file(path, cause));
-            }
-        }
+        self.projects_rules = file.rules.into();
     }
 
     fn set(&mut self, key: &str, value: &str, origin: Origin) -> Result<()> {
@@ -278,7 +238,7 @@ impl Layers {
     /// Notes a setting that could not be read. If it was meant for a privacy switch, that is off.
     fn reject(&mut self, key: &str, error: Error, origin: Origin) {
         let switch = privacy::switch_meant_by(key);
-        if switch.is_some() || privacy::is_about_retention(key) {
+        if switch.is_some() || privacy::is_about_retention(key) || rules::FIELDS.contains(&key) {
             self.warnings.push(error.to_string());
         }
         if let Some(switch) = switch {

@@ -1,12 +1,14 @@
 //! Reads and edits the `[[rule]]` tables of a settings file.
 
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use strum::VariantArray;
 use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, value};
 
-use super::file::{lines_before, syntax_error};
-use super::{is_key, privacy};
+use super::file::syntax_error;
+use super::salvage;
+use super::{RETIRED_KEYS, is_key, privacy};
 use crate::model::rule::{Rule, RuleOrigin, Subject};
 use crate::util::error::{Error, Result, fail};
 use crate::util::files;
@@ -14,18 +16,31 @@ use crate::util::text::label;
 
 pub const KEY: &str = "rule";
 pub const FIELDS: [&str; 5] = ["command", "path", "action", "unless", "say"];
-const MAX_RULES: usize = 200;
+/// Without one of these as it was meant, a rule would be about something else, or only remind.
+const VITAL_FIELDS: [&str; 3] = ["command", "path", "action"];
+/// `docs/rules.md` states this limit.
+const MAX_RULES: usize = 10_000;
 const MAX_PATTERN_BYTES: usize = 200;
 /// Matching takes twice as long with each pair of braces.
 const MAX_BRACES: usize = 4;
 const MAX_STARS: usize = 8;
 
-/// The rules of one file. A wrong one never costs the others.
+/// The rules of one file. A wrong one never costs the others, and a wrong line never lifts the rule
+/// that it stands in, unless it says what the rule is about or does.
 #[derive(Default)]
 pub struct Rules {
     pub list: Vec<Rule>,
     /// Each begins with its line.
     pub faults: Vec<String>,
+}
+
+/// The rules that hold, and the file that states them.
+#[derive(Default)]
+pub struct RuleFile {
+    pub path: PathBuf,
+    pub list: Vec<Rule>,
+    /// The patterns by which a project names its own checks.
+    pub checks: Vec<String>,
 }
 
 /// Gives the line of each offset, in one pass if they come in order.
@@ -58,8 +73,14 @@ impl Rules {
             }
             for (start, table) in tables {
                 let line = lines.at(start);
-                match read_rule(table, line, origin) {
-                    Ok(rule) if self.list.len() < MAX_RULES => self.list.push(rule),
+                let mut slips = Vec::new();
+                match read_rule(table, line, origin, &mut slips) {
+                    Ok(rule) if self.list.len() < MAX_RULES => {
+                        self.list.push(rule);
+                        for (offset, slip) in slips {
+                            self.faults.push(ignored_line(lines.at(offset), &slip));
+                        }
+                    }
                     Ok(_) => {
                         self.faults.push(format!(
                             "line {line}: rules past the first {MAX_RULES} are ignored"
@@ -67,7 +88,11 @@ impl Rules {
                         return;
                     }
                     Err(error) => {
-                        self.faults.push(format!("line {line}: this rule is ignored: {error}"));
+                        // A mistyped key may be why another is missing.
+                        let slips = slips.iter().map(|(_, slip)| slip);
+                        let causes: Vec<_> = slips.chain([&error]).map(Error::to_string).collect();
+                        let causes = causes.join("; ");
+                        self.faults.push(format!("line {line}: this rule is ignored: {causes}"));
                     }
                 }
                 if let Some((setting, _)) = table.iter().find(|(key, _)| is_stray_setting(key)) {
@@ -84,29 +109,43 @@ impl Rules {
         let lines: Vec<_> = text.split_inclusive('\n').collect();
         let mut first_line = 1;
         for part in lines.chunk_by(|_, next| !next.trim_start().starts_with('[')) {
-            let header = part[0].trim().trim_start_matches(['[', ' ']);
-            if part[0].trim_start().starts_with('[') && header.to_ascii_lowercase().starts_with(KEY)
-            {
-                let table = part.concat();
-                match Document::parse(table.as_str()) {
-                    Ok(document) => self.add(document.as_table(), &table, first_line, origin),
-                    Err(error) => {
-                        let line = first_line + lines_before(&table, &error);
-                        self.faults.push(format!(
-                            "line {line}: this rule is ignored: {}",
-                            error.message().trim()
-                        ));
-                    }
-                }
+            let name = part[0].split('#').next().unwrap_or_default().trim();
+            if name.starts_with('[') && is_meant(name.trim_matches(['[', ']', ' '])) {
+                self.add_salvaged(part, first_line, origin);
             }
             first_line += part.len();
         }
     }
+
+    fn add_salvaged(&mut self, lines: &[&str], first_line: usize, origin: RuleOrigin) {
+        let salvage::Table { text, slips } = salvage::table(lines);
+        let is_vital = |key: &str| key.starts_with('[') || VITAL_FIELDS.contains(&key);
+        if let Some(slip) = slips.iter().find(|slip| slip.is_lost && is_vital(&slip.key)) {
+            let line = first_line + slip.index;
+            self.faults.push(format!("line {line}: this rule is ignored: {}", slip.cause));
+            return;
+        }
+        for slip in slips {
+            let line = first_line + slip.index;
+            self.faults.push(if slip.is_lost {
+                ignored_line(line, &slip.cause)
+            } else {
+                format!("line {line}: the rule holds, but {}", slip.cause)
+            });
+        }
+        if let Ok(document) = Document::parse(text.as_str()) {
+            self.add(document.as_table(), &text, first_line, origin);
+        }
+    }
+}
+
+fn ignored_line(line: usize, cause: &dyn Display) -> String {
+    format!("line {line}: the rule holds, but this line is ignored: {cause}")
 }
 
 /// Whether a key at the top of a file is `rule`, or a slip for it.
 pub fn is_meant(key: &str) -> bool {
-    key.eq_ignore_ascii_case(KEY) || key.eq_ignore_ascii_case("rules")
+    strsim::damerau_levenshtein(&key.to_ascii_lowercase(), KEY) <= 1
 }
 
 /// A line that is added at the end of a file falls into its last rule. `enabled` may mean the rule.
@@ -128,20 +167,42 @@ fn tables_of(item: &Item) -> Vec<(usize, &dyn TableLike)> {
     tables
 }
 
-fn read_rule(table: &dyn TableLike, line: usize, origin: RuleOrigin) -> Result<Rule> {
+/// `slips` gets the lines that are passed over, each with its offset.
+fn read_rule(
+    table: &dyn TableLike,
+    line: usize,
+    origin: RuleOrigin,
+    slips: &mut Vec<(usize, Error)>,
+) -> Result<Rule> {
     let mut texts = [None; FIELDS.len()];
-    for (key, item) in table.iter().filter(|(key, _)| !is_stray_setting(key)) {
-        let Some(index) = FIELDS.iter().position(|field| *field == key) else {
-            return Err(Error::unknown("key", key, FIELDS));
-        };
-        let Some(text) = item.as_str() else { fail!("{key} must be one text in quotes") };
-        texts[index] = Some(text.trim());
+    let mut unless = None;
+    let is_own = |key: &str| !is_stray_setting(key) && !RETIRED_KEYS.contains(&key);
+    for (key, item) in table.iter().filter(|(key, _)| is_own(key)) {
+        let offset = item.span().map_or(0, |span| span.start);
+        let field = FIELDS.iter().position(|field| field.eq_ignore_ascii_case(key));
+        match (field, item.as_str()) {
+            (None, _) => slips.push((offset, Error::unknown("key", key, FIELDS))),
+            (Some(index), None) => {
+                let error = Error::Plain(format!("{key} must be one text in quotes"));
+                if VITAL_FIELDS.contains(&FIELDS[index]) {
+                    return Err(error);
+                }
+                slips.push((offset, error));
+            }
+            (Some(index), Some(text)) if FIELDS[index] == "unless" => {
+                match variant("unless", text.trim()) {
+                    Ok(exception) => unless = Some(exception),
+                    Err(error) => slips.push((offset, error)),
+                }
+            }
+            (Some(index), Some(text)) => texts[index] = Some(text.trim()),
+        }
     }
-    let [command, path, action, unless, say] = texts;
+    let [command, path, action, _, say] = texts;
     Ok(Rule {
         subject: subject(command, path)?,
         action: action.map(|name| variant("action", name)).transpose()?.unwrap_or_default(),
-        unless: unless.map(|name| variant("unless", name)).transpose()?,
+        unless,
         say: say.filter(|say| !say.is_empty()).map(String::from),
         origin,
         line,

@@ -64,12 +64,23 @@ impl Place {
         if let Some(inside) = self.in_project(&path) {
             return Location::Project(inside.into());
         }
-        let is_temporary =
-            TEMPORARY_FOLDERS.iter().any(|top| filename::below(top, &path).is_some())
-                || path.contains("/AppData/Local/Temp/");
         // Such as `~/.claude/plans`. Hosts keep their worktrees in hidden folders too.
         let is_hidden = path.contains("/.") && !path.contains("worktree");
-        if is_temporary || is_hidden { Location::Scratch } else { Location::Elsewhere(path) }
+        if Self::is_temporary(&path) || is_hidden {
+            Location::Scratch
+        } else {
+            Location::Elsewhere(path)
+        }
+    }
+
+    pub fn is_temporary(path: &str) -> bool {
+        TEMPORARY_FOLDERS.iter().any(|top| filename::below(top, path).is_some())
+            || path.contains("/AppData/Local/Temp/")
+    }
+
+    /// A whole path, with the project in it spelled as it really is.
+    pub fn unlinked(&self, path: String) -> String {
+        self.in_project(&path).map(|inside| filename::join(&self.project, inside)).unwrap_or(path)
     }
 
     pub fn absolute(&self, folder: &str, path: &str) -> String {

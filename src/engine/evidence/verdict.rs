@@ -34,6 +34,7 @@ pub struct Run<'a> {
 }
 
 /// A check, with what the ledger needs to know of it.
+#[derive(Default)]
 pub struct Judged {
     /// Its index among the line's actions.
     pub at: usize,

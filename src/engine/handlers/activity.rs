@@ -81,6 +81,12 @@ impl Turn {
         self.go_on();
     }
 
+    /// The turn is running, although the state has not seen it begin or go on.
+    pub(in crate::engine) fn reopen(&mut self, now: DateTime<Utc>) {
+        self.started.get_or_insert(now);
+        self.ended = false;
+    }
+
     fn go_on(&mut self) {
         self.was_journaled |= std::mem::take(&mut self.ended);
     }

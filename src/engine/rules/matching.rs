@@ -1,5 +1,11 @@
 //! Which rules a call runs into.
 
+use std::path::PathBuf;
+
+use super::paths::{Target, is_anchored};
+use crate::config::rule_book::{Root, RuleBook};
+use crate::config::settings::rules::RuleFile;
+use crate::config::touched::Touched;
 use crate::engine::evidence::Place;
 use crate::model::action::{Action, Change, How};
 use crate::model::filename;
@@ -8,10 +14,18 @@ use crate::model::tool::Tool;
 use crate::shell;
 use crate::util::text::path_label;
 
-const MAX_MATCHES_OF_A_RULE: usize = 10;
+#[derive(Default)]
+pub struct Matches {
+    /// Each rule once.
+    pub list: Vec<Match>,
+    /// Some rule that can stop a call holds where this one goes, whether or not it matches.
+    pub is_guarded: bool,
+}
 
-pub struct Match<'a> {
-    pub rule: &'a Rule,
+pub struct Match {
+    pub rule: Rule,
+    /// The file that states it.
+    pub file: PathBuf,
     /// The command or the file that it matched, as it may be stored.
     pub what: String,
     /// What the line itself does to the rule's `unless`.
@@ -28,89 +42,157 @@ pub enum LineBefore {
 }
 
 /// `place` is that of the call. `home` is what `~` stands for.
-pub fn find<'a>(
-    rules: &'a [Rule],
-    project_checks: &[String],
-    tool: &Tool,
-    place: &Place,
-    home: &str,
-) -> Vec<Match<'a>> {
-    let mut matches = Vec::new();
-    for rule in rules {
-        let own_checks = if rule.origin == RuleOrigin::Project { project_checks } else { &[] };
-        let found = tool.actions.iter().enumerate().filter_map(|(at, action)| {
-            let what = matched_in(rule, action, place, home)?;
-            Some(Match { rule, what, line: line_before(&tool.actions, at, own_checks, place) })
-        });
-        // Of `test && commit; commit`, the second is the one that counts.
-        matches.extend(found.take(MAX_MATCHES_OF_A_RULE).min_by_key(|one| one.line));
+pub fn find(book: &RuleBook, tool: &Tool, place: &Place, home: &str) -> Matches {
+    if book.is_empty() {
+        return Matches::default();
     }
-    matches
+    let mut search = Search { book, place, home, found: Matches::default(), last_folder: None };
+    if tool.is_too_large {
+        search.found.is_guarded = search.is_guarded(&search.roots_at("", ""));
+    }
+    for actions in [&tool.actions, &tool.possible_actions] {
+        for at in 0..actions.len() {
+            search.add_action(&Step { actions, at });
+        }
+    }
+    search.found
 }
 
-fn matched_in(rule: &Rule, action: &Action, place: &Place, home: &str) -> Option<String> {
-    match &rule.subject {
-        Subject::Command(words) if shell::begins_with(action, words) => {
-            Some(shell::label(&action.text))
+/// One action, among the others of its line.
+struct Step<'a> {
+    actions: &'a [Action],
+    at: usize,
+}
+
+struct Search<'a> {
+    book: &'a RuleBook,
+    place: &'a Place,
+    home: &'a str,
+    found: Matches,
+    /// The latest action's folder and its roots. The next most often has the same.
+    last_folder: Option<(&'a str, Vec<Root>)>,
+}
+
+impl<'a> Search<'a> {
+    fn add_action(&mut self, step: &Step<'a>) {
+        let action = &step.actions[step.at];
+        let roots = match self.last_folder.take() {
+            Some((folder, roots)) if folder == action.folder => roots,
+            _ => self.roots_at(&action.folder, ""),
+        };
+        self.add_commands(step, &roots);
+        if let Some(named) = &action.named_folder {
+            self.add_commands(step, &self.roots_at(&action.folder, named));
         }
-        Subject::Command(_) => None,
-        Subject::Path(pattern) => {
-            action.changes.iter().chain(&action.vague_changes).find_map(|change| {
-                let path =
-                    filename::from_home(home, &place.absolute(&action.folder, change.file.path()?));
-                let inside = place.in_project(&path).map(in_its_checkout);
-                if is_changed(pattern, change, &path, inside, home) {
-                    Some(path_label(inside.unwrap_or(&path)))
-                } else {
-                    None
+        for change in action.possible_changes() {
+            let Some(path) = change.file.path() else { continue };
+            let path = self.whole(&action.folder, path);
+            for target in Target::all_of(&path, change.how, self.book.touched()) {
+                self.add_paths(step, &target, &roots);
+            }
+        }
+        self.last_folder = Some((&action.folder, roots));
+    }
+
+    fn whole(&self, folder: &str, path: &str) -> String {
+        filename::from_home(self.home, &self.place.unlinked(self.place.absolute(folder, path)))
+    }
+
+    fn roots_at(&self, folder: &str, path: &str) -> Vec<Root> {
+        let folder = self.whole(folder, path);
+        let mut roots = self.book.roots_of(&folder);
+        if self.book.touched().is_some() && self.place.in_project(&folder) != Some("") {
+            let real = Touched::behind_links(&folder);
+            roots.extend(if real == folder { Vec::new() } else { self.book.roots_of(&real) });
+        }
+        roots
+    }
+
+    fn is_guarded(&self, roots: &[Root]) -> bool {
+        let mut files = roots.iter().flat_map(|root| &root.files).chain([&self.book.users]);
+        files.any(|file| file.list.iter().any(Rule::can_stop_a_call))
+    }
+
+    fn add_commands(&mut self, step: &Step, roots: &[Root]) {
+        let action = &step.actions[step.at];
+        self.found.is_guarded = self.found.is_guarded || self.is_guarded(roots);
+        for file in [&self.book.users].into_iter().chain(roots.iter().flat_map(|root| &root.files))
+        {
+            for rule in &file.list {
+                if let Subject::Command(words) = &rule.subject
+                    && shell::begins_with(action, words)
+                {
+                    self.add(step, file, rule, || shell::label(&action.text));
                 }
-            })
+            }
         }
     }
-}
 
-/// Hosts put worktrees inside the project, as in `.claude/worktrees/NAME`.
-fn in_its_checkout(path: &str) -> &str {
-    match path.split_once("worktrees/") {
-        Some((_, rest)) if path.starts_with('.') => {
-            rest.split_once('/').map_or(path, |(_, rest)| rest)
+    /// The rules around the call's folder count too, as one may name a path outside its project.
+    fn add_paths(&mut self, step: &Step, target: &Target, calls_roots: &[Root]) {
+        let own_roots = self.book.roots_of(target.folder());
+        self.found.is_guarded = self.found.is_guarded || self.is_guarded(&own_roots);
+        let roots = || own_roots.iter().chain(calls_roots);
+        let users = &self.book.users;
+        for root in roots() {
+            for file in root.files.iter().chain([users]) {
+                self.add_paths_of(step, file, |pattern| target.meets(pattern, &root.folder));
+            }
         }
-        _ => path,
+        let home = self.home;
+        for file in roots().flat_map(|root| &root.files).chain([users]) {
+            let whole = |pattern: &str| target.meets_whole(pattern, home).then_some(&*target.path);
+            self.add_paths_of(step, file, whole);
+        }
+        // The user's rule on a name also holds outside every checkout, but not for scratch files.
+        let in_home = filename::below(home, &target.path);
+        if own_roots.is_empty() && (in_home.is_some() || !Place::is_temporary(&target.path)) {
+            let top = if in_home.is_some() {
+                home
+            } else {
+                target.path.split_inclusive('/').next().unwrap_or("")
+            };
+            let by_name =
+                |pattern: &str| target.meets(pattern, top).filter(|_| !is_anchored(pattern));
+            self.add_paths_of(step, users, |pattern| by_name(pattern).map(|_| &*target.path));
+        }
     }
-}
 
-/// As in `.gitignore`: a pattern with no `/` matches at any depth, and a folder's takes in
-/// its files.
-fn is_changed(
-    pattern: &str,
-    change: &Change,
-    path: &str,
-    inside: Option<&str>,
-    home: &str,
-) -> bool {
-    let has_folder = pattern.trim_end_matches(['/', '\\']).contains(['/', '\\']);
-    let pattern = filename::from_home(home, &filename::join("", pattern));
-    let takes_folder = matches!(change.how, How::Removed | How::MovedAway | How::Restored);
-    if filename::is_absolute(&pattern) && fits(&pattern, path, takes_folder) {
-        return true;
+    /// `meets` gives the path to show, if a pattern takes it in.
+    fn add_paths_of<'p>(
+        &mut self,
+        step: &Step,
+        file: &RuleFile,
+        meets: impl Fn(&str) -> Option<&'p str>,
+    ) {
+        for rule in &file.list {
+            if let Subject::Path(pattern) = &rule.subject
+                && let Some(path) = meets(pattern)
+            {
+                self.add(step, file, rule, || path_label(path));
+            }
+        }
     }
-    let pattern =
-        if has_folder { pattern.trim_start_matches('/').into() } else { format!("**/{pattern}") };
-    inside.is_some_and(|inside| fits(&pattern, inside, takes_folder))
-}
 
-fn fits(pattern: &str, path: &str, takes_folder: bool) -> bool {
-    // `rm -r db` changes `db/migrations/**`, and `cp a db/migrations` writes into it.
-    let folder = path.trim_end_matches("/*");
-    let holds_it = takes_folder && !folder.is_empty() && filename::below(folder, pattern).is_some();
-    // In `app/[id]/**` the brackets are most often part of the name.
-    let as_typed = pattern.replace('[', "\\[");
-    holds_it
-        || pattern.strip_suffix("/**") == Some(path)
-        || [pattern, &as_typed].iter().any(|pattern| {
-            fast_glob::glob_match(pattern, path)
-                || fast_glob::glob_match(format!("{pattern}/**"), path)
-        })
+    fn add(&mut self, step: &Step, file: &RuleFile, rule: &Rule, what: impl Fn() -> String) {
+        let mut line = LineBefore::Nothing;
+        if rule.unless.is_some() {
+            let mut own_checks = file.checks.clone();
+            if rule.origin == RuleOrigin::Project {
+                own_checks.extend_from_slice(self.book.project_checks());
+            }
+            line = line_before(step.actions, step.at, &own_checks, self.place);
+        }
+        match self.found.list.iter_mut().find(|known| known.rule.says_the_same_as(rule)) {
+            // Of `test && commit; commit`, the second is the one that counts.
+            Some(known) if line < known.line => (known.what, known.line) = (what(), line),
+            Some(_) => {}
+            None => {
+                let (rule, file) = (rule.clone(), file.path.clone());
+                self.found.list.push(Match { rule, file, what: what(), line });
+            }
+        }
+    }
 }
 
 fn line_before(actions: &[Action], at: usize, own_checks: &[String], place: &Place) -> LineBefore {

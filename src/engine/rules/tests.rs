@@ -27,6 +27,16 @@ fn a_command_is_matched_by_its_first_words_wherever_it_stands() {
         "echo $(npm install)",
         "for d in a b; do (cd $d; npm install); done",
         "Set-Location web; npm.cmd install",
+        "bash -euc 'npm install'",
+        "bash -euo pipefail -c 'npm install'",
+        "sh -c -- 'npm install'",
+        "su app -c 'npm install'",
+        r#"sh -c "sh -c 'sh -c \"npm install\"'""#,
+        "bash <<E\nset -e\nnpm install\nE",
+        "setup() { npm install; }; setup",
+        "function setup { npm install; }",
+        "case $a in b) npm install;; esac",
+        "flock /tmp/lock corepack npm install",
     ] {
         assert!(is_stopped(denying("command", "npm install"), command), "{command}");
     }
@@ -38,6 +48,7 @@ fn a_command_is_matched_by_its_first_words_wherever_it_stands() {
         "git commit -m 'a; npm install'",
         "cat > a.md <<E\nnpm install\nE",
         "ls # npm install",
+        "bash lint.sh <<E\nnpm install\nE",
     ] {
         assert!(!is_stopped(denying("command", "npm install"), command), "{command}");
     }
@@ -67,6 +78,43 @@ fn a_pattern_allows_for_wildcards_flags_and_launchers() {
         ("npm\u{a0}install", "npm test", false),
         ("sudo", "sudo ls", true),
         ("rm", "Remove-Item a", true),
+        ("pip install", "pip3 install a", true),
+        ("pip install", "/usr/bin/pip3.12 install a", true),
+        ("pip3 install", "python3.12 -m pip install a", true),
+        ("pip install", "pipx install a", false),
+        ("pip install", "uv pip install a", false),
+        ("python2", "python3 a.py", false),
+        ("git push --force", "git push origin main --force", true),
+        ("git push --force", "git push -uf origin main", true),
+        ("git push --force", "git push origin main --force-with-lease", false),
+        ("git push --force", "git fetch --force", false),
+        ("git push --force", "git push; rm --force a", false),
+        ("git push --force origin main", "git push origin main --force", true),
+        ("git push --force origin main", "git push --force origin main", true),
+        ("git push --force origin main", "git push --force origin dev", false),
+        ("git commit -n", "git commit -anm a", true),
+        ("git commit -n", "git commit -mnew", false),
+        ("git commit --no-verify", "git commit -m 'no --no-verify here'", false),
+        ("git reset --hard", "git reset HEAD~1 --hard", true),
+        ("git clean -fd", "git clean -xdf", true),
+        ("rm -rf", "rm -fr a", true),
+        ("rm -rf", "rm -v -r a -f", true),
+        ("rm -r -f", "rm -Rfv a", true),
+        ("rm -rf", "rm --recursive --force a", true),
+        ("rm -rf", "Remove-Item a -Recurse -Force", true),
+        ("rm -rf", "rm -r a", false),
+        ("rm -rf", "rm -- -rf", false),
+        ("rm -rf /", "rm -f -r /", true),
+        ("rm -rf /", "rm -rf /tmp/a", false),
+        ("find -delete", "find . -name a -delete", true),
+        ("find -delete", "find . -type d -ls -depth", false),
+        ("deploy --env prod", "deploy web --env=prod", true),
+        ("deploy --env=prod", "deploy web --env prod", true),
+        ("deploy --env prod", "deploy web --env dev", false),
+        ("kubectl -n prod delete", "kubectl delete pod a -n prod", true),
+        ("sudo -i", "sudo sed -i s/a/b/ a", false),
+        ("sudo", "sudo bash -c ls", true),
+        ("npx prisma migrate --force", "npx prisma migrate reset --force", true),
     ] {
         assert_eq!(is_stopped(denying("command", pattern), command), is_match, "{command}");
     }
@@ -90,12 +138,48 @@ fn a_path_is_matched_however_the_call_changes_it() {
         "echo > .claude/worktrees/w/db/migrations/1.sql",
         "git mv db/migrations/1.sql 1.sql",
         "cp 1.sql db/migrations",
+        "rm -rf *",
+        "rm -rf ./*",
+        "rm -rf d?",
+        "rm -rf ../project",
+        "rm -rf {src,db}",
+        "rm db/*/1.sql",
+        "truncate -s 0 db/migrations/a",
+        "make 2> db/migrations/a",
+        "make >& db/migrations/a",
+        "make 3>> db/migrations/a",
+        "bash -c make > db/migrations/a",
+        "echo >a >b >c >d >db/migrations/a",
+        "dd if=/dev/zero of=db/migrations/a",
+        "curl -sSLo db/migrations/a localhost",
+        "ln -sf a db/migrations/a",
+        "install -m 644 a db/migrations/a",
+        "rsync -a new/ db/migrations/",
+        "cp -t db/migrations a b",
+        "cp -r new/migrations db",
+        "git clean -fd db",
+        "patch -p0 <<E\n--- db/migrations/a\t2026\nE",
+        "find db/migrations -name '*.sql' | xargs rm",
+        "D=migrations; truncate -s 0 db/${D}/a",
+        "rm \"$(git rev-parse --show-toplevel)/db/migrations/a\"",
+        "for d in docs db/migrations; do echo > $d/a.md; done",
+        "for f in a.md db/migrations/a.md; do rm $f; done",
+        "ln -s db/migrations m && echo > m/a",
     ] {
         assert!(is_stopped(guarded(), command), "{command}");
     }
-    for command in
-        ["cat db/migrations/1.sql > a", "cp db/migrations/1.sql a", "echo > x/db/migrations/1"]
-    {
+    for command in [
+        "cat db/migrations/1.sql > a",
+        "cp db/migrations/1.sql a",
+        "cp -t /tmp db/migrations/1.sql",
+        "echo > x/db/migrations/1",
+        "rm -rf build/* *.log db/seeds",
+        "rm -rf $OUT/*",
+        "find . -name '*.pyc' -delete",
+        "truncate -r db/migrations/a b",
+        "make 2>&1 < db/migrations/a",
+        "ln -s db/migrations m",
+    ] {
         assert!(!is_stopped(guarded(), command), "{command}");
     }
     let patch = "*** Update File: a.py\n*** Update File: migrations/1.sql\n*** Move to: 1.sql";
@@ -112,6 +196,10 @@ fn a_path_is_matched_however_the_call_changes_it() {
         ("app/[id]/**", "app/[id]/page.tsx", true),
         ("/etc/**", "/etc/hosts", true),
         ("*.lock", "/tmp/a.lock", false),
+        (".env", "~/notes/.env", true),
+        (".env", "/srv/app/.env", true),
+        (".env", ".env{,.local}", true),
+        ("package.json", "build/*.json", false),
     ] {
         assert_eq!(
             is_stopped(denying("path", pattern), &format!("echo > {path}")),
@@ -173,16 +261,23 @@ fn a_reminder_comes_once_a_turn_and_every_hit_is_journaled() {
 }
 
 #[test]
-fn where_the_host_cannot_ask_the_call_may_go_through_after_the_next_prompt() {
-    let asking = |scene: Scene| {
-        scene.with_rule(User, "command = 'git push'\naction = 'ask'").starts("git push")
-    };
-    assert!(format!("{:?}", asking(Scene::new()).verdicts()).contains("Ask the user"));
-    assert!(is_stopped(asking(Scene::new()), "git push"));
-    assert!(!is_stopped(asking(Scene::new()).prompted(), "git push"));
-    assert!(is_stopped(asking(Scene::new()).prompted().prompted(), "git push"));
-    assert!(is_stopped(asking(Scene::new()).delegates(Scene::prompted), "git push"));
-    assert!(is_stopped(asking(Scene::new().on_a_host_that_can_ask()).prompted(), "git push"));
+fn a_held_call_goes_through_only_after_allow_and_only_once() {
+    let held =
+        || Scene::new().with_rule(User, "command = 'git push'\naction = 'ask'").starts("git push");
+    assert!(matches!(held().notices()[..], [notice] if notice.contains("/inner-os allow")));
+    assert!(is_stopped(held(), "git push"));
+    assert!(is_stopped(held().prompted(), "git push"));
+    assert!(!is_stopped(held().allows().prompted(), "git push"));
+    assert!(!is_stopped(held().prompted().allows().prompted(), "git push"));
+    assert!(is_stopped(held().allows().prompted(), "git push --force"));
+    assert!(is_stopped(held().allows().prompted().in_folder("/project/web"), "git push"));
+    assert!(is_stopped(held().allows().prompted().starts("git push"), "git push"));
+    assert!(is_stopped(held().allows().prompted().prompted(), "git push"));
+    let denied = denying("command", "git push").starts("git push");
+    assert!(is_stopped(denied.allows().prompted(), "git push"));
+    let asked =
+        Scene::new().on_a_host_that_can_ask().with_rule(User, "command = 'ls'\naction = 'ask'");
+    assert!(asked.starts("ls").notices().is_empty());
 }
 
 #[test]
@@ -217,6 +312,36 @@ fn rules_hold_for_subagents_and_while_the_voice_is_off() {
 fn with_no_gate_a_verdict_becomes_a_note_and_the_user_is_told_once() {
     let scene = denying("command", "npm").runs("npm i", "").prompted().runs("npm i", "");
     assert!(scene.notes()[0].starts_with("That call should not have run. The user has a rule"));
-    assert!(matches!(scene.notices()[..], [notice] if notice.contains("inner-os install")));
+    assert!(matches!(scene.notices()[..], [notice] if notice.contains("doctor --fix")));
     assert!(denying("command", "npm").starts("ls").runs("npm i", "").notices().is_empty());
+}
+
+#[test]
+fn a_long_call_is_seen_to_its_end_and_past_the_limits_is_refused() {
+    let line = |count| "true; ".repeat(count);
+    assert!(is_stopped(denying("command", "npm"), &(line(4000) + "npm i")));
+    assert!(!is_stopped(denying("command", "npm"), &line(4000)));
+    assert!(is_stopped(denying("command", "rm -f"), &format!("rm {} -f", "a ".repeat(1000))));
+    let document = format!("cat > a <<E\n{}E\n", "a line of text\n".repeat(30_000));
+    assert!(is_stopped(denying("command", "npm"), &format!("{document}npm i")));
+    assert!(!is_stopped(denying("command", "npm"), &document));
+    for too_large in [line(5001), document.repeat(10), "a ".repeat(50_001), "$(".repeat(17)] {
+        let refused = denying("path", ".env").starts(&too_large);
+        assert!(
+            matches!(refused.verdicts()[..], [Verdict::Deny(why)] if why.contains("too large"))
+        );
+        assert!(!is_stopped(Scene::new().with_rule(User, "command = 'npm'"), &too_large));
+    }
+    let patched = |files: usize, last: &str| {
+        let patch = "*** Add File: a\n+a\n".repeat(files) + "*** Add File: " + last;
+        denying("path", ".env").sees(Event::ToolStarting(Tool::patch("p", &patch))).verdicts().len()
+    };
+    assert_eq!([patched(4000, ".env"), patched(4000, "b"), patched(6000, "b")], [1, 0, 1]);
+}
+
+#[test]
+fn while_the_voice_is_off_the_user_is_told_once_that_nothing_is_known_to_be_unchecked() {
+    let off = Scene::new().with_rule(User, TEST_FIRST).with("enabled", "false");
+    let scene = off.edits("a.py").starts("git commit").starts("git commit -a");
+    assert!(matches!(scene.notices()[..], [notice] if notice.contains("`inner-os on`")));
 }

@@ -7,7 +7,7 @@ use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
 use crate::hosts::common::payloads::{Notification, Prompt, Stop, ToolCall};
-use crate::hosts::common::replies::{as_markdown, without_nulls};
+use crate::hosts::common::replies::{as_markdown, with_new_arguments, without_nulls};
 use crate::hosts::{Call, Decoded, Fork, Payloads, TypedCommand};
 use crate::model::event::{Event, StreamPart};
 use crate::model::hook::Hook;
@@ -120,8 +120,9 @@ impl Payloads for ClaudeCode {
         {
             decoded.route.delivery = Delivery::History;
         }
+        decoded.route.takes_arguments = event == "PreToolUse";
         decoded.route.halts = match event {
-            "PostToolUse" | "PostToolBatch" => Halts::Now,
+            "PreToolUse" | "PostToolUse" | "PostToolBatch" => Halts::Now,
             "PostToolUseFailure" => Halts::Soon,
             _ => Halts::No,
         };
@@ -144,12 +145,15 @@ impl Payloads for ClaudeCode {
             None if reply.send_back.is_some() && payload.get("prompt_id").is_none() => {
                 json!({"decision": "block", "reason": reply.send_back}).to_string()
             }
-            None => without_nulls(json!({
-                "hookSpecificOutput": specific_output(event, reply),
-                "systemMessage": reply.notice,
-                "continue": reply.halt().map(|_| false),
-                "stopReason": reply.halt(),
-            })),
+            None => {
+                let output = json!({
+                    "hookSpecificOutput": specific_output(event, reply),
+                    "systemMessage": reply.notice,
+                    "continue": reply.halt.as_ref().map(|_| false),
+                    "stopReason": reply.halt,
+                });
+                with_new_arguments(output, "/hookSpecificOutput/updatedInput", reply)
+            }
         }
     }
 }
@@ -266,7 +270,8 @@ fn add_message_part(call: &Call, decoded: &mut Decoded) {
 
 fn specific_output(event: &str, reply: &Reply) -> Option<Value> {
     let context = reply.context().or_else(|| reply.send_back.clone());
-    if context.is_none() && reply.display.is_none() && reply.permission().is_none() {
+    let is_about_a_call = reply.permission().is_some() || reply.new_arguments.is_some();
+    if context.is_none() && reply.display.is_none() && !is_about_a_call {
         return None;
     }
     Some(json!({
@@ -274,6 +279,6 @@ fn specific_output(event: &str, reply: &Reply) -> Option<Value> {
         "additionalContext": context,
         "displayContent": reply.display,
         "permissionDecision": reply.permission(),
-        "permissionDecisionReason": reply.refusal(),
+        "permissionDecisionReason": reply.denial().or(reply.question()),
     }))
 }

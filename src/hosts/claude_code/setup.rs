@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{ClaudeCode, policy};
 use crate::config::machine::Machine;
-use crate::edit::json::Dialect;
+use crate::edit::json::{self, Dialect};
 use crate::edit::legacy::Leftover;
 use crate::edit::plan::{Plan, Step};
 use crate::hosts::Setup;
@@ -76,13 +76,7 @@ impl Setup for ClaudeCode {
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Problem> {
         let mut diagnosis = Diagnosis::new(target.machine);
-        let user_settings = target.user_folder().join("settings.json");
-        let mut paths = vec![user_settings.clone()];
-        paths.extend(under(
-            &target.machine.project(),
-            &[".claude/settings.json", ".claude/settings.local.json"],
-        ));
-        for path in paths {
+        for path in settings_files(target.machine) {
             let settings = diagnosis.read_json(&path, Dialect::StrictWithBom);
             if settings["disableAllHooks"] == true {
                 diagnosis.switched_off(&path, "disableAllHooks");
@@ -90,14 +84,25 @@ impl Setup for ClaudeCode {
             if settings["enabledPlugins"][own_plugin(target)] == false {
                 diagnosis.switched_off(&path, own_plugin(target));
             }
-            if settings["enabledPlugins"][MARKETPLACE_PLUGIN] == true {
-                let cure = format!("run `claude plugin uninstall {MARKETPLACE_PLUGIN}`");
-                diagnosis.problems.push(Problem::twice("the marketplace plugin", &cure));
-            }
         }
-        diagnosis.check_stray_hooks(&user_settings);
+        if self.has_marketplace_plugin(target.machine) {
+            let cure = format!("run `claude plugin uninstall {MARKETPLACE_PLUGIN}`");
+            diagnosis.problems.push(Problem::twice("the marketplace plugin", &cure));
+        }
+        diagnosis.check_stray_hooks(&target.user_folder().join("settings.json"));
         diagnosis.problems.extend(policy::problems(target));
         diagnosis.problems
+    }
+
+    fn marketplace_hooks(&self) -> Option<&'static str> {
+        Some("hooks/hooks.json")
+    }
+
+    fn has_marketplace_plugin(&self, machine: &Machine) -> bool {
+        let files = settings_files(machine);
+        let mut settings =
+            files.iter().rev().flat_map(|path| json::read(path, Dialect::StrictWithBom));
+        settings.find_map(|file| file["enabledPlugins"][MARKETPLACE_PLUGIN].as_bool()) == Some(true)
     }
 
     fn leftovers(&self, target: &InstallTarget) -> Vec<Leftover> {
@@ -125,6 +130,16 @@ impl Setup for ClaudeCode {
         ];
         Some(options.into_iter().flatten().map(String::from).collect())
     }
+}
+
+/// From the weakest to the strongest.
+fn settings_files(machine: &Machine) -> Vec<PathBuf> {
+    let mut paths = vec![ClaudeCode.folder(machine).join("settings.json")];
+    paths.extend(under(
+        &machine.project(),
+        &[".claude/settings.json", ".claude/settings.local.json"],
+    ));
+    paths
 }
 
 /// The name by which Claude Code knows the plugin that we install at this scope.

@@ -54,14 +54,7 @@ impl Payloads for Codex {
         match call.hook {
             Hook::SessionStart => add_start(call, &mut decoded),
             Hook::Prompt => decoded.add_prompt(call.read::<Prompt>().prompt),
-            Hook::PreTool => {
-                let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
-                decoded
-                    .add_tool_starting(tool_use_id.as_ref(), tool(TOOLS, tool_name, &tool_input));
-                if tool_name == "request_user_input" {
-                    decoded.add(Event::UserAsked(Request::question()));
-                }
-            }
+            Hook::PreTool => add_start_of_call(call, rollout, &mut decoded),
             Hook::Waiting => {
                 let ToolCall { tool_name, tool_input, .. } = call.read();
                 let request = Request::permission_for(&tool(TOOLS, tool_name, &tool_input));
@@ -88,13 +81,18 @@ impl Payloads for Codex {
             return json!({"continue": false, "stopReason": answer}).to_string();
         }
         let context = reply.context();
+        // Codex cannot ask, and takes new arguments only beside an `allow`.
+        let runs_anew = reply.new_arguments.is_some() && reply.question().is_none();
+        let refusal = reply.refusal().filter(|_| !runs_anew);
+        let decision = if runs_anew { Some("allow") } else { refusal.map(|_| "deny") };
         let mut specific = Value::Null;
         if context.is_some() || reply.refusal().is_some() {
             specific = json!({
                 "hookEventName": event_that_takes_context(hook),
                 "additionalContext": context,
-                "permissionDecision": reply.refusal().map(|_| "deny"),
-                "permissionDecisionReason": reply.refusal(),
+                "permissionDecision": decision,
+                "permissionDecisionReason": refusal,
+                "updatedInput": reply.new_arguments.as_ref().filter(|_| runs_anew),
             });
         }
         without_nulls(json!({
@@ -128,6 +126,21 @@ fn add_start(call: &Call, decoded: &mut Decoded) {
     decoded.add(Event::SessionStarted);
 }
 
+fn add_start_of_call(call: &Call, rollout: Option<Rollout>, decoded: &mut Decoded) {
+    let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
+    let mut tool = tool(TOOLS, tool_name, &tool_input);
+    if let (Some(mut rollout), Some(id), Some(cwd)) = (rollout, &tool_use_id, &decoded.folder)
+        && let Some(workdir) = rollout.untold_workdir(id.text(), cwd)
+    {
+        tool = tool.run_in(&workdir);
+    }
+    decoded.route.takes_arguments = tool.shell.is_some();
+    decoded.add_tool_starting(tool_use_id.as_ref(), tool);
+    if tool_name == "request_user_input" {
+        decoded.add(Event::UserAsked(Request::question()));
+    }
+}
+
 fn add_result(call: &Call, mut rollout: Option<Rollout>, decoded: &mut Decoded) {
     let ToolCall { tool_use_id, tool_name, tool_input } = call.read();
     let id = tool_use_id.as_ref().map_or("", Value::text);
@@ -138,13 +151,15 @@ fn add_result(call: &Call, mut rollout: Option<Rollout>, decoded: &mut Decoded) 
         // The next hook finds the command in the rollout, with its exit code.
         return;
     }
+    let is_cwd_told = rollout.as_ref().is_some_and(Rollout::tells_workdir);
     let output = output_text(call.field("tool_response"));
     let tool = tool(TOOLS, tool_name, &tool_input);
     let tool = if tool.shell.is_none() {
         // Other tools fire this event only when they succeed.
         tool.ended(Outcome::Ok, &output)
-    } else if let Some(code) = rollout.and_then(|mut rollout| rollout.exit_code(id)) {
-        tool.exited(code, &output)
+    } else if let Some((code, folder)) = rollout.and_then(|mut rollout| rollout.end_of(id)) {
+        // Before 0.166 the payload's `cwd` is only the project.
+        if is_cwd_told { tool } else { tool.run_in(&folder) }.exited(code, &output)
     } else {
         tool.ended(Outcome::Unknown, &output)
     };

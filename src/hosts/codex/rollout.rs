@@ -11,9 +11,12 @@ use crate::hosts::common::transcript::Transcript;
 use crate::hosts::{Call, Decoded};
 use crate::model::event::Event;
 use crate::model::tool::{Tool, ToolKind};
+use crate::util::version;
 
 /// The exit code of a command that Codex could not start.
 const NOT_STARTED: i64 = -1;
+/// From this version on, a payload's `cwd` is the folder that its command runs in.
+const TELLS_WORKDIR_SINCE: &str = "0.166.0";
 
 pub struct Rollout {
     file: Transcript,
@@ -38,6 +41,8 @@ pub struct Meta {
     pub source: Value,
     pub forked_from_id: Option<String>,
     pub cwd: PathBuf,
+    /// The version that began the thread.
+    pub cli_version: String,
 }
 
 impl Rollout {
@@ -86,14 +91,15 @@ impl Rollout {
             _ if payload["type"] == "agent_message" => decoded.add_text(payload["message"].text()),
             _ => {
                 if let Some(answer) = Answer::of(payload) {
-                    self.add_answer(payload["call_id"].text(), &answer, decoded);
+                    self.add_answer(row, &answer, decoded);
                 }
             }
         }
     }
 
-    fn add_answer(&mut self, call_id: &str, answer: &Answer, decoded: &mut Decoded) {
-        let Some(call) = self.command_behind(call_id) else { return };
+    fn add_answer(&mut self, row: &Value, answer: &Answer, decoded: &mut Decoded) {
+        let call_id = row["payload"]["call_id"].text();
+        let Some(call) = self.command_behind(call_id, row["timestamp"].as_str()) else { return };
         let id = call["call_id"].text();
         if let Answer::Running(_) = answer {
             let check = rows::called(&call).filter(|tool| tool.kind == ToolKind::Verify);
@@ -119,28 +125,45 @@ impl Rollout {
     }
 
     /// The call with this id or, if it is a poll, the call that began the command.
-    fn command_behind(&mut self, call_id: &str) -> Option<Value> {
-        let call = self.call_with_id(call_id)?;
+    fn command_behind(&mut self, call_id: &str, answered: Option<&str>) -> Option<Value> {
+        let call = self.call_with_id(call_id, answered)?;
         let Some(session) = rows::polled_session(&call) else { return Some(call) };
         let first_id = self.file.find_first(&format!("{STILL_RUNNING}{session}"), |row| {
             row["payload"]["call_id"].as_str().map(String::from)
         })?;
-        self.call_with_id(&first_id)
+        self.call_with_id(&first_id, answered)
     }
 
-    fn call_with_id(&mut self, call_id: &str) -> Option<Value> {
+    /// A later call may have the same id, so this takes the last one before the time of its answer.
+    fn call_with_id(&mut self, call_id: &str, answered: Option<&str>) -> Option<Value> {
         self.file.find_last(given(call_id)?, |row| {
             let payload = &row["payload"];
-            let is_the_call = payload["call_id"] == call_id && payload["name"].is_string();
+            let is_the_call = payload["call_id"] == call_id
+                && payload["name"].is_string()
+                && answered.is_none_or(|time| row["timestamp"].text() <= time);
             if is_the_call { Some(payload.clone()) } else { None }
         })
     }
 
-    pub fn exit_code(&mut self, call_id: &str) -> Option<i64> {
+    pub fn tells_workdir(&self) -> bool {
+        !version::is_older(&self.meta.cli_version, TELLS_WORKDIR_SINCE)
+    }
+
+    /// The folder that a command is to run in, where the payload's `cwd` is only the project.
+    pub fn untold_workdir(&mut self, call_id: &str, cwd: &Path) -> Option<String> {
+        if cwd != self.meta.cwd || self.tells_workdir() {
+            return None;
+        }
+        Some(rows::called(&self.call_with_id(call_id, None)?)?.shell?.workdir)
+    }
+
+    /// A command's exit code, and the folder that it ran in.
+    pub fn end_of(&mut self, call_id: &str) -> Option<(i64, String)> {
         self.file.find_last(given(call_id)?, |row| {
             let item = &row["payload"]["item"];
             let is_the_command = completed_type(row) == "CommandExecution" && item["id"] == call_id;
-            if is_the_command { item["exit_code"].as_i64() } else { None }
+            let code = item["exit_code"].as_i64().filter(|_| is_the_command)?;
+            Some((code, rows::folder_of(item).into()))
         })
     }
 

@@ -193,13 +193,18 @@ pub fn completed_type(row: &Value) -> &str {
 pub fn executed(item: &Value) -> Tool {
     // The command line is the last argument of a shell.
     let line = item["command"].items().last().map_or("", Value::text);
-    let tool = shell::tool("Bash", line).run_in(item["cwd"].text().trim_start_matches("file://"));
+    let tool = shell::tool("Bash", line).run_in(folder_of(item));
     let output = item["aggregated_output"].text();
     match item["exit_code"].as_i64() {
         _ if item["status"] == "declined" => tool.refused(),
         Some(code) => tool.exited(code, output),
         None => tool.ended(Outcome::Unknown, output),
     }
+}
+
+/// Where the command of a `CommandExecution` item ran.
+pub fn folder_of(item: &Value) -> &str {
+    item["cwd"].text().trim_start_matches("file://")
 }
 
 /// From a `FileChange` item.

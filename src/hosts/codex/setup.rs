@@ -45,21 +45,31 @@ impl Setup for Codex {
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Problem> {
         let path = target.user_folder().join("config.toml");
-        let text = files::read_text(&path, 1 << 22).ok().flatten().unwrap_or_default();
-        let config = match text.parse() {
-            Ok(document) => ConfigFile(document),
-            Err(error) => return vec![Problem::unreadable(&syntax_error(&path, &text, &error))],
+        let config = match ConfigFile::read(&path) {
+            Ok(config) => config,
+            Err(error) => return vec![Problem::unreadable(&error)],
         };
         let mut diagnosis = Diagnosis::new(target.machine);
         if config.flag(&["features", "hooks"]) == Some(false) {
             diagnosis.switched_off(&path, "features.hooks");
         }
-        if config.flag(&["plugins", "inner-os@inner-os", "enabled"]) == Some(true) {
+        if self.has_marketplace_plugin(target.machine) {
             let cure = "run `codex plugin remove inner-os@inner-os`";
             diagnosis.problems.push(Problem::twice("the marketplace plugin", cure));
         }
         diagnosis.problems.extend(trust::problems(target, &config));
         diagnosis.problems
+    }
+
+    fn marketplace_hooks(&self) -> Option<&'static str> {
+        Some("hooks/codex.json")
+    }
+
+    fn has_marketplace_plugin(&self, machine: &Machine) -> bool {
+        let config = ConfigFile::read(&self.folder(machine).join("config.toml"));
+        config.is_ok_and(|config| {
+            config.flag(&["plugins", "inner-os@inner-os", "enabled"]) == Some(true)
+        })
     }
 
     fn after_update(&self) -> Option<&'static str> {
@@ -84,6 +94,11 @@ impl Setup for Codex {
 pub struct ConfigFile(DocumentMut);
 
 impl ConfigFile {
+    fn read(path: &Path) -> Result<Self> {
+        let text = files::read_text(path, 1 << 22).ok().flatten().unwrap_or_default();
+        text.parse().map(Self).map_err(|error| syntax_error(path, &text, &error))
+    }
+
     pub fn flag(&self, keys: &[&str]) -> Option<bool> {
         self.item(keys)?.as_bool()
     }

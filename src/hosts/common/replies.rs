@@ -4,6 +4,16 @@ use serde_json::{Value, json};
 
 use crate::model::reply::Reply;
 
+/// Prints a reply, with new arguments for the call at this JSON pointer. Those keep their nulls.
+pub fn with_new_arguments(mut object: Value, place: &str, reply: &Reply) -> String {
+    drop_nulls(&mut object);
+    if let Some(arguments) = &reply.new_arguments {
+        let keys = place.split('/').skip(1);
+        *keys.fold(&mut object, |inner, key| &mut inner[key]) = arguments.clone();
+    }
+    object.to_string()
+}
+
 /// Prints an object, leaving out whatever is null, since several hosts reject that.
 pub fn without_nulls(mut object: Value) -> String {
     drop_nulls(&mut object);
@@ -24,7 +34,8 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// The shape that our own shims read, in OpenCode, Hermes and OpenClaw.
+/// The shape that our own shims read, in OpenCode, Hermes and OpenClaw. Beside `ask` or
+/// `arguments`, `deny` is for a shim that turns out unable to do that.
 pub fn for_shim(reply: &Reply) -> String {
     without_nulls(json!({
         "system": reply.system,
@@ -32,6 +43,8 @@ pub fn for_shim(reply: &Reply) -> String {
         "notice": reply.notice,
         "answer": reply.answer,
         "deny": reply.refusal(),
+        "ask": reply.question(),
+        "arguments": reply.new_arguments.as_ref().map(Value::to_string),
         "send_back": reply.send_back,
     }))
 }

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::json::{OrEmpty, strings_in};
-use crate::model::action::{How, Rewrite};
+use crate::model::action::{Action, Change, How, Rewrite};
 use crate::model::aside::count_prefixes;
+use crate::model::filename;
 use crate::model::tool::{LeakPlace, Tool, ToolKind};
 use crate::shell;
 use crate::util::hash::hash;
@@ -29,7 +30,12 @@ const LIKELY_TARGETS: [&str; 7] =
     ["url", "file_path", "path", "pattern", "query", "skill", "description"];
 
 /// Arguments that say where a command is to run.
-const FOLDER_KEYS: [&str; 4] = ["workdir", "dir_path", "cwd", "working_directory"];
+const FOLDER_KEYS: [&str; 6] =
+    ["workdir", "dir_path", "cwd", "working_directory", "working_dir", "directory"];
+/// Arguments that hold the command line of a tool from a server that the user added.
+const COMMAND_KEYS: [&str; 5] = ["command", "cmd", "commands", "command_line", "commandLine"];
+/// Arguments that hold what a tool types into a shell that is still open.
+const TYPED_KEYS: [&str; 3] = ["input", "data", "chars"];
 /// Arguments that hold all of a file's new text.
 const CONTENT_KEYS: [&str; 3] = ["content", "contents", "file_text"];
 /// Arguments that name the file of an editing tool from a server that the user added.
@@ -45,21 +51,33 @@ pub fn tool(table: ToolTable, name: &str, input: &Value) -> Tool {
         Shape::Read(key) => plain(name, input, ToolKind::Read, input[key].text()),
         Shape::Search(key) => plain(name, input, ToolKind::Search, input[key].text()),
         Shape::Edit(key) => edit(name, input, input[key].text()),
-        Shape::Wait => Tool { polls: true, ..plain(name, input, ToolKind::Other, "") },
+        Shape::Wait => {
+            let tool = Tool { polls: true, ..plain(name, input, ToolKind::Other, "") };
+            with_possible_command(tool, input, &TYPED_KEYS)
+        }
     }
 }
 
-/// The arguments of the call that a payload is about, wherever its host puts them.
+/// Where hosts put the arguments of the call that a payload is about.
+const PLACES: [&str; 7] = [
+    "/tool_input",
+    "/toolArgs",
+    "/args",
+    "/output/args",
+    "/input/args",
+    "/event/params",
+    "/event/args",
+];
+
+/// The payload as it would be, had the model given these arguments.
+pub fn with_arguments(payload: &Value, arguments: &Value) -> Option<Value> {
+    let place = PLACES.iter().find(|place| payload.pointer(place).is_some())?;
+    let mut payload = payload.clone();
+    *payload.pointer_mut(place)? = arguments.clone();
+    Some(payload)
+}
+
 pub fn arguments_in(payload: &Value) -> Value {
-    const PLACES: [&str; 7] = [
-        "/tool_input",
-        "/toolArgs",
-        "/args",
-        "/output/args",
-        "/input/args",
-        "/event/params",
-        "/event/args",
-    ];
     match PLACES.iter().find_map(|place| payload.pointer(place)) {
         Some(Value::String(text)) => {
             serde_json::from_str(text).unwrap_or_else(|_| json!({"input": text}))
@@ -70,8 +88,11 @@ pub fn arguments_in(payload: &Value) -> Value {
 }
 
 pub fn command(name: &str, input: &Value, line: &str) -> Tool {
-    let workdir = FOLDER_KEYS.iter().find_map(|key| input[key].as_str());
-    shell::tool(name, line).run_in(workdir.unwrap_or_default())
+    shell::tool(name, line).run_in(folder_in(input))
+}
+
+fn folder_in(input: &Value) -> &str {
+    FOLDER_KEYS.iter().find_map(|key| input[key].as_str()).unwrap_or_default()
 }
 
 fn plain(name: &str, input: &Value, kind: ToolKind, target: &str) -> Tool {
@@ -107,7 +128,7 @@ fn edit(name: &str, input: &Value, path: &str) -> Tool {
 /// Hosts name the two sides of an edit `old…` and `new…`, also in a list of edits.
 fn rewrite(input: &Value, how: How) -> Option<Rewrite> {
     if how != How::Edited {
-        return Rewrite::new(None, CONTENT_KEYS.iter().find_map(|key| input[key].as_str())?);
+        return Some(Rewrite::new(None, CONTENT_KEYS.iter().find_map(|key| input[key].as_str())?));
     }
     let (mut old, mut new) = (Vec::new(), Vec::new());
     for (key, text) in strings_in(input) {
@@ -117,14 +138,17 @@ fn rewrite(input: &Value, how: How) -> Option<Rewrite> {
             new.push(text);
         }
     }
-    if old.is_empty() { None } else { Rewrite::new(Some(&old.join("\n")), &new.join("\n")) }
+    if old.is_empty() { None } else { Some(Rewrite::new(Some(&old.join("\n")), &new.join("\n"))) }
 }
 
 fn unknown_tool(name: &str, input: &Value) -> Tool {
     if edits_a_file(name, input)
         && let Some(path) = PATH_KEYS.iter().find_map(|key| input[key].as_str())
     {
-        return edit(name, input, path);
+        let mut tool = edit(name, input, path);
+        let moved = input["source"].as_str().map(|source| Change::new(source, How::MovedAway));
+        tool.possible_actions.push(Action::writing(Vec::from_iter(moved)));
+        return tool;
     }
     let target = LIKELY_TARGETS.iter().find_map(|key| input[key].as_str());
     let mut tool = plain(name, input, ToolKind::Other, target.unwrap_or_default());
@@ -133,7 +157,31 @@ fn unknown_tool(name: &str, input: &Value) -> Tool {
     {
         tool.leak = Some(place);
     }
-    tool
+    let types = mentions(name, &["write_bash", "write_powershell", "interact_with_process"]);
+    with_possible_command(tool, input, if types { &TYPED_KEYS } else { &COMMAND_KEYS })
+}
+
+/// Shows rules the command line under one of these keys.
+fn with_possible_command(tool: Tool, input: &Value, keys: &[&str]) -> Tool {
+    let Some(key) = keys.iter().find(|key| !input[**key].is_null()) else { return tool };
+    let words = |list: &Value| {
+        let words =
+            list.items().iter().map(|word| shlex::try_quote(word.text()).unwrap_or_default());
+        words.collect::<Vec<_>>().join(" ")
+    };
+    let line = match &input[*key] {
+        Value::Array(lines) if *key == "commands" => {
+            lines.iter().map(Value::text).collect::<Vec<_>>().join("\n")
+        }
+        list @ Value::Array(_) => words(list),
+        line => format!("{} {}", line.text(), words(&input["args"])),
+    };
+    let Tool { mut actions, possible_actions, is_too_large, .. } = shell::tool(&tool.name, &line);
+    actions.extend(possible_actions);
+    for action in &mut actions {
+        action.folder = filename::join(folder_in(input), &action.folder);
+    }
+    Tool { possible_actions: actions, is_too_large, ..tool }
 }
 
 /// Tools from servers that the user added are known only by their names.

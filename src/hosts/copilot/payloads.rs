@@ -7,7 +7,7 @@ use super::tools::{called, failed, polled, returned};
 use super::{Copilot, transcripts};
 use crate::hosts::common::json::given;
 use crate::hosts::common::payloads::Notification;
-use crate::hosts::common::replies::{as_markdown, without_nulls};
+use crate::hosts::common::replies::{as_markdown, with_new_arguments};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
@@ -135,7 +135,7 @@ impl Payloads for Copilot {
             (Some(context), Some(prompt)) => (None, Some(format!("{prompt}\n\n{context}"))),
             (context, _) => (context, None),
         };
-        let answer = without_nulls(json!({
+        let output = json!({
             "additionalContext": context,
             "modifiedTransformedPrompt": prompt,
             "handled": reply.answer.as_ref().map(|_| true),
@@ -143,8 +143,9 @@ impl Payloads for Copilot {
             "decision": reply.send_back.as_ref().map(|_| "block"),
             "reason": reply.send_back,
             "permissionDecision": reply.permission(),
-            "permissionDecisionReason": reply.refusal(),
-        }));
+            "permissionDecisionReason": reply.denial().or(reply.question()),
+        });
+        let answer = with_new_arguments(output, "/modifiedArgs", reply);
         // A line before the answer is shown to the user.
         match &reply.notice {
             Some(notice) => format!("{}\n{answer}", json!({"type": "progress", "message": notice})),
@@ -174,18 +175,24 @@ fn permission(call: &Call) -> Request {
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {
     let ToolCall { timestamp, tool_name, tool_args } = call.read();
-    let id = timestamp.as_ref();
+    let time = timestamp.as_ref();
     let (tool, input) = called(tool_name, tool_args);
     match call.hook {
-        Hook::PreTool => decoded.add_tool_starting(id, tool),
+        Hook::PreTool => {
+            decoded.route.takes_arguments = input.is_object();
+            decoded.add_timed(time, Event::ToolStarting(tool));
+        }
         Hook::PostTool => {
             let ToolSuccess { tool_result } = call.read();
-            decoded.add_tool_finished(id, returned(tool, tool_result.text_result_for_llm));
+            decoded.add_timed(
+                time,
+                Event::ToolFinished(returned(tool, tool_result.text_result_for_llm)),
+            );
             decoded.add_job_news(polled(tool_name, &input, tool_result.text_result_for_llm));
         }
         _ => {
             let ToolFailure { error } = call.read();
-            decoded.add_tool_finished(id, failed(tool, error));
+            decoded.add_timed(time, Event::ToolFinished(failed(tool, error)));
         }
     }
 }

@@ -20,7 +20,7 @@ pub static HOST: Host = Host {
     oldest: &["0.60.0"],
     tested: Some("0.72.0"),
     upgrade: "run `npm install -g @google/gemini-cli`, or update it the way that you installed it",
-    abilities: Abilities { max_context_bytes: 30_000, ..Abilities::USUAL },
+    abilities: Abilities { max_context_bytes: 30_000, can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::Prompt,
     payloads: &Gemini,
     transcripts: &Gemini,

@@ -9,7 +9,7 @@ use super::tools::{called, polled, returned};
 use super::{Gemini, transcripts};
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::common::payloads::{Notification, Prompt};
-use crate::hosts::common::replies::without_nulls;
+use crate::hosts::common::replies::with_new_arguments;
 use crate::hosts::{Call, Decoded, Payloads};
 use crate::model::event::{Event, Loss};
 use crate::model::hook::Hook;
@@ -18,7 +18,7 @@ use crate::model::request::Request;
 use crate::model::route::{Delivery, Halts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
-use crate::util::text::path_label;
+use crate::util::text::{non_empty, path_label};
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -120,34 +120,41 @@ impl Payloads for Gemini {
 
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
         // A typed command is answered by denying its prompt, and a stop is denied to go on.
-        let reason = reply.answer.as_deref().or(reply.refusal()).or(reply.send_back.as_deref());
-        without_nulls(json!({
+        let reason = reply.answer.as_deref().or(reply.denial()).or(reply.send_back.as_deref());
+        // Its dialog shows the `systemMessage`.
+        let shown: Vec<_> = reply.notice.as_deref().into_iter().chain(reply.question()).collect();
+        let output = json!({
             "hookSpecificOutput": reply.context().map(|text| json!({"additionalContext": text})),
-            "systemMessage": reply.notice,
-            "decision": reason.map(|_| "deny"),
-            "reason": reason,
-            "continue": reply.halt().map(|_| false),
-            "stopReason": reply.halt(),
-        }))
+            "systemMessage": non_empty(shown.join("\n")),
+            "decision": reason.map(|_| "deny").or(reply.question().map(|_| "ask")),
+            "reason": reason.or(reply.question()),
+            "continue": reply.halt.as_ref().map(|_| false),
+            "stopReason": reply.halt,
+        });
+        with_new_arguments(output, "/hookSpecificOutput/tool_input", reply)
     }
 }
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {
     let ToolCall { timestamp, tool_name, tool_input } = call.read();
-    let id = timestamp.as_ref();
+    let time = timestamp.as_ref();
     let tool = called(tool_name, &tool_input);
+    decoded.route.halts = Halts::Now;
     if call.hook == Hook::PreTool {
-        decoded.add_tool_starting(id, tool);
+        decoded.route.takes_arguments = true;
+        decoded.add_timed(time, Event::ToolStarting(tool));
         return;
     }
-    decoded.route.halts = Halts::Now;
     let response = call.read::<ToolResult>().tool_response;
     if let Some(error) = &response.error {
         // The host drops context beside an error, so a note waits for the next event.
-        decoded.add_tool_finished(id, tool.ended(Outcome::Failed, error["message"].text()));
+        decoded.add_timed(
+            time,
+            Event::ToolFinished(tool.ended(Outcome::Failed, error["message"].text())),
+        );
     } else {
         let content = output_text(&response.llm_content);
-        decoded.add_tool_finished(id, returned(tool, &content));
+        decoded.add_timed(time, Event::ToolFinished(returned(tool, &content)));
         decoded.add_job_news(polled(tool_name, &tool_input, &content));
         decoded.route.delivery = Delivery::History;
     }

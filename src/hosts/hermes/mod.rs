@@ -18,7 +18,7 @@ pub static HOST: Host = Host {
     oldest: &["0.19.0"],
     tested: Some("0.19.0"),
     upgrade: "run `hermes update`",
-    abilities: Abilities { shows_notices: false, ..Abilities::USUAL },
+    abilities: Abilities { shows_notices: false, can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::Prompt,
     payloads: &Hermes,
     transcripts: &Hermes,

@@ -32,6 +32,8 @@ struct Common<'a> {
     session_id: Option<&'a str>,
     platform: Option<&'a str>,
     cwd: Option<&'a str>,
+    /// Where the terminal was as the call began. A `cd` lasts, also for the file tools.
+    terminal_cwd: Option<&'a str>,
     /// The shim sets it for a subagent's session.
     parent: Option<&'a str>,
 }
@@ -91,6 +93,7 @@ impl Payloads for Hermes {
         let common: Common = call.read();
         let parent = common.parent.and_then(given);
         let mut decoded = Decoded::new(parent.or(common.session_id), common.cwd);
+        decoded.working_folder = common.terminal_cwd.and_then(given).map(Into::into);
         decoded.subagent = parent.is_some() || common.platform == Some("subagent");
         match call.hook {
             Hook::SessionStart => decoded.add(Event::SessionStarted),
@@ -149,6 +152,7 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
     let tool = tool(TOOLS, tool_name, &args);
     if call.hook == Hook::PreTool {
         decoded.add_tool_starting(tool_call_id.as_ref(), tool);
+        decoded.route.takes_arguments = true;
         return;
     }
     let result: ToolResult = call.read();

@@ -23,7 +23,7 @@ pub static HOST: Host = Host {
         shows_notices: false,
         max_context_bytes: 30_000,
         voice_in_system_prompt: true,
-        can_ask: false,
+        can_ask: true,
         hides_text_between_tools: true,
     },
     primes_at: Hook::Prompt,

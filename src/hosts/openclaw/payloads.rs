@@ -116,6 +116,7 @@ impl Payloads for OpenClaw {
             Hook::PreTool => {
                 let ToolCall { tool_call_id, tool_name, params } = call.read::<With<_>>().event;
                 decoded.add_tool_starting(tool_call_id.as_ref(), tool(TOOLS, tool_name, &params));
+                decoded.route.takes_arguments = true;
             }
             Hook::PostTool | Hook::PostToolFailure => {
                 let result: ToolResult = call.read::<With<_>>().event;

@@ -145,6 +145,7 @@ impl Payloads for OpenCode {
                 let ToolCall { call_id, tool: name } = call.read::<Input<_>>().input;
                 let Arguments { args } = call.read::<Output<_>>().output;
                 decoded.add_tool_starting(call_id.as_ref(), called(name, &args));
+                decoded.route.takes_arguments = true;
             }
             Hook::PostTool | Hook::PostToolFailure => {
                 match &event.properties.part {

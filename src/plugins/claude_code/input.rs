@@ -2,12 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::{Matcher, name_of};
+use super::{event_called, name_of};
 use crate::hosts;
 use crate::model::action::{Action, Change, How};
 use crate::model::event::Event;
 use crate::model::tool::{Outcome, Tool, ToolKind};
+use crate::plugins::manifest::Plugin;
 use crate::plugins::message::{Message, Origin};
+use crate::plugins::run::Task;
 use crate::util::text::lists;
 
 /// Claude Code's names for tools that we know only by name, with those of the other hosts.
@@ -18,27 +20,41 @@ const OTHER_TOOLS: [(&str, &str); 4] = [
     ("TodoWrite", "todowrite write_todos"),
 ];
 
-/// The payloads that the script is run on. A patch gives one for each file, as Claude Code edits
-/// one file a call.
-pub fn payloads(message: &Message, origin: &Origin, matcher: &Matcher) -> Vec<Value> {
-    // Claude Code fires no hook of these for a turn or a call that the user has cut off.
-    let is_cut_off = matches!(message.event, Event::TurnEnded { interrupted: true })
-        || message.tool().is_some_and(|tool| tool.outcome == Outcome::Interrupted);
-    if is_cut_off {
-        return Vec::new();
+/// A patch gives a run for each file, as Claude Code edits one file a call.
+pub fn tasks<'a>(plugin: &Plugin, origin: &Origin, messages: &[Message<'a>]) -> Vec<Task<'a>> {
+    let mut tasks = Vec::new();
+    if let Some(name) = origin.payload["hook_event_name"].as_str()
+        && origin.host == hosts::DEFAULT.name
+    {
+        tasks.extend(
+            own_task(name, origin, messages).filter(|task| plugin.wants(task.event, task.tool)),
+        );
+    } else {
+        let wanted = messages.iter().filter(|message| plugin.wants(message.name, message.tool()));
+        for message in wanted.filter(|message| !is_cut_off(message)) {
+            let payloads = translate(message, origin);
+            let parts = payloads.len();
+            tasks.extend(payloads.into_iter().map(|payload| Task::of(message, payload, parts)));
+        }
     }
-    let name = name_of(message.name);
-    let mut payloads =
-        if origin.host == hosts::DEFAULT.name && origin.payload["hook_event_name"] == name {
-            vec![origin.payload.clone()]
-        } else {
-            translate(message, origin)
-        };
-    payloads.retain(|payload| {
-        let subject = payload["tool_name"].as_str().or(payload["source"].as_str());
-        subject.is_none_or(|subject| matcher.takes(subject))
+    tasks.retain(|task| {
+        let subject = task.input["tool_name"].as_str().or(task.input["source"].as_str());
+        subject.is_none_or(|subject| plugin.matcher.takes(subject))
     });
-    payloads
+    tasks
+}
+
+/// On Claude Code the script hears the host's own event, whatever we make of it.
+fn own_task<'a>(name: &str, origin: &Origin, messages: &[Message<'a>]) -> Option<Task<'a>> {
+    let tool = messages.iter().find_map(Message::tool);
+    let input = origin.payload.clone();
+    Some(Task { event: event_called(name)?, input, tool, was_interrupted: false, parts: 1 })
+}
+
+/// Claude Code fires no hook of these for a turn or a call that the user has cut off.
+fn is_cut_off(message: &Message) -> bool {
+    matches!(message.event, Event::TurnEnded { interrupted: true })
+        || message.tool().is_some_and(|tool| tool.outcome == Outcome::Interrupted)
 }
 
 fn translate(message: &Message, origin: &Origin) -> Vec<Value> {

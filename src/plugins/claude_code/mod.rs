@@ -1,9 +1,11 @@
 //! Runs a hook script that was written for Claude Code, unchanged, on every host.
 
+pub mod environment;
 pub mod input;
 pub mod output;
+mod rewrite;
 
-use regex_lite::Regex;
+use regress::Regex;
 use serde::Serialize;
 
 use super::event::PluginEvent;
@@ -33,13 +35,19 @@ pub fn events_named(names: &[String]) -> Result<Vec<PluginEvent>> {
     Ok(events)
 }
 
+/// Our name for one of the events of Claude Code's that such a script can hear.
+fn event_called(name: &str) -> Option<PluginEvent> {
+    EVENTS.iter().find(|(theirs, _)| *theirs == name).map(|(_, ours)| *ours)
+}
+
 /// A compaction is the only other event that such a script hears, and it hears it as a start.
 fn name_of(event: PluginEvent) -> &'static str {
     EVENTS.iter().find(|(_, ours)| *ours == event).map_or("SessionStart", |(theirs, _)| theirs)
 }
 
-/// Picks tools by name, or starts by their source, as a matcher does in Claude Code's settings.
-#[derive(Debug, Serialize)]
+/// Picks tools by name, or starts by their source, as a matcher does in Claude Code's settings:
+/// it is a list of names, or a JavaScript regular expression.
+#[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
 pub struct Matcher(String);
 
@@ -52,11 +60,16 @@ impl Matcher {
         Ok(matcher)
     }
 
+    /// Claude Code still matches a tool by its old name.
     pub fn takes(&self, name: &str) -> bool {
+        self.takes_name(name) || (name == "Agent" && self.takes_name("Task"))
+    }
+
+    fn takes_name(&self, name: &str) -> bool {
         match self.0.as_str() {
             "" | "*" => true,
             list if self.is_a_list() => list.split(['|', ',']).any(|listed| listed.trim() == name),
-            pattern => Regex::new(pattern).is_ok_and(|regex| regex.is_match(name)),
+            pattern => Regex::new(pattern).is_ok_and(|regex| regex.find(name).is_some()),
         }
     }
 

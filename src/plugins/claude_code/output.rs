@@ -3,13 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::rewrite;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::Effect;
 use crate::model::reply::Verdict;
 use crate::model::route::Halts;
 use crate::plugins::answer::{Asked, Reading, given};
 use crate::plugins::event::PluginEvent;
-use crate::util::error::{Error, Result, fail};
+use crate::util::error::{Result, fail};
 use crate::util::process::Finished;
 use crate::util::redact::redact;
 use crate::util::text::{printable, shorten};
@@ -41,23 +42,28 @@ struct Specific {
     updated_output: Option<Value>,
 }
 
+/// JSON counts at every exit code, as it does for Claude Code.
 pub fn read(finished: &Finished, asked: &Asked) -> Result<Reading> {
     let mut reading = Reading::default();
-    if finished.status.code() == Some(EXIT_CODE_OF_A_BLOCK) {
-        block(&mut reading, asked, Some(&finished.stderr));
-        return Ok(reading);
-    }
-    // Its errors may quote a prompt or a file, so they are not logged.
-    if !finished.status.success() {
-        fail!("ended with {}", finished.status);
-    }
     let stdout = finished.stdout.trim_start_matches('\u{feff}').trim();
-    if let Ok(object @ Value::Object(_)) = serde_json::from_str(stdout) {
-        let output: Output = serde_json::from_value(object)
-            .map_err(|error| Error::Plain(format!("its answer is not valid: {error}")))?;
-        output.add_to(&mut reading, asked);
-    } else if takes_plain_text(asked.event) && !stdout.is_empty() {
-        reading.effects.push(Effect::Requested(signed(asked, Some(stdout))));
+    let object = serde_json::from_str(stdout).ok().filter(Value::is_object);
+    let output = object.map(serde_json::from_value::<Output>);
+    // No error quotes what it printed, which may be a prompt or a file.
+    match (finished.status.code(), output) {
+        (Some(EXIT_CODE_OF_A_BLOCK), output) => {
+            let output = output.and_then(Result::ok).unwrap_or_default();
+            block(&mut reading, asked, given(output.reason()).or(Some(&finished.stderr)));
+        }
+        (_, Some(Ok(output))) => output.add_to(&mut reading, asked),
+        (_, Some(Err(_))) => fail!("its answer has a value of the wrong type"),
+        _ if !finished.status.success() => fail!("ended with {}", finished.status),
+        _ if takes_plain_text(asked.event) && !stdout.is_empty() => {
+            reading.effects.push(Effect::Requested(signed(asked, Some(stdout))));
+        }
+        _ if asked.event.is_gate() && stdout.contains("permissionDecision") => {
+            fail!("its answer is not one JSON object");
+        }
+        _ => {}
     }
     Ok(reading)
 }
@@ -68,10 +74,16 @@ fn takes_plain_text(event: PluginEvent) -> bool {
 }
 
 impl Output {
+    fn reason(&self) -> Option<&str> {
+        let specific = self.hook_specific_output.as_ref();
+        let for_the_call = specific.and_then(|output| output.permission_decision_reason.as_deref());
+        for_the_call.or(self.reason.as_deref())
+    }
+
     fn add_to(&self, reading: &mut Reading, asked: &Asked) {
         let specific = self.hook_specific_output.clone().unwrap_or_default();
         if let Some(message) = given(self.system_message.as_deref()) {
-            reading.effects.push(Effect::Notice(asked.signed(message, 400)));
+            reading.effects.push(Effect::Relayed(asked.signed(message, 400)));
         }
         if self.go_on == Some(false) {
             halt(reading, asked, self.stop_reason.as_deref());
@@ -84,28 +96,46 @@ impl Output {
                 reading.effects.push(Effect::Requested(signed(asked, Some(context))));
             }
         }
-        let rewrites = specific.updated_input.is_some() || specific.updated_output.is_some();
-        if rewrites {
-            reading.cannot_use("a changed input or output", asked, "inner-os rewrites neither");
+        if specific.updated_output.is_some() {
+            reading.cannot_use("a changed output", asked, "inner-os rewrites none");
         }
-        let reason = specific.permission_decision_reason.as_deref().or(self.reason.as_deref());
+        let reason = self.reason();
         let is_gate = asked.event == PluginEvent::PreTool;
+        if let Some(updated) = specific.updated_input.as_ref().filter(|_| is_gate) {
+            reading.effects.extend(run_instead(updated, asked));
+        }
         match specific.permission_decision.as_deref().or(self.decision.as_deref()) {
             Some("block") => block(reading, asked, reason),
             Some("deny") if is_gate => block(reading, asked, reason),
             Some("ask") if is_gate => {
                 reading.effects.push(Effect::Verdict(Verdict::Ask(signed(asked, reason))));
             }
-            // What it allows is the call as it would have changed it.
-            Some("allow" | "approve") if is_gate && !rewrites => {
-                reading.effects.push(Effect::Verdict(Verdict::Allow));
+            Some("defer") if is_gate => {
+                block(reading, asked, Some(&asked.words.word(Phrase::Deferred)))
             }
+            Some("allow" | "approve") if is_gate => reading.allows = true,
             None | Some("allow" | "approve") => {}
             Some(_) => {
                 reading.cannot_use("that decision", asked, "Claude Code has none like it there");
             }
         }
     }
+}
+
+/// The call runs with the new input, or is refused: it never runs as it was.
+fn run_instead(updated: &Value, asked: &Asked) -> Option<Effect> {
+    let Asked { task, origin, words, .. } = asked;
+    if *updated == task.input["tool_input"] {
+        return None;
+    }
+    if let Some(arguments) = rewrite::arguments(updated, task, origin)
+        && let Some(tool) = (origin.call_with)(&arguments)
+    {
+        return Some(Effect::NewArguments { arguments, tool: tool.into() });
+    }
+    let input = updated["command"].as_str().map_or_else(|| updated.to_string(), String::from);
+    let reason = words.say(Phrase::CannotRewrite, &[("input", &input)]);
+    Some(Effect::Verdict(Verdict::Deny(signed(asked, Some(&reason)))))
 }
 
 fn block(reading: &mut Reading, asked: &Asked, reason: Option<&str>) {
@@ -124,21 +154,31 @@ fn block(reading: &mut Reading, asked: &Asked, reason: Option<&str>) {
                 format!("{} cannot refuse a prompt, so the model was told", asked.origin.host);
             reading.cannot_use("a block", asked, &why);
             let note = asked.words.say(Phrase::PromptRefused, &[("text", &reason)]);
-            reading.effects.extend([Effect::Requested(note), Effect::Notice(reason)]);
+            reading.effects.push(Effect::Requested(note));
+            if asked.origin.shows_notices {
+                reading.effects.push(Effect::Relayed(reason));
+            }
         }
-        _ => reading.effects.push(Effect::Notice(reason)),
+        _ => reading.effects.push(Effect::Relayed(reason)),
     }
 }
 
 /// `"continue": false`
 fn halt(reading: &mut Reading, asked: &Asked, reason: Option<&str>) {
+    let can_halt = asked.origin.route.halts != Halts::No && !asked.origin.subagent;
     match asked.event {
-        PluginEvent::PreTool | PluginEvent::Prompt => block(reading, asked, reason),
-        PluginEvent::PostResponse if reason.is_none() => {}
-        PluginEvent::PostResponse => reading.effects.push(Effect::Notice(signed(asked, reason))),
-        _ if asked.origin.route.halts != Halts::No && !asked.origin.subagent => {
-            reading.effects.push(Effect::Verdict(Verdict::Halt(signed(asked, reason))));
+        PluginEvent::PreTool if can_halt => {
+            block(reading, asked, reason);
+            reading.effects.push(Effect::Halt(signed(asked, reason)));
         }
+        PluginEvent::PreTool => {
+            let stop = asked.words.word(Phrase::EndYourTurn);
+            block(reading, asked, Some(&format!("{} {stop}", reason.unwrap_or_default())));
+        }
+        PluginEvent::Prompt => block(reading, asked, reason),
+        PluginEvent::PostResponse if reason.is_none() => {}
+        PluginEvent::PostResponse => reading.effects.push(Effect::Relayed(signed(asked, reason))),
+        _ if can_halt => reading.effects.push(Effect::Halt(signed(asked, reason))),
         _ => {
             let why =
                 format!("{} cannot stop a turn there, so the model was told", asked.origin.host);

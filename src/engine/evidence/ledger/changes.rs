@@ -9,6 +9,9 @@ use crate::model::check::CheckKind;
 use crate::model::tool::Findings;
 use crate::shell;
 
+/// A longer text is generated, and is not searched for weakened checks.
+const MAX_READ_BYTES: usize = 256 * 1024;
+
 impl Ledger {
     pub(super) fn add_action(&mut self, action: &Action, place: &Place, findings: &mut Findings) {
         self.follow_stash(action);
@@ -59,7 +62,7 @@ impl Ledger {
             }
             (How::Removed, _) => self.weakened.add_removal(path, findings),
             (How::Restored, _) => self.weakened.add_restoring(path, findings),
-            (_, Some(rewrite)) => {
+            (_, Some(rewrite)) if rewrite.bytes() <= MAX_READ_BYTES => {
                 let mut tests =
                     self.failures.iter().filter(|one| one.check.kind == CheckKind::Test);
                 let failing = Failing {
@@ -70,7 +73,7 @@ impl Ledger {
                 };
                 self.weakened.add_edit(path, rewrite, &failing, findings);
             }
-            (_, None) => {}
+            _ => {}
         }
     }
 }

@@ -144,6 +144,7 @@ impl Ledger {
             });
             self.edits.vouch(reach, serial);
             self.turn.has_pass = true;
+            self.has_gap &= check.kind != CheckKind::Test;
         } else if check.failed() {
             self.add_failure(judged, serial, findings);
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 mod changes;
 mod checks;
 mod jobs;
+mod recovery;
 
 pub use checks::Failure;
 use checks::{ProjectsWord, TestRecord};
@@ -46,6 +47,9 @@ pub struct Ledger {
     /// A command or an edit that is no check and failed, until the next call succeeds.
     #[serde(skip_serializing_if = "Option::is_none")]
     failed_last: Option<String>,
+    /// Calls since the last passing test may be missing, as the state was lost or not saved.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_gap: bool,
     weakened: Weakened,
     tests: TestRecord,
     #[serde(skip_serializing_if = "ProjectsWord::is_empty")]

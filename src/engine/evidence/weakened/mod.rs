@@ -99,6 +99,17 @@ impl Weakened {
         }
     }
 
+    /// From the journal, which has each weakening as it came and as it was undone.
+    pub fn recover(&mut self, kind: WeakeningKind, subject: &str, is_undone: bool) {
+        let findings = &mut Findings::default();
+        let has_counts = matches!(kind, WeakeningKind::MoreSkips | WeakeningKind::FewerTests);
+        if is_undone {
+            self.change(kind, subject, i32::MIN, findings);
+        } else if !has_counts && self.position(kind, hash(subject)).is_none() {
+            self.change(kind, subject, 1, findings);
+        }
+    }
+
     pub fn forget_text(&mut self) {
         for weakening in &mut self.list {
             weakening.subject.clear();

@@ -16,7 +16,6 @@ use crate::engine::Effect;
 use crate::model::alarm::AlarmRule;
 use crate::model::event::Event;
 use crate::model::record::{Record, RecordKind};
-use crate::model::reply::Verdict;
 use crate::model::tool::{Outcome, Tool};
 use crate::util::bounded::push_bounded;
 use crate::util::text;
@@ -107,7 +106,8 @@ fn respond(context: &Context, state: &mut State, tool: &Tool, hits: &[Hit]) -> V
     if context.situation.can_halt && halt_after > 0 && rounds >= halt_after {
         let evidence = evidence(context, hit.rule, &in_full, rounds);
         let reason = words.say(Phrase::Halted, &[("evidence", &evidence)]);
-        effects.push(Effect::Verdict(Verdict::Halt(reason)));
+        effects.push(Record::saying(RecordKind::Notice, &reason).into());
+        effects.push(Effect::Halt(reason));
     }
     effects
 }

@@ -202,7 +202,7 @@ fn a_loop_is_one_alarm_then_one_notice() {
     let looping = |count| Scene::new().times(count, |scene| scene.fails("make", "no"));
     assert_eq!((looping(5).alarms().len(), looping(5).notices().len()), (1, 0));
     assert_eq!((looping(50).alarms().len(), looping(50).notices().len()), (1, 1));
-    assert!(looping(50).verdicts().is_empty());
+    assert!(looping(50).halts().is_empty());
 }
 
 #[test]
@@ -215,7 +215,7 @@ fn thresholds_and_halting_are_settings() {
         Scene::new()
             .with("halt_after", "5")
             .times(count, |scene| scene.fails("make", "no"))
-            .verdicts()
+            .halts()
             .len()
     };
     assert_eq!([halts(4), halts(5)], [0, 1]);

@@ -1,30 +1,31 @@
 //! One hook call: decode it, lock the session, apply it, write. Plugins run once the lock is
 //! released.
 
-use std::fmt::Display;
+mod after_unlock;
+mod files;
+pub mod unread;
+
 use std::path::Path;
 
+use after_unlock::AfterUnlock;
 use chrono::{SubsecRound, Utc};
+use files::SessionFiles;
 use serde_json::Value;
 
 use crate::config::layout::Store;
 use crate::config::machine::Machine;
+use crate::config::rule_book::RuleBook;
 use crate::config::settings::Layers;
-use crate::config::voice::phrase::Phrase;
 use crate::config::voice::{self, Voice};
-use crate::engine::{Background, Config, Effect, Input, Parent, Response, Session, SettingsFault};
+use crate::engine::{Background, Config, Input, Parent, Session, SettingsFault};
 use crate::hosts::{Call, Decoded, Fork, Host, Remembered};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
-use crate::model::route::Route;
-use crate::plugins;
-use crate::plugins::message::{Origin, TurnSoFar};
 use crate::store::memory::Memory;
-use crate::store::state::{self, LockedState};
-use crate::store::{forget, log, sessions};
+use crate::store::{log, sessions, state};
 use crate::util::hash::hash;
-use crate::util::{json_lines, os, paths, processes};
+use crate::util::{os, paths, processes};
 
 const MAX_WARNINGS_SHOWN: usize = 3;
 
@@ -59,12 +60,13 @@ pub fn respond(
     payload: &Value,
     mut decoded: Decoded,
 ) -> Reply {
-    if decoded.is_idle() {
+    // A prompt that is the host's own, and no event of ours, is still one for a Claude Code hook.
+    if decoded.is_idle() && hook != Hook::Prompt {
         return Reply::default();
     }
     let files = SessionFiles { store: &machine.store, host, id: decoded.session.as_deref() };
     let (lock, mut session) = files.open();
-    let is_new = session.is_new() && lock.is_some();
+    let is_new = session.is_new() && lock.is_ok();
     let starts = decoded.events.iter().any(|keyed| matches!(keyed.event, Event::SessionStarted));
 
     // The folder follows the model's `cd`, so the project is fixed when the session starts.
@@ -84,6 +86,7 @@ pub fn respond(
     }
 
     let layers = Layers::load(machine, Some(&project));
+    files.catch_up(&mut session, layers.settings.journal);
     let voice = Voice::new(&machine.store, &layers.settings);
     let warnings = layers.warnings[..layers.warnings.len().min(MAX_WARNINGS_SHOWN)].join("; ");
     let config = Config {
@@ -92,8 +95,8 @@ pub fn respond(
         host: host.name,
         abilities: host.abilities,
         project: &project,
-        project_checks: &layers.project_checks,
-        rules: &layers.rules,
+        rules: &RuleBook::on_disk(machine, &layers, &project),
+        is_unrecorded: lock.is_err(),
         home: &machine.home,
         own_folder: &machine.store.root,
         settings_fault: settings_fault(&warnings, &layers),
@@ -110,15 +113,18 @@ pub fn respond(
         scripted: decoded.scripted,
         bookmark: decoded.bookmark,
     };
-    let mut response = session.apply(&config, decoded.route, &input);
-    let is_saved = files.save(lock, &session, &response);
+    let (mut response, is_saved) = files.apply(lock, &mut session, &config, decoded.route, &input);
     // With no state to remember it by, the voice would go out with every event.
     if !is_saved && !is_an_opening(host, hook, &response.events) {
         response.reply.voice = None;
     }
 
-    let after = AfterUnlock { files, config: &config, route: decoded.route, input: &input };
+    let after =
+        AfterUnlock { machine, files, config: &config, route: decoded.route, input: &input };
     let mut reply = after.consult_plugins(hook, payload, &session, response);
+    if is_new && !input.subagent {
+        reply = after.warn_of_old_hooks(reply);
+    }
     if is_new || starts {
         after.log_faulty_settings(&layers);
     }
@@ -186,134 +192,4 @@ fn echo(hook: Hook, payload: &Value) -> Option<u32> {
 
 fn is_an_opening(host: &Host, hook: Hook, events: &[Event]) -> bool {
     hook == host.primes_at || events.iter().any(|event| matches!(event, Event::ContextLost(_)))
-}
-
-/// A session's state and journal. Whatever goes wrong with them is logged, and the call goes on.
-struct SessionFiles<'a> {
-    store: &'a Store,
-    host: &'a Host,
-    /// `None` if the host did not say which session this is. Nothing is stored then.
-    id: Option<&'a str>,
-}
-
-impl SessionFiles<'_> {
-    /// Without the lock, the call is still answered and journaled, from the last state saved.
-    fn open(&self) -> (Option<LockedState>, Session) {
-        let Some(id) = self.id else { return (None, Session::default()) };
-        match LockedState::take(self.store, id) {
-            Ok((lock, session)) => (Some(lock), session),
-            Err(error) => {
-                self.log(error);
-                (None, state::peek(self.store, id).unwrap_or_else(|| Session::new(id)))
-            }
-        }
-    }
-
-    /// Returns whether the state was saved.
-    fn save(&self, lock: Option<LockedState>, session: &Session, response: &Response) -> bool {
-        let Some(id) = self.id else { return false };
-        if let Err(error) = json_lines::append(&self.store.journal(id), &response.records) {
-            self.log(error);
-        }
-        let Some(lock) = lock else { return false };
-        lock.save(session).inspect_err(|error| self.log(error)).is_ok()
-    }
-
-    fn log(&self, error: impl Display) {
-        log::write(self.store, self.host.name, error);
-    }
-}
-
-/// The work that may be slow, and so must not hold up other hooks of the same session.
-struct AfterUnlock<'a> {
-    files: SessionFiles<'a>,
-    config: &'a Config<'a>,
-    route: Route,
-    input: &'a Input,
-}
-
-impl AfterUnlock<'_> {
-    fn consult_plugins(
-        &self,
-        hook: Hook,
-        payload: &Value,
-        session: &Session,
-        response: Response,
-    ) -> Reply {
-        let answer = self.input.events.iter().rev().find_map(|keyed| match &keyed.event {
-            Event::Answer(text) => Some(text.as_str()),
-            _ => None,
-        });
-        let origin = Origin {
-            host: self.config.host,
-            hook,
-            route: self.route,
-            payload,
-            session: self.files.id,
-            project: self.config.project,
-            home: self.config.home,
-            place: self.input.place(self.config.project),
-            subagent: self.input.subagent,
-            turn: TurnSoFar {
-                answer,
-                receipt: &response.receipt,
-                ending: session.ledger.ending(),
-                was_sent_back: session.was_sent_back(),
-            },
-        };
-        let words = &self.config.voice.words;
-        let effects = plugins::consult(self.files.store, words, &origin, &response.events);
-        self.follow_up(response.reply, effects)
-    }
-
-    fn log_faulty_settings(&self, layers: &Layers) {
-        for problem in &layers.problems {
-            self.files.log(problem);
-        }
-        if let Err(error) = self.config.voice.words.users() {
-            self.files.log(error);
-        }
-    }
-
-    fn log_faulty_voice(&self) {
-        for problem in self.config.voice.problems() {
-            self.files.log(problem);
-        }
-    }
-
-    fn mark_as_latest(&self) {
-        if let Some(id) = self.files.id
-            && let Err(error) = sessions::mark_latest(self.files.store, self.config.project, id)
-        {
-            self.files.log(error);
-        }
-    }
-
-    /// Deletes the sessions that have outlived `retention_days`, and tells the user.
-    fn prune(&self, reply: Reply) -> Reply {
-        let days = self.config.settings.retention_days;
-        let mut effects = Vec::new();
-        match forget::tidy(self.files.store, days, self.input.time) {
-            Ok(expired) if expired.is_empty() => {}
-            Ok(expired) => {
-                let words = &self.config.voice.words;
-                let notice =
-                    words.say(Phrase::Expired, &[("count", &expired.len()), ("days", &days)]);
-                effects.push(Effect::Notice(notice));
-            }
-            Err(error) => self.files.log(error),
-        }
-        self.follow_up(reply, effects)
-    }
-
-    /// Takes the lock again, to add these effects to the reply.
-    fn follow_up(&self, reply: Reply, effects: Vec<Effect>) -> Reply {
-        if effects.is_empty() {
-            return reply;
-        }
-        let (lock, mut session) = self.files.open();
-        let response = session.follow_up(self.config, self.route, self.input, reply, effects);
-        self.files.save(lock, &session, &response);
-        response.reply
-    }
 }
