@@ -59,7 +59,7 @@ pub mod internals {
     pub use crate::store::forget::tidy;
     pub use crate::store::log::write as write_log;
     pub use crate::store::memory::Memory;
-    pub use crate::store::reader::records as read_journal;
+    pub use crate::store::reader::{Journal, records as read_journal};
     pub use crate::store::slots::{read as read_slots, write as write_slots};
     pub use crate::store::state::{lock_session, peek as peek_session, update as update_session};
     pub use crate::util::files::list_with_extension;

@@ -2,7 +2,7 @@
 #![no_main]
 
 use inner_os::internals::{
-    ALL_HOSTS, Hook, Machine, NOWHERE, Story, decode, export, read_journal, replay_journal,
+    ALL_HOSTS, Hook, Journal, Machine, NOWHERE, Story, decode, export, replay_journal,
 };
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -19,9 +19,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for host in ALL_HOSTS {
         decode(&machine, host, Hook::PostTool, &payload);
     }
-    if let Ok(replayed) = replay_journal(&machine, path) {
-        let story = Story::of(read_journal(replayed.file.path()));
+    if let Ok((journal, _)) = replay_journal(&machine, path) {
+        let story = Story::of(journal.records());
         assert!((0.0..=10.0).contains(&story.score.score));
     }
-    export::markdown(path, &mut std::io::sink()).unwrap();
+    export::markdown(&Journal::Stored(path.into()), &mut std::io::sink()).unwrap();
 });

@@ -72,7 +72,6 @@ impl HooksFile {
             // It runs `stop` under a short limit, which plugins are held to in any case.
             file.get_mut("hooks")?.as_object_mut()?.remove("Interrupt");
             let ours = json::hook_entries(&file)
-                .into_iter()
                 .filter(|entry| json::is_ours(entry) || runs_launcher(entry));
             let entries: Vec<_> = ours.cloned().collect();
             return (!entries.is_empty()).then_some(Self::Entries(entries));

@@ -54,11 +54,14 @@ pub struct AuditCommand {
 impl AuditCommand {
     pub fn run(self, app: &App) -> Result<Output> {
         let Self { paths, project, host, since, output } = self;
+        let output = output.map(|path| app.machine.expand(path));
+        if let Some(path) = &output {
+            super::export::refuse_to_replace_a_record(app, path)?;
+        }
         let search = Search { paths, host, project, since };
         let audit = with_progress(|progress| audit::run(app.machine, &search, progress))?;
         let mut text = draw(app, &search, &audit);
         if let Some(path) = output {
-            let path = app.machine.expand(path);
             let is_json = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"));
             files::write_streamed(&path, |out| {
                 if is_json {

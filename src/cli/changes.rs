@@ -35,8 +35,19 @@ impl Entry {
 
     pub fn record(&mut self, result: Result<Vec<Change>>) {
         match result {
-            Ok(changes) => self.changes.extend(changes),
+            Ok(changes) => changes.into_iter().for_each(|change| self.add_change(change)),
             Err(error) => self.error = Some(error.to_string()),
+        }
+    }
+
+    /// Several steps may edit one file. It is shown once.
+    fn add_change(&mut self, change: Change) {
+        let is_same_file = |earlier: &&mut Change| {
+            earlier.path == change.path && earlier.after.is_some() && change.after.is_some()
+        };
+        match self.changes.iter_mut().find(is_same_file) {
+            Some(earlier) => earlier.after = change.after,
+            None => self.changes.push(change),
         }
     }
 

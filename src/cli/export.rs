@@ -9,8 +9,10 @@ use serde_json::json;
 use super::select::Source;
 use super::{App, Output};
 use crate::app::report::export;
-use crate::util::error::Result;
-use crate::util::files;
+use crate::hosts::history::Saved;
+use crate::store::reader::Journal;
+use crate::util::error::{Result, fail};
+use crate::util::{files, os};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -28,7 +30,7 @@ impl Format {
         Self::from_str(path.extension()?.to_str()?, ignore_case).ok()
     }
 
-    fn write(self, journal: &Path, out: &mut dyn Write) -> io::Result<()> {
+    fn write(self, journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Md => export::markdown(journal, out),
             Self::Html => export::html(journal, out),
@@ -56,11 +58,12 @@ impl Export {
         let format = self.chosen_format(app.json);
         let journal = self.source.journal(app)?;
         let Some(path) = self.output else {
-            print(journal.path(), format, app.json)?;
+            print(&journal, format, app.json)?;
             return Ok(Output::default());
         };
         let path = if path.starts_with("~") { app.machine.expand(path) } else { path };
-        let bytes = files::write_streamed(&path, |out| format.write(journal.path(), out))?;
+        refuse_to_replace_a_record(app, &path)?;
+        let bytes = files::write_streamed(&path, |out| format.write(&journal, out))?;
         let report = json!({"path": path.to_string_lossy(), "bytes": bytes});
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), report))
     }
@@ -72,7 +75,26 @@ impl Export {
     }
 }
 
-fn print(journal: &Path, format: Format, json: bool) -> io::Result<()> {
+/// A host's transcript and our journal are the only copies of a session.
+pub(super) fn refuse_to_replace_a_record(app: &App, output: &Path) -> Result<()> {
+    let shown = app.machine.show(output);
+    // Reading a pipe or a terminal would wait.
+    if !output.is_file() {
+        return Ok(());
+    }
+    if let Ok(saved) = Saved::open(output) {
+        fail!(
+            "{shown} is a transcript of {}, and would be lost: name another file",
+            saved.host.name
+        );
+    }
+    if os::real_path(output).starts_with(os::real_path(&app.machine.store.journals())) {
+        fail!("{shown} is a session's journal, and would be lost: name another file");
+    }
+    Ok(())
+}
+
+fn print(journal: &Journal, format: Format, json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     if json && !matches!(format, Format::Jsonl) {
         // The object is written by hand, so that the document inside it can be streamed.

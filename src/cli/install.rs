@@ -217,7 +217,7 @@ impl Install {
         }
         advice.retain(|line| !entry.advice.contains(line));
         entry.advice.extend(advice);
-        entry.changes.extend(outcome.changes);
+        entry.record(Ok(outcome.changes));
     }
 
     fn closing(&self, entries: &[Entry], skipped: &[&str], settings: &Settings) -> String {

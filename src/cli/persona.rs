@@ -1,7 +1,6 @@
 //! `persona`
 
 use std::path::{Path, PathBuf};
-use std::slice;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -130,7 +129,7 @@ fn show(app: &App, name: &str) -> Result<Output> {
 
 fn new(app: &App, name: &str) -> Result<Output> {
     let quoted_name = json!(name).to_string();
-    save(app, name, &TEMPLATE.replace("NAME", &quoted_name))
+    save(app, name, &TEMPLATE.replace("NAME", &quoted_name), true)
 }
 
 fn add(app: &App, file: &Path) -> Result<Output> {
@@ -141,10 +140,10 @@ fn add(app: &App, file: &Path) -> Result<Output> {
     // `save` parses the text too, but its error would not name the user's file.
     let asset = Asset { text: text.clone().into(), path: Some(file.into()) };
     persona::Persona::parse(&name, &asset)?;
-    save(app, &name, &text)
+    save(app, &name, &text, false)
 }
 
-fn save(app: &App, name: &str, text: &str) -> Result<Output> {
+fn save(app: &App, name: &str, text: &str, is_our_text: bool) -> Result<Output> {
     let store = &app.machine.store;
     if !persona::is_persona_name(name.strip_suffix(".zh").unwrap_or(name)) {
         fail!("'{}' cannot name a persona: use {NAME_RULE}", label(name));
@@ -158,7 +157,9 @@ fn save(app: &App, name: &str, text: &str) -> Result<Output> {
     let path = store.personas().join(format!("{name}.md"));
     let asset = Asset { text: text.to_owned().into(), path: None };
     let persona = persona::Persona::parse(name, &asset)?;
-    owned::claim(store, slice::from_ref(&path))?;
+    if is_our_text {
+        owned::claim_text(store, &path, text)?;
+    }
     files::write_private(&path, text)?;
 
     let message = format!(
@@ -214,6 +215,5 @@ fn move_to_backups(store: &Store, files: &[PathBuf]) -> Result<()> {
         disk.retire(file);
     }
     let _lock = store.lock_for_edits()?;
-    disk.settle(files.len(), false)?;
-    owned::release(store, files)
+    disk.settle(files.len(), false)
 }

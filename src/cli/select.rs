@@ -5,14 +5,13 @@ use std::path::{Component, Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use clap::Args;
-use tempfile::NamedTempFile;
 
 use super::help::host_names;
 use super::when::moment;
 use super::{App, warn};
 use crate::app::replay;
 use crate::app::report::story::Story;
-use crate::store::reader;
+use crate::store::reader::Journal;
 use crate::store::sessions::{self, first_record};
 use crate::util::error::{Error, Result, fail};
 use crate::util::text::{file_name, label};
@@ -39,12 +38,6 @@ pub struct Source {
     pub transcript: Option<PathBuf>,
     #[command(flatten)]
     pub session_arg: SessionArg,
-}
-
-/// A journal to read.
-pub enum Journal {
-    Stored(PathBuf),
-    Replayed(NamedTempFile),
 }
 
 #[derive(Args)]
@@ -150,24 +143,15 @@ impl Source {
         if app.chat.is_some() {
             fail!("a transcript can be read only from a shell");
         }
-        let replayed = replay::journal(app.machine, &app.machine.expand(transcript))?;
-        for warning in &replayed.warnings {
+        let (journal, warnings) = replay::journal(app.machine, &app.machine.expand(transcript))?;
+        for warning in &warnings {
             warn(&warning.to_string());
         }
-        Ok(Journal::Replayed(replayed.file))
+        Ok(journal)
     }
 
     pub fn story(&self, app: &App) -> Result<Story> {
-        Ok(Story::of(reader::records(self.journal(app)?.path())))
-    }
-}
-
-impl Journal {
-    pub fn path(&self) -> &Path {
-        match self {
-            Self::Stored(path) => path,
-            Self::Replayed(file) => file.path(),
-        }
+        Ok(Story::of(self.journal(app)?.records()))
     }
 }
 

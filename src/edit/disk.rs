@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, mem};
 
 use serde::Serialize;
-use similar::TextDiff;
 use walkdir::WalkDir;
 
 use super::json::MAX_BYTES;
 use crate::config::layout::{Store, backup_name};
 use crate::util::error::{IoContext, Result};
-use crate::util::redact::redact;
-use crate::util::text::printable;
 use crate::util::{files, os, paths};
 
 const SHARED_FILE_MODE: u32 = 0o644;
@@ -39,22 +36,6 @@ pub struct Change {
     pub before: Option<String>,
     #[serde(skip)]
     pub after: Option<String>,
-}
-
-impl Change {
-    pub fn diff(&self) -> String {
-        let name = self.path.to_string_lossy();
-        let old_name: &str = if self.before.is_some() { &name } else { "/dev/null" };
-        let new_name: &str = if self.after.is_some() { &name } else { "/dev/null" };
-        let before = safe_to_show(self.before.as_deref().unwrap_or_default());
-        let after = safe_to_show(self.after.as_deref().unwrap_or_default());
-        TextDiff::from_lines(&before, &after).unified_diff().header(old_name, new_name).to_string()
-    }
-}
-
-/// Redacted, because a secret may stand on the lines around ours.
-fn safe_to_show(text: &str) -> String {
-    printable(&redact(&files::plain_lines(text)))
 }
 
 struct Backup {

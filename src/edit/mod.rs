@@ -1,6 +1,7 @@
 //! Plans for changing a host's files, and the lossless editors that apply and revert them.
 
 pub mod block;
+mod diff;
 pub mod disk;
 pub mod editor;
 pub mod json;

@@ -34,10 +34,8 @@ pub struct Action {
     pub program_at: usize,
     /// It is more than an assignment, or a keyword such as `done`.
     pub has_program: bool,
-    /// As it was typed, less any file contents. It is not yet redacted.
-    pub text: String,
-    /// Redaction has been over its whole line, and found nothing.
-    pub holds_no_secret: bool,
+    /// The words of it that are understood. `shell::storable` cuts this to length.
+    pub label: String,
     /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
     pub folder: String,
     /// The folder that a flag such as `--prefix` may have it work in, from `folder`.

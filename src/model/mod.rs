@@ -8,6 +8,7 @@ pub mod check;
 pub mod event;
 pub mod filename;
 pub mod hook;
+pub mod label;
 pub mod mood;
 pub mod problem;
 pub mod record;

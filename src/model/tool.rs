@@ -6,6 +6,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::action::{Action, Change, How, Rewrite};
 use super::aside::count_prefixes;
 use super::check::{Check, CheckVerdict};
+use super::label::{self, Expect};
 use super::weakening::Weakening;
 use crate::util::hash::hash;
 use crate::util::redact::redact;
@@ -244,7 +245,7 @@ impl Tool {
         }
         tool.label = match kind {
             ToolKind::Read | ToolKind::Edit => text::path_label(target),
-            _ => text::label(target),
+            _ => text::label(&label::of_text(target, Expect::Name)),
         };
         tool
     }

@@ -3,11 +3,11 @@
 
 use super::programs::Program;
 use super::scope;
-use super::syntax::Word;
 use super::wrappers::skip_flags;
 use crate::model::action::{Action, Breadth, CheckCommand};
 use crate::model::check::CheckKind::{self, Build, Lint, Test};
 use crate::util::hash::hash;
+use crate::util::sh::syntax::Word;
 use crate::util::text::{self, file_name, lists};
 
 /// A kind of check, the tool whose output it gives, and the commands that run it, with commas

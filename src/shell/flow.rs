@@ -2,8 +2,8 @@
 //! becomes of its output, and what a later `echo` tells of it.
 
 use super::programs::Program;
-use super::syntax::{Group, Parsed, Separator, Simple, Token, Word};
 use crate::model::action::{Echo, Flow, Shown};
+use crate::util::sh::syntax::{Group, Parsed, Separator, Simple, Token, Word};
 
 /// How shells spell the last exit code, and that of the first command in a pipe.
 const LAST_CODE: [&str; 2] = ["$?", "$LASTEXITCODE"];

@@ -1,9 +1,9 @@
 //! Follows the prefix of an aside through a command line, to where it ends up.
 
 use super::programs::Program;
-use super::syntax::{Separator, Simple, Word};
 use crate::model::aside::count_prefixes;
 use crate::model::tool::{ChangedFile, LeakPlace};
+use crate::util::sh::syntax::{Separator, Simple, Word};
 
 /// Calls with which a script looks for a text or takes it out.
 const FILTERING_CALLS: &[&str] = &["replace(", "sub(", "not in", "startswith(", "filter("];

@@ -1,12 +1,11 @@
 //! What a command line amounts to: a list of actions, such as a read, an edit or a check.
 
 mod checks;
-mod dialect;
+mod contents;
 mod flags;
 mod flow;
+mod label;
 mod leak;
-mod outline;
-mod parse;
 mod pattern;
 mod programs;
 mod redact;
@@ -14,19 +13,18 @@ mod rewrites;
 mod scope;
 mod script;
 mod state;
-mod syntax;
 mod vague;
 mod wrappers;
 mod writes;
 
 pub use checks::{formatters_in, of_task as check_of_task};
-use dialect::Dialect;
 pub use pattern::begins_with;
 pub use redact::redact;
 use script::Script;
 
 use crate::model::tool::Tool;
 use crate::util::hash::hash;
+use crate::util::sh::dialect::Dialect;
 use crate::util::text;
 
 /// Longer commands are judged by their start. `docs/rules.md` states this limit.
@@ -34,16 +32,12 @@ pub const MAX_BYTES: usize = 4 << 20;
 
 /// The call of a tool, of this name, that runs this command line.
 pub fn tool(name: &str, command: &str) -> Tool {
-    let mut script = Script::of(Dialect::of(name, command), text::head(command, MAX_BYTES));
-    let label = label(&script.outline);
-    for action in &mut script.actions {
-        action.holds_no_secret = label == script.outline;
-    }
+    let script = Script::of(Dialect::of(name, command), text::head(command, MAX_BYTES));
     Tool {
         name: Tool::storable_name(name),
         kind: script.kind(),
         target: command.into(),
-        label,
+        label: script.label.clone(),
         call: hash(command),
         files_read: script.files_read(),
         actions: script.actions,
@@ -56,9 +50,9 @@ pub fn tool(name: &str, command: &str) -> Tool {
     }
 }
 
-/// A command without file contents, such as an action's text, as it may be stored and quoted.
-pub fn label(outline: &str) -> String {
-    text::excerpt_by(redact, outline, text::LABEL_CHARS)
+/// An action's label, or several joined, at the length that is stored and quoted.
+pub fn storable(label: &str) -> String {
+    crate::model::label::finish(&label::without_known_secrets(label))
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! What well-known programs do, judged from their words.
 
 use super::checks;
-use super::dialect::Dialect;
-use super::syntax::{Simple, Word};
 use super::wrappers::{WRAPPERS, skip_flags};
 use crate::model::action::ActionKind;
+use crate::util::sh::dialect::Dialect;
+use crate::util::sh::syntax::{Simple, Word};
 use crate::util::text::{file_name, lists};
 
 /// PowerShell's cmdlets and aliases, and other spellings, each with the program that does the same.

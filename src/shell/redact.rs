@@ -1,16 +1,19 @@
-//! Hides the secrets in a command. It changes only the text inside words, so the command keeps its
-//! quotes, its operators and its substitutions, and a guard still sees what would run.
+//! Hides the secrets in a whole command, for plugins. It changes only the text inside words, so the
+//! command keeps its quotes, its operators and its substitutions, and a guard still sees what would
+//! run.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::parse::parse;
+use super::checks;
 use super::programs::{Program, nested_scripts};
-use super::syntax::{Separator, Simple, Word};
 use crate::util::redact::arguments::{candidates, reads_secret};
 use crate::util::redact::assignments::{Name, TAKE_A_VARIABLE, is_variable, name_ending};
 use crate::util::redact::values::Needs;
-use crate::util::redact::{MARK, Replacement, Spliced, replace, secrets_in_prose};
+use crate::util::redact::{MARK, secrets_in_prose};
+use crate::util::sh::parse::parse;
+use crate::util::sh::syntax::{Separator, Simple, Word};
+use crate::util::spliced::{Replacement, Spliced, replace};
 
 /// How deep `bash -c '…'` is followed into itself.
 pub const MAX_NESTING: usize = 3;
@@ -23,16 +26,9 @@ fn secrets(source: &str, depth: usize) -> Vec<Replacement> {
     let commands = parse(source);
     let mut found = Vec::new();
     for (index, command) in commands.iter().enumerate() {
-        let words: Vec<&str> = command.words.iter().map(Word::as_str).collect();
-        found.extend(in_arguments(command, &words));
+        found.extend(in_their_places(source, &commands, index, MARK));
         found.extend(in_words(source, command, depth));
         found.extend(across_words(command));
-        let has_input = !command.here_strings.is_empty() || !command.documents.is_empty();
-        let feeder =
-            commands[..index].last().filter(|before| before.followed_by == Separator::Pipe);
-        if (has_input || feeder.is_some()) && reads_secret(&words) {
-            found.extend(in_input(source, command, feeder));
-        }
     }
     for gap in outside_words(source, &commands) {
         let in_gap = secrets_in_prose(&source[gap.clone()]).into_iter();
@@ -41,14 +37,34 @@ fn secrets(source: &str, depth: usize) -> Vec<Replacement> {
     found
 }
 
-/// Secrets that a flag or a name in another word gives away.
-fn in_arguments(command: &Simple, words: &[&str]) -> Vec<Replacement> {
-    let mut found = Vec::new();
-    for candidate in candidates(words) {
+/// The secrets of the command at `index` that a flag, a name or a login gives away.
+pub fn in_their_places(
+    source: &str,
+    commands: &[Simple],
+    index: usize,
+    stand_in: &'static str,
+) -> Vec<Replacement> {
+    let (command, mut found) = (&commands[index], Vec::new());
+    let words: Vec<&str> = command.words.iter().map(Word::as_str).collect();
+    let program = Program::of(command);
+    // The words of a wrapper, such as `sshpass -p X`, count in any case.
+    let takes_only_names = (program.searches() && program.executed().is_none())
+        || program.reads()
+        || checks::of(&program).is_some();
+    let own_words = if takes_only_names { words.len() - program.args.len() } else { words.len() };
+    for candidate in candidates(&words, own_words) {
         if candidate.needs.is_met_by(candidate.value) {
             let word = &command.words[candidate.word];
             found.extend(word.to_source((candidate.range_in(word), MARK)));
         }
+    }
+    let has_input = !command.here_strings.is_empty() || !command.documents.is_empty();
+    let feeder = commands[..index].last().filter(|before| before.followed_by == Separator::Pipe);
+    if (has_input || feeder.is_some()) && reads_secret(&words) {
+        found.extend(in_input(source, command, feeder));
+    }
+    for (_, mark) in found.iter_mut().filter(|(_, mark)| *mark == MARK) {
+        *mark = stand_in;
     }
     found
 }
@@ -139,14 +155,19 @@ fn in_input(source: &str, command: &Simple, feeder: Option<&Simple>) -> Vec<Repl
 fn outside_words(source: &str, commands: &[Simple]) -> Vec<Range<usize>> {
     let words =
         commands.iter().flat_map(|command| command.words.iter().chain(&command.here_strings));
+    // No secret and its name fit in less.
+    between(source, words).into_iter().filter(|gap| gap.len() >= 8).collect()
+}
+
+/// The parts of the source that are the plain text of none of these words.
+pub fn between<'a>(source: &str, words: impl Iterator<Item = &'a Word>) -> Vec<Range<usize>> {
     let mut covered: Vec<_> = words.flat_map(Word::source_ranges).collect();
     covered.sort_by_key(|range| range.start);
     covered.push(source.len()..source.len());
     let mut gaps = Vec::new();
     let mut start = 0;
     for range in covered {
-        // No secret and its name fit in less.
-        if range.start >= start + 8 {
+        if range.start > start {
             gaps.push(start..range.start);
         }
         start = start.max(range.end);

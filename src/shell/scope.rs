@@ -1,10 +1,10 @@
 //! What a check's arguments limit it to: files, a package, or tests of some name.
 
 use super::programs::Program;
-use super::syntax::Word;
 use crate::model::action::CheckCommand;
 use crate::model::check::CheckKind;
 use crate::model::filename;
+use crate::util::sh::syntax::Word;
 use crate::util::text::{lists, non_empty};
 
 const MAX_TARGETS: usize = 12;

@@ -1,17 +1,17 @@
 //! Turns a command line into actions, one simple command after another.
 
-use super::dialect::Dialect;
 use super::flow;
-use super::outline::Outline;
-use super::parse::{MAX_COMMANDS, MAX_WORDS, parse, parse_in};
-use super::programs::{Program, is_assignment};
+use super::label::Labels;
+use super::programs::Program;
 use super::state::Shell;
-use super::syntax::{Separator, Simple, Token, Word};
 use super::writes::{each, with_rewrite};
 use super::{checks, leak, scope, vague};
 use crate::model::action::{Action, ActionKind, Change, Flow, How, Rewrite, Shown};
 use crate::model::filename;
 use crate::model::tool::{LeakPlace, MAX_FILES_IN_PATCH, ShellFacts, ToolKind};
+use crate::util::sh::dialect::Dialect;
+use crate::util::sh::parse::{MAX_COMMANDS, MAX_WORDS, parse_in};
+use crate::util::sh::syntax::{Separator, Simple, Token, Word};
 use crate::util::text::{head, lists};
 
 /// How deep `bash -c '…'` is followed into itself.
@@ -19,13 +19,11 @@ const MAX_NESTING: usize = 8;
 /// Following a command to the line's end takes long, so only the last commands are followed.
 const MAX_FOLLOWED: usize = 500;
 const MAX_WORD_BYTES: usize = 4096;
-/// No command is quoted at greater length, and redaction reads no further.
-const MAX_TEXT_BYTES: usize = 8192;
 
 #[derive(Default)]
 pub struct Script {
-    /// The command without the file contents in it.
-    pub outline: String,
+    /// The line as it may be stored.
+    pub label: String,
     pub actions: Vec<Action>,
     /// The commands that run an inline script, which stands among the actions in their place.
     pub shells: Vec<Action>,
@@ -42,7 +40,7 @@ impl Script {
     pub fn of(dialect: Dialect, source: &str) -> Self {
         let mut script = Self::default();
         let mut shell = Shell::default();
-        script.outline = script.add_all(dialect, source, &mut shell, 0);
+        script.label = script.add_all(dialect, source, &mut shell, 0);
         script.facts.last_folder = shell.folder;
         script.tell_echoes_apart();
         script.show_logs();
@@ -81,7 +79,7 @@ impl Script {
         })
     }
 
-    /// Returns the outline of the source.
+    /// Returns the label of the source.
     fn add_all(
         &mut self,
         dialect: Dialect,
@@ -90,11 +88,7 @@ impl Script {
         depth: usize,
     ) -> String {
         let parsed = parse_in(dialect, source);
-        // What may be stored is decided on the POSIX reading, as redaction is.
-        let outline = match dialect {
-            Dialect::Posix => Outline::new(source, &parsed.commands),
-            Dialect::PowerShell => Outline::new(source, &parse(source)),
-        };
+        let labels = Labels::new(dialect, source, &parsed.commands);
         self.is_cut |= parsed.is_cut;
         for (position, token) in parsed.tokens.iter().enumerate() {
             match *token {
@@ -111,16 +105,19 @@ impl Script {
                     if !program.is_trivial() && parsed.commands.len() - index <= MAX_FOLLOWED {
                         flow = flow::of(&parsed, position, shell.options);
                     }
+                    let label = labels.of_command(command, &program);
                     let feeder = parsed.feeder_of(index);
                     let mut vague = vague::changes(command, &program, &input, feeder);
                     if let Some((dialect, script)) = program.inline_script(&input) {
                         vague.extend(redirections(command, &program, "", &[]));
                         self.add_inline(dialect, script, &flow, shell, depth);
-                        self.add_wrapper(command, &program, &vague, shell);
+                        // Rules also see what stands around it: `sudo bash -c '…' > file`.
+                        let vague_changes = self.spell_out(&vague, shell);
+                        let bare = bare_action(command, &program, shell);
+                        self.shells.push(Action { label, vague_changes, ..bare });
                     } else {
                         let action = self.read(command, &program, &input, &vague, shell);
-                        let text = text_of(command, &outline);
-                        self.actions.push(Action { text, flow, ..action });
+                        self.actions.push(Action { label, flow, ..action });
                     }
                 }
                 Token::Join(_) => {}
@@ -131,7 +128,7 @@ impl Script {
         if self.executes() && before_last.any(may_fail_the_line) {
             self.facts.exit_1_is_ok = false;
         }
-        outline.of(0..source.len())
+        labels.of_line()
     }
 
     /// Adds the actions of `bash -c '…'`, whose own flow is `outer`.
@@ -159,18 +156,6 @@ impl Script {
             flow.shown = flow.shown.max(outer.shown);
             flow.log = flow.log.take().or_else(|| outer.log.clone());
         }
-    }
-
-    /// Rules also see what stands around an inline script: `sudo bash -c '…' > file`.
-    fn add_wrapper(
-        &mut self,
-        command: &Simple,
-        program: &Program,
-        changes: &[Change],
-        shell: &Shell,
-    ) {
-        let vague_changes = self.spell_out(changes, shell);
-        self.shells.push(Action { vague_changes, ..bare_action(command, program, shell) });
     }
 
     fn spell_out(&mut self, changes: &[Change], shell: &Shell) -> Vec<Change> {
@@ -264,7 +249,7 @@ impl Script {
 
     fn times_echoed(&self, text: &str) -> usize {
         let echoes = self.actions.iter().filter(|action| action.kind == ActionKind::Frame);
-        echoes.filter(|action| action.text.contains(text)).count()
+        echoes.filter(|action| action.words.join(" ").contains(text)).count()
     }
 
     /// In `pytest > log; tail log`, the output of `pytest` is shown after all.
@@ -323,17 +308,6 @@ fn redirections(
     let old = if command.appends { Some("") } else { None };
     let rewrite = if how == How::Captured { None } else { Some(Rewrite::new(old, &text)) };
     with_rewrite(each(command.outputs.iter().map(String::as_str), how), rewrite.as_ref())
-}
-
-/// The command's words as they were typed, from the first that is no keyword or assignment.
-fn text_of(command: &Simple, outline: &Outline) -> String {
-    let mut words = command.words.iter().skip_while(|word| {
-        is_assignment(word) || lists("if then else elif do while until {", word)
-    });
-    let (Some(first), Some(last)) = (words.next(), command.words.last()) else {
-        return String::new();
-    };
-    head(&outline.of(first.span.start..last.span.end), MAX_TEXT_BYTES).into()
 }
 
 fn may_fail_the_line(command: &Simple) -> bool {

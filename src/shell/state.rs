@@ -4,11 +4,11 @@ use std::collections::{HashMap, VecDeque};
 
 use super::flow::Options;
 use super::programs::{Program, is_assignment};
-use super::syntax::{Group, Simple, is_a_file};
 use crate::model::action::{Change, How};
 use crate::model::filename;
 use crate::model::tool::ChangedFile;
 use crate::util::bounded::push_bounded;
+use crate::util::sh::syntax::{Group, Simple, is_a_file};
 use crate::util::text::head;
 
 const MAX_PATH_BYTES: usize = 4096;

@@ -1,11 +1,11 @@
 //! Commands as agents write them, and what they amount to.
 
 use super::checks::TOOLS;
-use super::dialect::Dialect;
 use super::script::Script;
 use super::wrappers::WRAPPERS;
 use crate::model::action::{Action, ActionKind, Flow};
 use crate::model::tool::{LeakPlace, ToolKind};
+use crate::util::sh::dialect::Dialect;
 
 fn script(command: &str) -> Script {
     Script::of(Dialect::of("Bash", command), command)
@@ -229,14 +229,14 @@ fn exit_one_is_an_answer_only_from_the_last_program() {
 }
 
 #[test]
-fn the_outline_leaves_out_file_contents() {
-    for (command, outline) in [
+fn the_label_leaves_out_file_contents() {
+    for (command, label) in [
         (
             "cat > a <<A && cat > b <<'B'\none\nA\ntwo\nB\nmake",
-            "cat > a <<A && cat > b <<'B'\n…\nA\n…\nB\nmake",
+            "cat > a <<A && cat > b <<'B' … make",
         ),
         ("cd x && echo 'mine' >> .env; echo hi >&2", "cd x && echo … >> .env; echo hi >&2"),
-        ("bash -lc 'cat > a <<E\nmine\nE'", "bash -lc 'cat > a <<E\n…\nE'"),
+        ("bash -lc 'cat > a <<E\nmine\nE'", "bash -lc 'cat > a <<E …'"),
         ("cat > a <<< 'mine'", "cat > a <<< …"),
         ("{ echo mine; printf too; } > a", "{ echo …; printf …; } > a"),
         ("(echo mine; echo too) | sudo tee a", "(echo …; echo …) | sudo tee a"),
@@ -255,27 +255,27 @@ fn the_outline_leaves_out_file_contents() {
         ("php -r \"file_put_contents('a', 'mine');\"", "php -r …"),
         ("awk 'BEGIN { print \"mine\" > \"a\" }'", "awk …"),
         ("Set-Content a.txt -Value 'mine'", "Set-Content a.txt -Value …"),
-        ("$c = @'\nit's mine\n'@; Set-Content a.py $c", "$c = @'…\n'@; Set-Content a.py $c"),
+        ("$c = @'\nit's mine\n'@; Set-Content a.py $c", "$c = … '@; Set-Content a.py $c"),
         (
             "(Get-Content 'a.py') -replace 'old','mine.x' | Set-Content a.py",
             "(Get-Content 'a.py') -replace '…','…' | Set-Content a.py",
         ),
-        ("[IO.File]::WriteAllText('a.py', \"a`\"mine\")", "[IO.File]::WriteAllText('a.py', \"…\")"),
+        ("[IO.File]::WriteAllText('a.py', \"a`\"mine\")", "[IO.File]::WriteAllText('a.py', \"…\""),
         ("'mine' | Out-File a.txt", "… | Out-File a.txt"),
     ] {
-        assert_eq!(script(command).outline, outline);
+        assert_eq!(script(command).label, label);
     }
 }
 
 #[test]
-fn the_outline_keeps_what_goes_into_no_file() {
+fn the_label_keeps_what_goes_into_no_file() {
     for command in [
         "pytest > log; echo \"exit=$?\"",
         "echo hi; make | tee log",
         "sed -n 1,5p a > b",
         "python a.py > out",
     ] {
-        assert_eq!(script(command).outline, command);
+        assert_eq!(script(command).label, command);
     }
 }
 

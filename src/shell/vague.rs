@@ -2,10 +2,10 @@
 //! these, so that a file too many costs no wrong receipt.
 
 use super::programs::{Program, is_operand};
-use super::syntax::{Simple, Word};
 use super::writes::each;
 use crate::model::action::{Change, How};
 use crate::model::filename;
+use crate::util::sh::syntax::{Simple, Word};
 use crate::util::text::file_name;
 
 /// Programs, and their flags whose value is a file that they write.
@@ -99,7 +99,7 @@ impl<'a> Program<'a> {
             match arg.split_once('=') {
                 Some((flag, file)) if flags.contains(&flag) => files.push(file),
                 None if is_output_flag(arg) => {
-                    files.extend(self.args.get(at + 1).map(Word::as_str))
+                    files.extend(self.args.get(at + 1).map(Word::as_str));
                 }
                 _ => {}
             }

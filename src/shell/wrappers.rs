@@ -1,7 +1,7 @@
 //! Programs that only run another, such as `timeout 60` or `uv run`, and the flags that take a
 //! value.
 
-use super::syntax::Word;
+use crate::util::sh::syntax::Word;
 use crate::util::text::lists;
 
 pub struct Wrapper {

@@ -2,10 +2,10 @@
 
 use super::programs::{Program, is_operand};
 use super::rewrites;
-use super::syntax::Word;
 use crate::model::action::{Change, How, Rewrite, code_writes};
 use crate::model::filename;
 use crate::model::tool::{ChangedFile, Tool};
+use crate::util::sh::syntax::Word;
 use crate::util::text::{file_name, lists};
 
 const MAX_FILES_WITH_TEXT: usize = 10;

@@ -12,14 +12,27 @@ use crate::config::layout::{CONFIG_HEADER, Store, backup_name};
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
 
-/// Lists the files whose content cannot show that they are ours: personas, plugins, the binary.
+/// Lists the binary by its name, and each persona and plugin file by its name and a hash of the
+/// text that we wrote. One that the user has changed is theirs.
 const LIST: &str = ".inner-os-files.json";
+/// Above any persona or plugin file that we write.
+const MAX_LISTED_BYTES: usize = 1 << 20;
 /// How a line of the journal or of the bench's history begins.
 const RECORD_START: &str = r#"{"v":1,"time":""#;
 
-/// The folders that we look into. The last two are the user's to fill, with their own wording.
-const FOLDERS: [&str; 9] =
-    ["bin", "state", "journal", "memory", "backups", "personas", "plugins", "protocol", "adapters"];
+/// The folders that we look into. The last three are for the user and their plugins to fill.
+const FOLDERS: [&str; 10] = [
+    "bin",
+    "state",
+    "journal",
+    "memory",
+    "backups",
+    "personas",
+    "plugins",
+    "plugin-data",
+    "protocol",
+    "adapters",
+];
 
 /// What lies under the names that we use.
 #[derive(Default)]
@@ -39,9 +52,31 @@ pub fn inventory(store: &Store) -> Inventory {
         let found = entries.into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
         paths.extend(found.map(walkdir::DirEntry::into_path));
     }
-    let (ours, others) =
-        paths.into_iter().partition(|path| listed.contains(path) || is_ours(store, path));
+    let (mut ours, mut others): (Vec<_>, Vec<_>) =
+        paths.into_iter().partition(|path| is_listed(store, &listed, path) || is_ours(store, path));
+    // A plugin that the user has worked on needs all its files.
+    let plugin_of =
+        |path: &Path| Some(path.strip_prefix(store.plugins()).ok()?.iter().next()?.to_owned());
+    let theirs: BTreeSet<_> = others.iter().filter_map(|path| plugin_of(path)).collect();
+    others.extend(
+        ours.extract_if(.., |path| plugin_of(path).is_some_and(|name| theirs.contains(&name))),
+    );
+    others.sort();
     Inventory { ours, others }
+}
+
+fn is_listed(store: &Store, listed: &BTreeSet<PathBuf>, path: &Path) -> bool {
+    if path.parent() == store.binary().parent() {
+        return listed.contains(path);
+    }
+    let may_be_listed = path.starts_with(store.personas()) || path.starts_with(store.plugins());
+    let text = || files::read_exact(path, MAX_LISTED_BYTES).ok().flatten();
+    may_be_listed && text().is_some_and(|text| listed.contains(&with_hash(path, &text)))
+}
+
+fn with_hash(path: &Path, text: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(backup_name(&name, text.as_bytes()))
 }
 
 /// Deletes these files, and the folders of ours that this leaves empty.
@@ -51,6 +86,10 @@ pub fn delete(store: &Store, paths: &[PathBuf]) -> Result<()> {
     }
     let folders: BTreeSet<&Path> = paths.iter().flat_map(|path| path.ancestors().skip(1)).collect();
     let emptied_earlier = FOLDERS.map(|name| store.root.join(name));
+    // We make a folder for each borrowed hook's data. What it put there is not ours.
+    for folder in files::list(&store.plugin_data()).iter().chain([&store.plugin_data()]) {
+        let _ = std::fs::remove_dir(folder);
+    }
     if store.is_dedicated() {
         for folder in &emptied_earlier {
             let _ = std::fs::remove_dir(folder);
@@ -68,7 +107,7 @@ fn is_ours(store: &Store, path: &Path) -> bool {
     let parts: Vec<_> = inside.iter().map(|part| part.to_str().unwrap_or_default()).collect();
     match parts.as_slice() {
         [.., files::TEMP] | [LIST] => true,
-        ["config.toml"] => begins_with(path, CONFIG_HEADER),
+        ["config.toml"] => holds_only_settings(path),
         ["installs.json"] => begins_with(path, "{\n  \"v\": 1,\n  \"installs\""),
         ["bench.jsonl"] => begins_with(path, RECORD_START),
         ["edit.lock" | "told-how-to-install"] => is_empty(path),
@@ -80,6 +119,13 @@ fn is_ours(store: &Store, path: &Path) -> bool {
         ["backups", folder, name, ..] => is_retired(folder, name),
         _ => false,
     }
+}
+
+/// A rule or a comment is the user's own writing, so a file that has one stays.
+fn holds_only_settings(config: &Path) -> bool {
+    let text = files::read_exact(config, MAX_LISTED_BYTES).ok().flatten().unwrap_or_default();
+    let is_by_hand = |line: &str| line.trim_start().starts_with(['#', '[']);
+    text.starts_with(CONFIG_HEADER) && !text.lines().skip(1).any(is_by_hand)
 }
 
 pub fn is_state(path: &Path) -> bool {
@@ -153,11 +199,9 @@ pub fn claim(store: &Store, paths: &[PathBuf]) -> Result<()> {
     write_list(store, &listed)
 }
 
-/// Notes that whatever comes to lie at these paths is not ours. The caller holds the edit lock.
-pub fn release(store: &Store, paths: &[PathBuf]) -> Result<()> {
-    let mut listed = read_list(store);
-    listed.retain(|path| !paths.contains(path));
-    write_list(store, &listed)
+/// Notes that we are about to write this text. The caller holds the lock for edits.
+pub fn claim_text(store: &Store, path: &Path, text: &str) -> Result<()> {
+    claim(store, &[with_hash(path, text)])
 }
 
 fn read_list(store: &Store) -> BTreeSet<PathBuf> {
@@ -171,9 +215,6 @@ fn write_list(store: &Store, listed: &BTreeSet<PathBuf>) -> Result<()> {
     let path = store.root.join(LIST);
     let names: Vec<_> =
         listed.iter().filter_map(|path| path.strip_prefix(&store.root).ok()).collect();
-    if names.is_empty() {
-        return files::remove(&path);
-    }
     files::write_private(
         &path,
         &serde_json::to_string(&names).map_err(|error| Error::in_file(&path, error))?,

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::io::{Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
@@ -23,10 +25,34 @@ pub struct Line {
     pub raw: String,
 }
 
+#[derive(Clone)]
+pub enum Journal {
+    Stored(PathBuf),
+    /// A file with no name, so that nothing of it stays however the program ends.
+    Temporary(Arc<File>),
+}
+
+impl Journal {
+    pub fn lines(&self) -> Reader {
+        Reader::of(self.clone(), CHUNK_BYTES)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record> + use<> {
+        self.lines().map(|line| line.record)
+    }
+
+    fn open(&self) -> io::Result<File> {
+        match self {
+            Self::Stored(path) => files::open(path),
+            Self::Temporary(file) => file.try_clone(),
+        }
+    }
+}
+
 /// Reads one journal. It keeps no file open, so thousands can be merged. After its last line it can
 /// be asked again, for a live view.
 pub struct Reader {
-    path: PathBuf,
+    journal: Journal,
     offset: u64,
     chunk: usize,
     buffer: Vec<u8>,
@@ -44,8 +70,12 @@ impl Reader {
     }
 
     pub fn with_chunk(path: &Path, chunk: usize) -> Self {
+        Self::of(Journal::Stored(path.into()), chunk)
+    }
+
+    fn of(journal: Journal, chunk: usize) -> Self {
         Self {
-            path: path.into(),
+            journal,
             offset: 0,
             chunk,
             buffer: Vec::new(),
@@ -70,7 +100,7 @@ impl Reader {
         self.searched = self.buffer.len();
         // A long line is read in ever larger pieces.
         let wanted = self.chunk.max(self.buffer.len());
-        let Ok(mut file) = files::open(&self.path) else { return false };
+        let Ok(mut file) = self.journal.open() else { return false };
         self.buffer.reserve_exact(wanted);
         let read = file
             .seek(SeekFrom::Start(self.offset))

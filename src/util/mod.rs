@@ -13,5 +13,7 @@ pub mod process;
 pub mod processes;
 pub mod redact;
 pub mod searched;
+pub mod sh;
+pub mod spliced;
 pub mod text;
 pub mod version;

@@ -326,3 +326,60 @@ fn no_secret_prompt_or_markup_reaches_a_report() {
         assert!(!["hunter2", "private prompt", "\u{1b}[2J"].iter().any(|bad| report.contains(bad)));
     }
 }
+
+#[test]
+fn a_report_never_replaces_a_transcript_or_a_journal() {
+    let home = Home::new();
+    let (own, other) = (troubled().save(&home), fine().save(&home));
+    home.session("stored").runs("ls");
+    let before = home.tree("");
+    for line in [
+        format!("export '{own}' -o '{own}'"),
+        format!("export '{own}' --format md -o '{other}'"),
+        format!("audit -o '{own}'"),
+        "export --session stored -o ~/.inner-os/journal/stored.jsonl".into(),
+    ] {
+        assert_has(&home.fails(&line), "would be lost: name another file");
+    }
+    assert_eq!(home.tree(""), before);
+    for _ in 0..2 {
+        home.ok(&format!("export '{own}' -o copy.jsonl"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_folder_that_cannot_be_opened_is_named() {
+    let home = Home::new();
+    fine().save(&home);
+    // Root may open a folder of any mode, but not a link that leads to itself.
+    home.link(".claude/projects/shut", &home.path(".claude/projects/shut"));
+    for line in ["audit", "audit ~/.claude"] {
+        assert_has(&text(&home.run(line).stdout), "projects/shut");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_report_that_is_killed_leaves_no_file() {
+    let home = Home::new();
+    home.write("temporary/other", "");
+    let before = home.tree("temporary");
+    let long = (0..5_000).fold(Transcript::new("long").prompt(), |so_far, _| so_far.runs("ls", ""));
+    let path = long.save(&home);
+    let mut recap = feed(
+        home.program(BINARY).env("TMPDIR", home.path("temporary")).args(["recap", &path]),
+        b"",
+    );
+    let open_files = format!("/proc/{}/fd", recap.id());
+    wait_until(|| {
+        let mut links = std::fs::read_dir(&open_files)
+            .unwrap()
+            .flatten()
+            .flat_map(|entry| entry.path().read_link());
+        links.any(|file| file.starts_with(home.path("temporary")))
+    });
+    recap.kill().unwrap();
+    recap.wait().unwrap();
+    assert_eq!(home.tree("temporary"), before);
+}

@@ -207,3 +207,28 @@ fn uninstall_says_to_restart_the_host() {
     home.session("open").start("startup");
     assert_has(&home.ok("uninstall"), "Restart Claude Code");
 }
+
+#[test]
+fn a_purge_leaves_what_the_user_has_rewritten() {
+    let home = Home::new();
+    home.write("project/bard.md", "Speak in verse.");
+    for line in [
+        "persona new pirate",
+        "persona new plain",
+        "persona add bard.md",
+        "plugin new mine",
+        "plugin new plain",
+        "config set frequency high",
+    ] {
+        home.ok(line);
+    }
+    for file in ["personas/pirate.md", "plugins/mine/plugin.toml", "config.toml"] {
+        let file = format!(".inner-os/{file}");
+        home.write(&file, home.read(&file) + "# By hand.\n");
+    }
+    let kept = home.json("uninstall --purge")["kept"].as_array().unwrap().len();
+    assert_eq!(kept, 5, "the two personas, the settings, and both files of the plugin");
+    assert_eq!(home.stored().matches("# By hand.").count(), 3);
+    assert_eq!(home.read(".inner-os/personas/bard.md"), "Speak in verse.");
+    assert!(home.tree(".inner-os").keys().all(|name| !name.contains("plain")));
+}

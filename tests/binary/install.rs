@@ -473,3 +473,22 @@ fn an_option_that_the_user_adds_to_our_status_line_stays() {
             && home.read(".claude/settings.json").contains("new/")
     );
 }
+
+#[test]
+fn a_dry_run_shows_each_file_once_and_nothing_else_that_is_in_it() {
+    let setting = r#""dsn": "me:letmein@tcp(db)/app""#;
+    for text in [format!("{{\n  {setting}\n}}\n"), format!("{{{setting}}}")] {
+        let home = Home::new();
+        home.write(".claude/settings.json", &text);
+        home.write("project/.claude/settings.json", &text);
+        for scope in ["", "--project"] {
+            let said =
+                home.ok(&format!("install --platform claude-code {scope} --statusline --dry-run"));
+            let files: Vec<_> = said.lines().filter(|line| line.starts_with("+++ ")).collect();
+            assert!(files.iter().all(|file| said.matches(file).count() == 1), "{said}");
+            assert_has(&said, "statusLine");
+            assert_has(&said, "PreToolUse");
+            assert!(!said.contains("letmein"), "{said}");
+        }
+    }
+}

@@ -15,6 +15,7 @@ mod home;
 mod host_setups;
 mod install;
 mod install_properties;
+mod labels;
 mod layers;
 mod legacy;
 mod lost_records;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use inner_os::internals::{
-    Hook, Machine, NOWHERE, Story, host_named, read_journal, replay_journal, run_hook, shell_tool,
+    Hook, Machine, NOWHERE, Story, host_named, replay_journal, run_hook, shell_tool,
 };
 
 use crate::home::*;
@@ -108,8 +108,8 @@ fn a_transcript_that_is_doubled_cut_or_damaged_makes_up_no_steps() {
     let home = Home::new();
     let machine = Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]);
     let steps = |bytes: &[u8]| {
-        let replayed = replay_journal(&machine, &home.write("t.jsonl", bytes)).ok()?;
-        Some(Story::of(read_journal(replayed.file.path())).steps)
+        let (journal, _) = replay_journal(&machine, &home.write("t.jsonl", bytes)).ok()?;
+        Some(Story::of(journal.records()).steps)
     };
     let mut read = 0;
     for whole in files_in("tests/fixtures/payloads", "jsonl") {

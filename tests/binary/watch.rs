@@ -50,7 +50,7 @@ fn those_that_need_the_user_come_first() {
     assert_eq!(states(&home), expected);
     let table = home.ok("watch --once");
     for part in [
-        "project fix/cents claude-code It needs your permission: TOKEN=[redacted] git push",
+        "project fix/cents claude-code It needs your permission: TOKEN=… git push",
         "\"make test\" gave the same result 3 times",
         "done · unchecked",
         "No test, build or lint has passed",

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 pub use family::Family;
-use tempfile::NamedTempFile;
 
 use crate::config::machine::Machine;
 use crate::config::rule_book::RuleBook;
@@ -21,6 +20,7 @@ use crate::hosts::history::Entry;
 use crate::model::event::Event;
 use crate::model::record::Record;
 use crate::model::route::Route;
+use crate::store::reader::Journal;
 use crate::util::error::{Error, IoContext, Result};
 
 pub struct Replay<'a> {
@@ -109,16 +109,12 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// The journal that a session would have had. The file is deleted when this is dropped.
-pub struct Journal {
-    pub file: NamedTempFile,
-    pub warnings: Vec<Error>,
-}
-
-pub fn journal(machine: &Machine, transcript: &Path) -> Result<Journal> {
+/// The journal that a session would have had, and a warning for each file not read in full.
+pub fn journal(machine: &Machine, transcript: &Path) -> Result<(Journal, Vec<Error>)> {
     let family = Family::of(transcript)?;
-    let file = NamedTempFile::new().trying("write in", &std::env::temp_dir())?;
-    let mut out = BufWriter::new(file.as_file());
+    let folder = std::env::temp_dir();
+    let file = tempfile::tempfile_in(&folder).trying("write in", &folder)?;
+    let mut out = BufWriter::new(&file);
     let mut written = Ok(0);
     let replay = Replay::new(machine, &family).without_rules();
     let warnings = replay.play(&AtomicU64::default(), |played| {
@@ -129,10 +125,10 @@ pub fn journal(machine: &Machine, transcript: &Path) -> Result<Journal> {
             }
         }
     })?;
-    out.flush().trying("write", file.path())?;
+    out.flush().trying("write in", &folder)?;
     drop(out);
-    if written.trying("write", file.path())? == 0 {
+    if written.trying("write in", &folder)? == 0 {
         return Err(Error::in_file(transcript, "nothing was said or done in this session"));
     }
-    Ok(Journal { file, warnings })
+    Ok((Journal::Temporary(file.into()), warnings))
 }

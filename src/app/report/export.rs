@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
+use super::relabel::{relabelled, relabelled_line};
 use super::story::Story;
 use super::terminal::{clock, plural};
 use super::timeline::{Row, in_project};
 use super::{concerns, html};
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
-use crate::store::reader::{self, Reader};
+use crate::store::reader::Journal;
 use crate::util::text::{duration, file_name, one_line};
 
 const MAX_FILES_NAMED: usize = 200;
@@ -41,25 +41,25 @@ const MOODS: [Mood; 7] = [
 /// A session's journal, read anew each time: it can be larger than memory. Records that are
 /// added meanwhile are left out, so that all passes agree.
 struct Source {
-    path: PathBuf,
+    journal: Journal,
     count: usize,
 }
 
 impl Source {
-    fn read(path: &Path) -> (Self, Story) {
+    fn read(journal: &Journal) -> (Self, Story) {
         let mut count = 0;
-        let story = Story::of(reader::records(path).inspect(|_| count += 1));
-        (Self { path: path.into(), count }, story)
+        let story = Story::of(journal.records().map(relabelled).inspect(|_| count += 1));
+        (Self { journal: journal.clone(), count }, story)
     }
 
     /// The records that are drawn, each with its row.
     fn rows(&self) -> impl Iterator<Item = (Record, Row)> + use<> {
-        let records = reader::records(&self.path).take(self.count);
+        let records = self.journal.records().take(self.count).map(relabelled);
         records.filter_map(|record| Row::of(&record).map(|row| (record, row)))
     }
 }
 
-pub fn markdown(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
+pub fn markdown(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
     let (source, story) = Source::read(journal);
     write!(out, "# {}\n\n{}\n\n", escape(&title(&story)), escape(&summary(&story)))?;
     let to_check = story.concerns.lines();
@@ -82,9 +82,9 @@ pub fn markdown(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn json_lines(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
-    for line in Reader::new(journal) {
-        writeln!(out, "{}", line.raw)?;
+pub fn json_lines(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
+    for line in journal.lines() {
+        writeln!(out, "{}", relabelled_line(line))?;
     }
     Ok(())
 }
@@ -173,7 +173,7 @@ fn file_names<'a>(paths: &'a BTreeSet<String>, project: &str) -> Vec<&'a str> {
     names
 }
 
-pub fn html(journal: &Path, out: &mut dyn Write) -> io::Result<()> {
+pub fn html(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
     let (source, mut story) = Source::read(journal);
     let Chart { curve, marks } = chart(&source, story.steps);
 

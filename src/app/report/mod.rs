@@ -3,6 +3,7 @@
 pub mod concerns;
 pub mod export;
 pub mod html;
+mod relabel;
 pub mod score;
 pub mod stats;
 pub mod story;

@@ -116,10 +116,10 @@ fn new(app: &App, name: Option<&str>, from: Option<&str>) -> Result<Output> {
     contents.retain(|(path, _)| !path.ends_with(OTHER_SYSTEMS_SCRIPT));
     // The manifest comes last, so that no hook finds half a plugin.
     contents.sort_by_key(|(path, _)| path.ends_with(manifest::FILE));
-    owned::claim(store, &contents.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
     for (path, file) in &contents {
         let mode = if path.ends_with(manifest::FILE) { 0o600 } else { 0o700 };
         let text = file.contents_utf8().unwrap_or_default().replace(OTHER_SYSTEMS_SCRIPT, SCRIPT);
+        owned::claim_text(store, path, &text)?;
         files::write_atomic(path, &text, mode)?;
     }
     let mut text = format!(

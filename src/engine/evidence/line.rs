@@ -7,8 +7,9 @@ use super::place::Place;
 use super::reach::Reach;
 use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow};
 use crate::model::check::{Check, CheckKind, Scope};
+use crate::model::label::GAP;
 use crate::shell;
-use crate::util::text::{LABEL_CHARS, cut, file_name, lists, path_label};
+use crate::util::text::{file_name, lists, path_label};
 
 /// A longer line is judged by its last candidates.
 const MAX_CANDIDATES: usize = 12;
@@ -47,8 +48,6 @@ pub struct Candidate {
     pub is_push: bool,
     /// Only a pattern of the project's says that it is a check.
     pub is_projects: bool,
-    #[serde(skip)]
-    holds_no_secret: bool,
 }
 
 impl Line {
@@ -120,16 +119,17 @@ impl Candidate {
         let command = known.unwrap_or(&unknown);
         let folder = place.locate(&action.folder, "");
         let targets = command.targets.iter().map(|target| place.locate(&action.folder, target));
+        let files = command.packages.iter().chain(&command.targets);
         let scope = Scope {
             folder: folder.path().into(),
-            files: command.packages.iter().chain(&command.targets).cloned().collect(),
-            filter: command.filter.clone(),
+            files: files.map(|file| as_in_label(file, action)).collect(),
+            filter: command.filter.as_deref().map(|filter| as_in_label(filter, action)),
         };
         Self {
             at,
             action: if known.is_some() { ActionKind::Check } else { action.kind },
             check: Check {
-                command: action.text.clone(),
+                command: action.label.clone(),
                 kind: command.kind,
                 scope,
                 ..Check::default()
@@ -137,7 +137,6 @@ impl Candidate {
             runner: command.runner.map(String::from),
             reach: Reach::new(command, &folder, &targets.collect::<Vec<_>>()),
             flow: action.flow.clone(),
-            holds_no_secret: action.holds_no_secret,
             is_projects: known.is_some() && action.check.is_none(),
             is_push: action.kind == ActionKind::Commit && action.has_word("push"),
         }
@@ -147,26 +146,25 @@ impl Candidate {
         self.action == ActionKind::Check
     }
 
-    /// The check with its texts redacted and cut.
+    /// The check with its texts cut to length.
     pub fn storable_check(&self) -> Check {
         let check = &self.check;
-        let redacted = if self.holds_no_secret {
-            check.command.as_str().into()
-        } else {
-            shell::redact(&check.command)
-        };
         let mut scope = Scope::default();
         if !check.scope.folder.is_empty() {
             scope.folder = path_label(&check.scope.folder);
         }
-        // A secret may pass for a path, and is known only beside its flag.
-        if redacted == check.command {
-            let files = check.scope.files.iter().take(MAX_STORED_FILES);
-            scope.files = files.map(|file| cut(file, LABEL_CHARS)).collect();
-            scope.filter = check.scope.filter.as_deref().map(|filter| cut(filter, LABEL_CHARS));
-        }
-        Check { command: cut(&redacted, LABEL_CHARS), scope, ..check.clone() }
+        let files = check.scope.files.iter().take(MAX_STORED_FILES);
+        scope.files = files.map(|file| shell::storable(file)).collect();
+        scope.filter = check.scope.filter.as_deref().map(shell::storable);
+        Check { command: shell::storable(&check.command), scope, ..check.clone() }
     }
+}
+
+/// A secret may pass for a file or a filter, so only the words that the label has kept stay.
+fn as_in_label(text: &str, action: &Action) -> String {
+    let is_kept = |word: &str| action.label.contains(word) || lists("and not doc tests", word);
+    let words = text.split_whitespace().map(|word| if is_kept(word) { word } else { GAP });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// The check that this action is, if it begins with the words of one of the project's patterns.

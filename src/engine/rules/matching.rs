@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
                 if let Subject::Command(words) = &rule.subject
                     && shell::begins_with(action, words)
                 {
-                    self.add(step, file, rule, || shell::label(&action.text));
+                    self.add(step, file, rule, || shell::storable(&action.label));
                 }
             }
         }

@@ -112,7 +112,7 @@ impl History for ClaudeCode {
 
 fn transcripts_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let mut paths = files_under(folder, depth);
-    paths.retain(|path| path.extension().is_some_and(|extension| extension != "json"));
+    paths.retain(|path| path.extension().is_none_or(|extension| extension != "json"));
     paths
 }
 

@@ -63,7 +63,9 @@ impl History for Copilot {
         let folder = transcripts::sessions_folder(machine);
         let mut paths = files_under(&folder, 2);
         // Early versions gave a session no folder of its own.
-        paths.retain(|path| path.ends_with("events.jsonl") || path.parent() == Some(&folder));
+        paths.retain(|path| {
+            path.ends_with("events.jsonl") || path.parent() == Some(&folder) || *path == folder
+        });
         paths
     }
 

@@ -56,7 +56,12 @@ struct ToolCall<'a> {
 
 impl History for Gemini {
     fn saved_files(&self, machine: &Machine) -> Vec<PathBuf> {
-        let projects = files::list(&self.folder(machine).join("tmp"));
+        let folder = self.folder(machine).join("tmp");
+        let projects = files::list(&folder);
+        if projects.is_empty() {
+            // It is returned itself if it cannot be opened.
+            return files_under(&folder, 1);
+        }
         projects.iter().flat_map(|project| files_under(&project.join("chats"), 2)).collect()
     }
 

@@ -3,6 +3,7 @@
 mod entries;
 mod stream;
 
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
@@ -106,14 +107,26 @@ impl Saved {
     }
 }
 
-/// The files that could be transcripts, at most `depth` folders down.
+/// The files that could be transcripts, at most `depth` folders down. A folder that cannot be
+/// opened is among them, so that whoever reads them learns of it.
 pub fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    let walk = WalkDir::new(folder).max_depth(depth).follow_links(true).sort_by_file_name();
-    for entry in walk.into_iter().flatten() {
-        let name = entry.file_name().to_string_lossy();
-        if entry.file_type().is_file() && EXTENSIONS.iter().any(|end| name.ends_with(end)) {
-            paths.push(entry.into_path());
+    for entry in WalkDir::new(folder).max_depth(depth).follow_links(true).sort_by_file_name() {
+        match entry {
+            Ok(entry) => {
+                let name = entry.file_name().to_string_lossy();
+                if entry.file_type().is_file() && EXTENSIONS.iter().any(|end| name.ends_with(end)) {
+                    paths.push(entry.into_path());
+                }
+            }
+            Err(error) => {
+                let is_absent = |cause: &io::Error| {
+                    matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                };
+                if error.io_error().is_some_and(|cause| !is_absent(cause)) {
+                    paths.extend(error.path().map(PathBuf::from));
+                }
+            }
         }
     }
     paths

@@ -111,7 +111,7 @@ impl Output {
                 reading.effects.push(Effect::Verdict(Verdict::Ask(signed(asked, reason))));
             }
             Some("defer") if is_gate => {
-                block(reading, asked, Some(&asked.words.word(Phrase::Deferred)))
+                block(reading, asked, Some(&asked.words.word(Phrase::Deferred)));
             }
             Some("allow" | "approve") if is_gate => reading.allows = true,
             None | Some("allow" | "approve") => {}

@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use super::assignments::Name;
-use super::range_of;
 use super::values::Needs;
-use crate::util::text::head;
+use crate::util::sh::dialect::Dialect;
+use crate::util::sh::parse::parse_in;
+use crate::util::sh::syntax::Word;
+use crate::util::spliced::range_of;
 
 /// A flag that takes a secret, though its name does not say so.
 struct Flag {
     #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a name"))]
     name: &'static str,
-    /// An earlier word of the command must start with one of these.
+    /// An earlier word of the command must be one of these.
     after: &'static [&'static str],
     flags: &'static [&'static str],
     value: Value,
@@ -25,7 +27,7 @@ enum Value {
     Whole,
     /// Only when joined to the flag: `mysql -p app` asks for the password, and opens `app`.
     Joined,
-    /// The part after this character, as in `user:password`.
+    /// The part after this character, as in `user:password`. With none, the user is an API key.
     After(char),
 }
 
@@ -35,9 +37,11 @@ const FLAGS: &[Flag] = &[
         value: Value::After(':'), sample: "curl -su admin:%12 localhost" },
     Flag { name: "curl cookie", after: &["curl"], flags: &["-b", "--cookie"],
         value: Value::After('='), sample: "curl -b session=%20 localhost" },
-    Flag { name: "HTTPie user", after: &["http", "xh"], flags: &["-a", "--auth"],
+    Flag { name: "HTTPie user", after: &["http", "https", "xh", "xhs"], flags: &["-a", "--auth"],
         value: Value::After(':'), sample: "http -a admin:%12 localhost" },
-    Flag { name: "MySQL or 7-Zip", after: &["mysql", "mariadb", "7z"], flags: &["-p"],
+    Flag { name: "MySQL or 7-Zip", flags: &["-p"],
+        after: &["mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlshow",
+            "mysqlsh", "mariadb", "mariadb-dump", "mariadb-admin", "7z", "7za", "7zz"],
         value: Value::Joined, sample: "mysqldump -u root -p%12 app" },
     Flag { name: "login",
         after: &["sshpass", "login", "mongosh", "mongodump", "mongorestore", "twine"],
@@ -52,22 +56,26 @@ const FLAGS: &[Flag] = &[
         value: Value::After(':'), sample: "openssl enc -pass pass:%12" },
     Flag { name: "OpenSSL or NuGet key", after: &["openssl", "nuget"], flags: &["-k", "-K"],
         value: Value::Whole, sample: "dotnet nuget push a.nupkg -k %20" },
-    Flag { name: "Kubernetes secret", after: &["secret"], flags: &["--from-literal"],
+    Flag { name: "Kubernetes secret", after: &["secret", "secrets"], flags: &["--from-literal"],
         value: Value::After('='), sample: "kubectl create secret generic a --from-literal=db=%12" },
     Flag { name: "keytool", after: &["keytool", "jarsigner"], flags: &["-storepass", "-keypass"],
         value: Value::Whole, sample: "keytool -list -storepass %12" },
-    Flag { name: "LDAP or Keychain", after: &["ldap", "add-generic-password"], flags: &["-w"],
+    Flag { name: "LDAP or Keychain", flags: &["-w"],
+        after: &["ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldappasswd", "ldapwhoami",
+            "add-generic-password"],
         value: Value::Whole, sample: "ldapsearch -D admin -w %12" },
     Flag { name: "ssh-keygen", after: &["ssh-keygen"], flags: &["-N", "-P"],
         value: Value::Whole, sample: "ssh-keygen -t ed25519 -N %12" },
     Flag { name: "Samba user", after: &["smbclient", "rpcclient"], flags: &["-U", "--user"],
         value: Value::After('%'), sample: "smbclient -U me%%12 //files/share" },
-    Flag { name: "forge secret", after: &["secret"], flags: &["-b", "--body", "--value"],
+    Flag { name: "forge secret", after: &["secret", "secrets"], flags: &["-b", "--body", "--value"],
         value: Value::Whole, sample: "gh secret set DEPLOY --body %20" },
 ];
 
 /// After one of these words, a secret's name is followed by its value: `set -gx API_KEY X`.
 const SETTERS: &[&str] = &["set", "setenv", "setx", "config"];
+
+const MAX_QUOTE_DEPTH: usize = 3;
 
 /// A secret that some words may hold, and how much it must look like one.
 pub struct Candidate<'a> {
@@ -84,8 +92,9 @@ impl Candidate<'_> {
     }
 }
 
-/// The candidates among the words of one command.
-pub fn candidates<'a>(words: &[&'a str]) -> Vec<Candidate<'a>> {
+/// The candidates among the words of one command. Any of the first `programs` words may name a
+/// program, as in `ssh box mysql -pX`. A later one names a file or a test.
+pub fn candidates<'a>(words: &[&'a str], programs: usize) -> Vec<Candidate<'a>> {
     let mut found = Vec::new();
     let mut rows: Vec<&Flag> = Vec::new();
     let mut follows_setter = false;
@@ -100,7 +109,7 @@ pub fn candidates<'a>(words: &[&'a str]) -> Vec<Candidate<'a>> {
             // In `sshpass -p X ssh -p 22`, the second is a port.
             rows.clear();
         }
-        if program.contains(['.', ':']) && !program.ends_with(".exe") {
+        if index >= programs {
             continue;
         }
         for row in FLAGS.iter().filter(|row| row.applies_after(program)) {
@@ -163,10 +172,7 @@ fn is_flag_for_input(word: &str) -> bool {
 
 impl Flag {
     fn applies_after(&self, program: &str) -> bool {
-        let first = program.as_bytes().first();
-        self.after
-            .iter()
-            .any(|start| start.as_bytes().first() == first && program.starts_with(start))
+        self.after.contains(&program.trim_end_matches(".exe"))
     }
 
     fn value_at<'a>(&self, words: &[&'a str], index: usize) -> Option<Candidate<'a>> {
@@ -180,7 +186,10 @@ impl Flag {
             Value::After(_) if value.starts_with("env:") || value.starts_with("file:") => {
                 return None;
             }
-            Value::After(separator) => value.split_once(separator)?.1,
+            Value::After(separator) => match value.split_once(separator)? {
+                (user, "") => user,
+                (_, password) => password,
+            },
             Value::Whole | Value::Joined => value,
         };
         Some(Candidate { word, value, needs: Needs::AnyLiteral })
@@ -209,71 +218,51 @@ pub fn find_in_prose(text: &str, lower: &str) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let mut found = Vec::new();
-    for words in commands_in_prose(text) {
-        for mut candidate in candidates(&words) {
+    let mut start = 0;
+    // One line at a time, so that a long text stays within the tokeniser's limits.
+    for end in text.match_indices('\n').map(|(at, _)| at).chain([text.len()]) {
+        if end == text.len() || !text[..end].ends_with('\\') {
+            found.extend(
+                in_sentence(&text[start..end], 0)
+                    .into_iter()
+                    .map(|at| at.start + start..at.end + start),
+            );
+            start = end;
+        }
+    }
+    found
+}
+
+fn in_sentence(text: &str, depth: usize) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for command in parse_in(Dialect::Prose, text).commands {
+        let words: Vec<_> = command.words.iter().map(Word::as_str).collect();
+        let mut in_words = Vec::new();
+        for mut candidate in candidates(&words, words.len()) {
             candidate.value =
                 candidate.value.trim_matches(['"', '\'']).trim_end_matches(['.', ',']);
             if candidate.needs == Needs::AnyLiteral {
                 candidate.needs = Needs::Unusual;
             }
             if candidate.needs.is_met_by(candidate.value) {
-                found.push(candidate.range_in(text));
+                in_words.push((candidate.word, candidate.range_in(words[candidate.word])));
             }
+        }
+        // A whole command may stand in quotes.
+        for (index, word) in words
+            .iter()
+            .enumerate()
+            .filter(|(_, word)| word.contains(' ') && depth < MAX_QUOTE_DEPTH)
+        {
+            in_words.extend(in_sentence(word, depth + 1).into_iter().map(|range| (index, range)));
+        }
+        for (index, range) in in_words {
+            found.extend(
+                command.words[index].to_source((range, "")).into_iter().map(|(range, _)| range),
+            );
         }
     }
     found
-}
-
-/// Splits prose much as a shell would, except that an apostrophe does not open a quote.
-fn commands_in_prose(text: &str) -> Vec<Vec<&str>> {
-    let mut commands = vec![Vec::new()];
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let length = prose_word_length(rest);
-        if rest.starts_with("\\\n") {
-            rest = &rest[2..];
-        } else if length == 0 {
-            if matches!(first, '\n' | ';' | '|' | '&') {
-                commands.push(Vec::new());
-            }
-            rest = &rest[first.len_utf8()..];
-        } else {
-            let (word, after) = rest.split_at(length);
-            if word != "\\"
-                && let Some(words) = commands.last_mut()
-            {
-                words.push(word);
-            }
-            rest = after;
-        }
-    }
-    commands
-}
-
-fn prose_word_length(text: &str) -> usize {
-    let mut length = 0;
-    while let Some(c) = text[length..].chars().next() {
-        if c.is_whitespace() || ";|&`<>，。".contains(c) {
-            break;
-        }
-        let may_open_quote = length == 0 || text.starts_with('-');
-        length += c.len_utf8();
-        if may_open_quote && matches!(c, '"' | '\'') {
-            length += quoted_value_length(&text[length..], c);
-        }
-    }
-    length
-}
-
-/// Up to and with the closing quote, or 0 if the quoted text may be a command of its own.
-fn quoted_value_length(text: &str, quote: char) -> usize {
-    let inside = head(text, 256).split_once(quote).map(|(inside, _)| inside);
-    match inside {
-        Some(inside) if !inside.contains(['\n', ';', '|', '`']) && !inside.contains(" -") => {
-            inside.len() + 1
-        }
-        _ => 0,
-    }
 }
 
 #[cfg(test)]

@@ -2,8 +2,15 @@
 
 use std::ops::Range;
 
-use super::range_of;
+use heck::ToSnakeCase;
+
 use super::values::{Needs, is_code};
+use crate::util::sh::dialect::Dialect;
+use crate::util::sh::parse::first_word;
+use crate::util::spliced::range_of;
+use crate::util::text::head;
+
+const MAX_VALUE_BYTES: usize = 4096;
 
 /// How surely a name is that of a secret.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,11 +64,25 @@ const ENDINGS: &[Ending] = &[
     ambiguous("key", "STRIPE_KEY=%20"),
 ];
 
-/// In a variable such as `TOKEN_FILE`, these last words say that it is about a secret but is none.
+/// In a name such as `TOKEN_FILE`, these last words say that it is about a secret but is none.
 const ABOUT_A_SECRET: &[&str] = &[
-    "FILE", "PATH", "DIR", "URL", "URI", "NAME", "ID", "ARN", "ENV", "VAR", "HEADER", "PREFIX",
-    "TYPE", "LIMIT", "COUNT", "LENGTH", "LEN", "SIZE", "TTL", "TIMEOUT", "EXPIRY", "BUDGET",
-    "USAGE", "ENABLED", "REQUIRED", "PATTERN", "REGEX", "RE", "SECONDS", "MS", "ENDPOINT",
+    "file", "path", "dir", "url", "uri", "name", "id", "arn", "env", "var", "header", "prefix",
+    "type", "limit", "count", "length", "len", "size", "ttl", "timeout", "expiry", "budget",
+    "usage", "enabled", "required", "pattern", "regex", "re", "seconds", "ms", "endpoint", "stdin",
+    "fd", "field", "label", "input", "error", "policy", "ref", "store", "manager", "provider",
+];
+
+/// Words by which a sentence gives a name its value.
+const LINKS: [&str; 9] = [
+    " is set to ",
+    " was set to ",
+    " set to ",
+    " is now ",
+    " is ",
+    " was ",
+    " equals ",
+    " to ",
+    " 设为 ",
 ];
 
 /// After one of these, a quoted `"NAME=value"` is one variable and not a script.
@@ -77,11 +98,32 @@ impl Name {
         let by_ending = ENDINGS.iter().find(|row| letters.ends_with(row.name));
         match by_ending {
             Some(row) if row.means == Self::Secret => Some(Self::Secret),
-            _ if is_variable(stem) && is_secret_variable(stem) => Some(Self::Secret),
+            _ if is_password_variable(stem) => Some(Self::Secret),
+            _ if let Some(kind) = Self::by_any_word(stem) => Some(kind),
             // A bare `key` is mostly that of a map, and `bypass` is no `pass`.
             Some(row) if letters != "key" && ends_with_word(stem, row.name) => Some(row.means),
             _ => None,
         }
+    }
+
+    /// The telling word may stand anywhere, and in the plural: `db_password_prod`, `API_KEYS`.
+    fn by_any_word(name: &str) -> Option<Self> {
+        let lower = name.to_ascii_lowercase();
+        if !["pass", "secret", "token", "key"].iter().any(|part| lower.contains(part)) {
+            return None;
+        }
+        let words: Vec<_> = name.to_snake_case().split('_').map(String::from).collect();
+        if ABOUT_A_SECRET.contains(&words.last()?.as_str()) {
+            return None;
+        }
+        let pairs = words.windows(2).map(<[String]>::concat);
+        let telling = words.iter().cloned().chain(pairs).find(|word| {
+            let singular = word.strip_suffix('s').unwrap_or(word);
+            ENDINGS.iter().any(|row| row.means == Self::Secret && row.name == singular)
+        })?;
+        // Parsers and language models have tokens too.
+        let is_in_doubt = telling == "tokens" || (telling == "token" && !is_variable(name));
+        Some(if is_in_doubt { Self::Ambiguous } else { Self::Secret })
     }
 }
 
@@ -90,16 +132,9 @@ pub fn is_variable(name: &str) -> bool {
     !name.contains(|c: char| c.is_lowercase() || c == '-')
 }
 
-/// In capitals, the telling word may stand anywhere, as in `DB_PASSWORD_PROD`.
-fn is_secret_variable(name: &str) -> bool {
-    let last_word = name.rsplit('_').next().unwrap_or(name);
-    let is_password = ["_PASS", "_PW", "_PWD", "SSHPASS", "DBPASS", "PGPASS"]
-        .iter()
-        .any(|ending| name.ends_with(ending));
-    let names_a_secret = ["PASSWORD_", "SECRET_", "TOKEN_", "API_KEY_", "APIKEY_"]
-        .iter()
-        .any(|word| name.contains(word));
-    is_password || names_a_secret && !ABOUT_A_SECRET.contains(&last_word)
+fn is_password_variable(name: &str) -> bool {
+    let endings = ["_PASS", "_PW", "_PWD", "SSHPASS", "DBPASS", "PGPASS"];
+    is_variable(name) && endings.iter().any(|ending| name.ends_with(ending))
 }
 
 fn ends_with_word(name: &str, word: &str) -> bool {
@@ -136,6 +171,30 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             found.push(range);
         }
     }
+    found.extend(stated_in_words(text));
+    found
+}
+
+/// As in "`API_KEY` is set to `X`".
+fn stated_in_words(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for at in memchr::memchr_iter(b' ', text.as_bytes()) {
+        let (before, rest) = text.split_at(at);
+        let Some(after) = LINKS.iter().find_map(|link| rest.strip_prefix(link)) else { continue };
+        let name = name_ending(before);
+        // A plain word, such as "token", is left to the patterns for sentences.
+        let is_an_identifier = name.contains('_') || is_variable(name) || before.ends_with('`');
+        if !is_an_identifier || Name::of(name) != Some(Name::Secret) {
+            continue;
+        }
+        let value = value_at(after.trim_start_matches('*'));
+        let is_quoted_setting = rest.starts_with(" is set to ") && !after.starts_with(value);
+        let needs =
+            if is_quoted_setting && !is_code(value) { Needs::AnyLiteral } else { Needs::Unusual };
+        if needs.is_met_by(value) {
+            found.push(range_of(value, text));
+        }
+    }
     found
 }
 
@@ -152,7 +211,7 @@ fn assigned_at(text: &str, at: usize) -> Option<(&str, Needs)> {
         .find(|operator| rest.starts_with(operator))?;
     let after = &rest[operator.len()..];
     let value_start = skip_padding(after);
-    let value = quoted_variable(before, name, after).unwrap_or_else(|| value_at(value_start));
+    let value = quoted_variable(text, before, name).unwrap_or_else(|| value_at(value_start));
 
     let is_tight = before.ends_with(name) && value_start.len() == after.len();
     let is_quoted = !value_start.starts_with(value);
@@ -169,15 +228,16 @@ fn assigned_at(text: &str, at: usize) -> Option<(&str, Needs)> {
 }
 
 /// The whole value in `-e "NAME=two words"`.
-fn quoted_variable<'a>(before: &str, name: &str, after: &'a str) -> Option<&'a str> {
+fn quoted_variable<'a>(text: &'a str, before: &str, name: &str) -> Option<&'a str> {
     if !is_variable(name) {
         return None;
     }
     let before_name = before.strip_suffix(name)?;
     let before_quote = before_name.strip_suffix(['"', '\''])?;
     let previous = before_quote.split_whitespace().next_back()?;
-    let value = &after[..quoted_length(after, &before_name[before_quote.len()..])?];
-    if TAKE_A_VARIABLE.contains(&previous) && !value.contains("$(") { Some(value) } else { None }
+    let start = before.len() + 1;
+    let end = before_quote.len() + plain_part(&text[before_quote.len()..]).end;
+    if TAKE_A_VARIABLE.contains(&previous) { text.get(start..end) } else { None }
 }
 
 /// Blanks, and the end of Markdown's emphasis in `**Password:** value`.
@@ -200,58 +260,52 @@ fn is_config_line(before: &str, name: &str, value_start: &str, value: &str) -> b
 /// The value that starts `text`: what is inside its quotes, or one word. It never holds a shell's
 /// operator outside quotes, or a command inside them, so hiding it cannot hide a command.
 fn value_at(text: &str) -> &str {
-    let opening = ["\\\"", "$'", "\"", "'", "`"].into_iter().find(|quote| text.starts_with(quote));
-    let Some(opening) = opening else { return bare_word(text) };
-    let inside = &text[opening.len()..];
-    match quoted_length(inside, opening.trim_start_matches('$')) {
-        // In `grep "token=" src "x"`, the quote closes a string rather than opening one.
-        _ if inside.starts_with([' ', ')', ',', ';']) => &inside[..0],
-        Some(length) if !inside[..length].contains("$(") && !inside[..length].contains('`') => {
-            &inside[..length]
+    // Markdown's code, and a string inside JSON, are no shell's quotes.
+    for mark in ["`", "\\\""] {
+        if let Some(inside) = text.strip_prefix(mark) {
+            let line = head(inside, MAX_VALUE_BYTES).lines().next().unwrap_or_default();
+            return line.split_once(mark).map_or_else(|| bare_word(inside), |(value, _)| value);
         }
-        _ => bare_word(inside),
     }
+    let opening = ["$'", "\"", "'"].into_iter().find(|quote| text.starts_with(quote));
+    let Some(inside) = opening.map(|quote| &text[quote.len()..]) else { return bare_word(text) };
+    // In `grep "token=" src "x"`, the quote closes a string rather than opening one.
+    if inside.starts_with([' ', ')', ',', ';']) {
+        return &inside[..0];
+    }
+    let plain = plain_part(text);
+    if plain.start == 0 { bare_word(inside) } else { &text[plain] }
 }
 
-/// How far it is to the closing quote, if that is on this line.
-fn quoted_length(text: &str, closing: &str) -> Option<usize> {
-    let mut is_escaped = false;
-    for (at, c) in text.char_indices().take(4096) {
-        if c == '\n' {
-            break;
-        }
-        if !is_escaped && text[at..].starts_with(closing) {
-            return Some(at);
-        }
-        is_escaped = c == '\\' && !is_escaped;
-    }
-    None
+/// Where the first word's text lies, up to its closing quote or a substitution.
+fn plain_part(text: &str) -> Range<usize> {
+    let word = first_word(Dialect::Prose, head(text, MAX_VALUE_BYTES));
+    let mut pieces = word.source_ranges();
+    let first = pieces.next().unwrap_or_default();
+    pieces.fold(
+        first,
+        |so_far, next| if next.start == so_far.end { so_far.start..next.end } else { so_far },
+    )
 }
 
+/// One word, without the punctuation of the sentence or the string around it.
 fn bare_word(text: &str) -> &str {
-    let mut end = 0;
-    while let Some(c) = text[end..].chars().next() {
-        let rest = &text[end + c.len_utf8()..];
-        let ends_word = c.is_whitespace()
-            || ";&|<>`，。；）".contains(c)
-            || c == '$' && rest.starts_with('(')
-            || c == '\\' && rest.starts_with(['n', '"', '|']);
-        if ends_word {
-            break;
-        }
-        end += c.len_utf8();
-        // A shell joins `ab"cd"` into one word.
-        if matches!(c, '"' | '\'') {
-            let joined = rest.trim_start_matches(char::is_alphanumeric);
-            if !joined.starts_with(c) || joined.len() == rest.len() {
-                end -= 1;
-                break;
-            }
-            end += rest.len() - joined.len() + 1;
-        }
+    if text.starts_with([' ', '\t']) {
+        return &text[..0];
     }
+    let mut end = first_word(Dialect::Prose, head(text, MAX_VALUE_BYTES)).span.end;
+    // A call stays whole, so that it is known for code.
+    end += usize::from(end > 0 && text[end..].starts_with('('));
     let word = &text[..end];
-    let closers = if word.contains('{') { ".,:)]*" } else { ".,:)]*}" };
+    let escapes = ["\\n", "\\\"", "\\|"].iter().filter_map(|escape| word.find(escape));
+    // A shell joins `ab"cd"` into one word, while a quote on its own closes a string.
+    let lone_quotes = ['"', '\''].into_iter().filter_map(|quote| {
+        let (before, after) = word.split_once(quote)?;
+        let rest = after.trim_start_matches(char::is_alphanumeric);
+        (!rest.starts_with(quote) || rest.len() == after.len()).then_some(before.len())
+    });
+    let word = &word[..escapes.chain(lone_quotes).min().unwrap_or(end)];
+    let closers = if word.contains('{') { ".,:]*" } else { ".,:]*}" };
     word.trim_end_matches(|c| closers.contains(c))
 }
 

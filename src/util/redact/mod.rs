@@ -1,21 +1,18 @@
-//! Finds secrets in text and hides them. Shell commands come here through `shell::redact`, which
-//! knows their words; everything else is treated as prose.
+//! Finds secrets in text and hides them, as best it can: in prose, and in the whole texts that
+//! plugins get. A command that is stored does not rely on this, as `model::label` keeps only what
+//! it understands.
 
 pub mod arguments;
 pub mod assignments;
 mod patterns;
-mod spliced;
 pub mod values;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use spliced::Spliced;
+use super::spliced::{Replacement, Spliced, replace};
 
 pub const MARK: &str = "[redacted]";
-
-/// A part of a text, and what is to stand in its place.
-pub type Replacement = (Range<usize>, &'static str);
 
 /// Hides the secrets in prose, code or a tool's output.
 pub fn redact(text: &str) -> Cow<'_, str> {
@@ -40,31 +37,6 @@ fn find(text: &str) -> Vec<Range<usize>> {
     found.extend(assignments::find(text));
     found.extend(arguments::find_in_prose(text, &lower));
     found
-}
-
-/// Replacements that overlap become one.
-pub fn replace(text: &str, mut replacements: Vec<Replacement>) -> Cow<'_, str> {
-    if replacements.is_empty() {
-        return text.into();
-    }
-    replacements.sort_by_key(|(range, stand_in)| (range.start, stand_in.is_empty()));
-    let mut result = String::new();
-    let mut copied_to = 0;
-    for (range, stand_in) in replacements {
-        if range.start >= copied_to {
-            result.push_str(&text[copied_to..range.start]);
-            result.push_str(stand_in);
-        }
-        copied_to = copied_to.max(range.end);
-    }
-    result.push_str(&text[copied_to..]);
-    result.into()
-}
-
-/// Where `part`, which must be a slice of `whole`, lies in it.
-fn range_of(part: &str, whole: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - whole.as_ptr().addr();
-    start..start + part.len()
 }
 
 /// Fills in a row's sample. A sample has `%N` for N letters and digits of the secret, and `%U`

@@ -97,7 +97,7 @@ const PATTERNS: &[Pattern] = &[
         name: "password in a URL",
         triggers: &["://"],
         // Digits and then a slash are a port.
-        regex: r#"://[^\s/:]*:([^\s/"'`;|]+|\d*[^\d\s/"'`;|$][^\s"'`;|]*)@"#,
+        regex: r#"://[^\s/:]*:([^\s/"'`|]+|\d*[^\d\s/"'`;|$][^\s"'`;|]*)@"#,
         needs: Needs::AnyLiteral,
         sample: "postgres://app:%12@db/app",
     },

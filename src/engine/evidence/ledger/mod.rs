@@ -290,12 +290,12 @@ fn has_committed(tool: &Tool) -> bool {
 /// The part of a failed call that can have failed it.
 fn failed_part(tool: &Tool) -> String {
     let deciding = tool.actions.iter().filter(|action| action.flow.decides && !action.flow.is_fed);
-    let texts: Vec<_> = deciding.map(|action| action.text.as_str()).collect();
+    let texts: Vec<_> = deciding.map(|action| action.label.as_str()).collect();
     let commands = tool.actions.iter().filter(|action| action.kind != ActionKind::Frame).count();
     let is_short = commands == 1 && tool.label.len() <= SHORT_LINE_BYTES;
     if texts.is_empty() || is_short {
         tool.label.clone()
     } else {
-        shell::label(&texts.join(" && "))
+        shell::storable(&texts.join(" && "))
     }
 }

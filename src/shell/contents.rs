@@ -1,39 +1,18 @@
-//! A command with the file contents in it left out, so that it may be stored.
+//! Where a command spells out the contents of a file. They are never stored, whatever their words.
 
-use std::ops::Range;
-
-use super::parse::parse;
 use super::programs::{Program, nested_scripts};
 use super::redact::MAX_NESTING;
-use super::syntax::{Separator, Simple, Word};
 use crate::model::filename;
-use crate::util::redact::{Replacement, replace};
+use crate::model::label::GAP;
+use crate::util::sh::parse::parse;
+use crate::util::sh::syntax::{Separator, Simple, Word};
+use crate::util::spliced::Replacement;
 
-const GAP: &str = "…";
-
-pub struct Outline<'a> {
-    source: &'a str,
-    cuts: Vec<Replacement>,
-}
-
-impl<'a> Outline<'a> {
-    pub fn new(source: &'a str, commands: &[Simple]) -> Self {
-        let mut cuts = contents(source, commands, 0);
-        cuts.extend(powershell_contents(source));
-        Self { source, cuts }
-    }
-
-    /// This part of the source, less the contents in it.
-    pub fn of(&self, part: Range<usize>) -> String {
-        let mut cuts = Vec::new();
-        for (cut, stand_in) in &self.cuts {
-            let (start, end) = (cut.start.max(part.start), cut.end.min(part.end));
-            if start < end || (cut.is_empty() && start == end) {
-                cuts.push((start - part.start..end - part.start, *stand_in));
-            }
-        }
-        replace(&self.source[part], cuts).into_owned()
-    }
+/// `commands` are those of the source, read as POSIX.
+pub fn file_contents(source: &str, commands: &[Simple]) -> Vec<Replacement> {
+    let mut cuts = contents(source, commands, 0);
+    cuts.extend(powershell_contents(source));
+    cuts
 }
 
 fn contents(source: &str, commands: &[Simple], depth: usize) -> Vec<Replacement> {

@@ -1,8 +1,10 @@
 //! Text put together from pieces of a source, which remembers where each piece came from.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Replacement, range_of};
+/// A part of a text, and what is to stand in its place.
+pub type Replacement = (Range<usize>, &'static str);
 
 #[derive(Clone, Debug, Default)]
 pub struct Spliced {
@@ -57,6 +59,17 @@ impl Spliced {
         self.text.push_str(piece);
     }
 
+    /// The text, with each byte that no replacement will touch given as `_`.
+    pub fn masked(&self) -> String {
+        let mut masked = String::with_capacity(self.text.len());
+        for piece in &self.pieces {
+            masked += &"_".repeat(piece.in_text.start - masked.len());
+            masked += &self.text[piece.in_text.clone()];
+        }
+        masked += &"_".repeat(self.text.len() - masked.len());
+        masked
+    }
+
     /// The parts of the source that replacements may touch.
     pub fn source_ranges(&self) -> impl Iterator<Item = Range<usize>> {
         self.pieces.iter().map(|piece| piece.in_source.clone())
@@ -88,4 +101,29 @@ impl Piece {
     fn is_verbatim(&self) -> bool {
         self.in_text.len() == self.in_source.len()
     }
+}
+
+/// Replacements that overlap become one.
+pub fn replace(text: &str, mut replacements: Vec<Replacement>) -> Cow<'_, str> {
+    if replacements.is_empty() {
+        return text.into();
+    }
+    replacements.sort_by_key(|(range, stand_in)| (range.start, stand_in.is_empty()));
+    let mut result = String::new();
+    let mut copied_to = 0;
+    for (range, stand_in) in replacements {
+        if range.start >= copied_to {
+            result.push_str(&text[copied_to..range.start]);
+            result.push_str(stand_in);
+        }
+        copied_to = copied_to.max(range.end);
+    }
+    result.push_str(&text[copied_to..]);
+    result.into()
+}
+
+/// Where `part`, which must be a slice of `whole`, lies in it.
+pub fn range_of(part: &str, whole: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
 }

@@ -7,9 +7,12 @@ use super::dialect::Dialect;
 use super::syntax::{
     Group, Parsed, Separator, Simple, Token, Word, is_a_file, is_keyword, token_of_keyword,
 };
-use crate::util::redact::Spliced;
+use crate::util::spliced::Spliced;
 use crate::util::text::head;
 
+/// Chinese puts no space after these.
+const FULL_STOPS: [&str; 4] = ["，", "。", "；", "）"];
+const MAX_QUOTE_IN_PROSE: usize = 4096;
 const MAX_DEPTH: usize = 16;
 /// A longer script is judged by its start. `docs/rules.md` states these limits.
 pub const MAX_COMMANDS: usize = 5000;
@@ -22,12 +25,17 @@ pub fn parse(source: &str) -> Vec<Simple> {
 }
 
 pub fn parse_in(dialect: Dialect, source: &str) -> Parsed {
-    let (commands, tokens) = (Vec::new(), Vec::new());
-    let mut parser =
-        Parser { dialect, source, at: 0, commands, tokens, words: 0, is_too_deep: false };
+    let mut parser = Parser::new(dialect, source);
     parser.list(0);
     let is_cut = parser.is_too_deep || !parser.rest().trim().is_empty();
     Parsed { commands: parser.commands, tokens: parser.tokens, is_cut }
+}
+
+/// The word that a text begins with. Its substitutions are not read.
+pub fn first_word(dialect: Dialect, source: &str) -> Word {
+    let mut parser = Parser::new(dialect, source);
+    parser.stops_at_substitution = true;
+    parser.word(0)
 }
 
 /// A here-document whose text starts on the next line.
@@ -46,9 +54,24 @@ struct Parser<'a> {
     /// How many words have been read.
     words: usize,
     is_too_deep: bool,
+    stops_at_substitution: bool,
 }
 
 impl<'a> Parser<'a> {
+    fn new(dialect: Dialect, source: &'a str) -> Self {
+        let (commands, tokens) = (Vec::new(), Vec::new());
+        Self {
+            dialect,
+            source,
+            at: 0,
+            commands,
+            tokens,
+            words: 0,
+            is_too_deep: false,
+            stops_at_substitution: false,
+        }
+    }
+
     fn rest(&self) -> &str {
         &self.source[self.at..]
     }
@@ -212,42 +235,54 @@ impl<'a> Parser<'a> {
 
     /// One blank, comment, redirection or word.
     fn part(&mut self, command: &mut Simple, awaited: &mut Vec<AwaitedDocument>, depth: usize) {
-        let is_posix = self.dialect == Dialect::Posix;
+        let is_posix = self.dialect != Dialect::PowerShell;
         let blanks = [" ", "\t", "\r", if is_posix { "\\\n" } else { "`\n" }];
         if self.eat_any(&blanks) || (command.is_in_a_comparison() && self.eat_any(&["<", ">"])) {
             return;
         }
-        if self.peek() == Some('#') {
+        if self.dialect == Dialect::Prose {
+            // A backslash is left where a continued line was joined to the next.
+            if !self.eat_any(&["<", ">", "&", "`", "\\ "]) && !self.eat_any(&FULL_STOPS) {
+                command.words.push(self.word(depth));
+            }
+        } else if self.peek() == Some('#') {
             self.at += self.rest().find('\n').unwrap_or(self.rest().len());
         } else if self.eat("<<<") {
             command.here_strings.push(self.word(depth));
         } else if self.eat_any(&["<<-", "<<"]) {
-            awaited.push(AwaitedDocument { end_mark: self.word(depth).unquoted.text, owner: None });
+            awaited.push(AwaitedDocument { end_mark: self.target(command, depth), owner: None });
         } else if self.eat_any(&["2>&", "1>&", "*>&", ">&"]) {
             // What follows is the number of a stream, or else a file for both streams.
-            let target = self.output(depth);
+            let target = self.target(command, depth);
             if target != "-" && target.parse::<u8>().is_err() {
                 command.side_outputs.push(target);
             }
         } else if self.eat("<>") {
-            command.side_outputs.push(self.output(depth));
+            let path = self.target(command, depth);
+            command.side_outputs.push(path);
         } else if self.eat("<") {
-            self.word(depth);
+            self.target(command, depth);
         } else if self.eat_any(&["2>>", "2>|", "2>"]) {
             command.diverts_errors = true;
-            command.side_outputs.push(self.output(depth));
+            let path = self.target(command, depth);
+            command.side_outputs.push(path);
         } else if self.eat_any(&["&>>", "*>>", "1>>", ">>"]) {
             command.appends = true;
-            command.outputs.push(self.output(depth));
+            let path = self.target(command, depth);
+            command.outputs.push(path);
         } else if self.eat_any(&["&>", "*>", "1>", ">|", ">"]) {
-            command.outputs.push(self.output(depth));
+            let path = self.target(command, depth);
+            command.outputs.push(path);
         } else if !self.eat("&") {
             command.words.push(self.word(depth));
         }
     }
 
-    fn output(&mut self, depth: usize) -> String {
-        let path = self.word(depth).unquoted.text;
+    /// What follows the sign of a redirection.
+    fn target(&mut self, command: &mut Simple, depth: usize) -> String {
+        let word = self.word(depth);
+        let path = word.unquoted.text.clone();
+        command.redirected.push(word);
         let is_nowhere = path.eq_ignore_ascii_case("$null") || path.eq_ignore_ascii_case("nul");
         if is_nowhere { "/dev/null".into() } else { path }
     }
@@ -259,21 +294,30 @@ impl<'a> Parser<'a> {
         let source = self.source;
         let mut text = Spliced::default();
         let mut in_double_quotes = false;
-        let is_posix = self.dialect == Dialect::Posix;
+        let is_posix = self.dialect != Dialect::PowerShell;
+        let is_prose = self.dialect == Dialect::Prose;
         let escape = if is_posix { '\\' } else { '`' };
         while let Some(c) = self.peek() {
-            let plain = self.rest().bytes().take_while(|byte| is_plain(*byte)).count();
+            let plain = self.rest().bytes().take_while(|byte| is_plain(*byte, is_prose)).count();
             if plain > 0 {
                 text.push(&source[self.at..self.at + plain], self.at..self.at + plain);
                 self.at += plain;
                 continue;
             }
-            if !in_double_quotes && " \t\r\n;&|()<>".contains(c) {
+            let substitutes = c == '`' || self.rest().starts_with("$(");
+            let ends_prose =
+                is_prose && (c == '`' || FULL_STOPS.iter().any(|stop| stop.starts_with(c)));
+            if (!in_double_quotes && (ends_prose || " \t\r\n;&|()<>".contains(c)))
+                || (substitutes && self.stops_at_substitution)
+            {
                 break;
             }
             let start = self.at;
             self.next();
             match c {
+                '"' | '\'' if is_prose && !in_double_quotes && !self.opens_quote(c, &text.text) => {
+                    text.push(&source[start..self.at], start..self.at);
+                }
                 '"' => in_double_quotes = !in_double_quotes,
                 '@' if !is_posix && !in_double_quotes && self.here_string(&mut text) => {}
                 '\'' if !in_double_quotes => {
@@ -300,6 +344,14 @@ impl<'a> Parser<'a> {
             }
         }
         Word { unquoted: text, span: word_start..self.at }
+    }
+
+    /// In prose, a quote opens at a word's start or after a flag, and closes soon, on its line.
+    fn opens_quote(&self, quote: char, word_so_far: &str) -> bool {
+        let may_open =
+            word_so_far.is_empty() || word_so_far.starts_with('-') || word_so_far.ends_with('=');
+        let line = head(self.rest(), MAX_QUOTE_IN_PROSE).split('\n').next().unwrap_or_default();
+        may_open && line.contains(quote)
     }
 
     /// The rest of PowerShell's `@'…'@`, if that is what follows.
@@ -357,6 +409,8 @@ impl<'a> Parser<'a> {
 }
 
 /// A byte that means nothing to any shell inside a word.
-fn is_plain(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'=' | 0x80..)
+fn is_plain(byte: u8, is_prose: bool) -> bool {
+    byte.is_ascii_alphanumeric()
+        || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'=')
+        || (!byte.is_ascii() && !is_prose)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use crate::util::redact::{Replacement, Spliced};
+use crate::util::spliced::{Replacement, Spliced};
 use crate::util::text::lists;
 
 /// A simple command: a program with its arguments and redirections.
@@ -13,6 +13,8 @@ pub struct Simple {
     pub outputs: Vec<String>,
     /// The files that its errors, or any other stream, are redirected to.
     pub side_outputs: Vec<String>,
+    /// The words of all its redirections, a here-document's end mark among them.
+    pub redirected: Vec<Word>,
     pub appends: bool,
     /// Its errors go to a file, or nowhere.
     pub diverts_errors: bool,

@@ -4,6 +4,9 @@
 pub enum Dialect {
     Posix,
     PowerShell,
+    /// A sentence that may quote a command. An apostrophe in a word, a quote that is never closed,
+    /// `#` and `<<` are plain text in it.
+    Prose,
 }
 
 /// How cmdlets begin. No POSIX program is spelled so.
