@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 use crate::model::filename;
 use crate::util::{files, os};
 
-/// How many entries of folders one hook call looks at. The path as it was typed counts in any case.
-const MAX_ENTRIES: usize = 10_000;
+/// How many entries of folders one hook call looks at. `docs/rules.md` states this limit.
+const MAX_ENTRIES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Touched {
@@ -54,6 +54,11 @@ impl Touched {
         let entries = entries.flatten().take_while(|_| self.may_look_further());
         let files = entries.filter(|entry| entry.depth() > 0 && !entry.file_type().is_dir());
         files.map(|entry| filename::of(entry.path())).collect()
+    }
+
+    /// Whether some entry was left out, for the limit's sake.
+    pub fn is_incomplete(&self) -> bool {
+        self.entries_seen.get() > MAX_ENTRIES
     }
 
     fn may_look_further(&self) -> bool {

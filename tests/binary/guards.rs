@@ -187,3 +187,17 @@ fn the_marketplace_plugin_counts_as_an_install() {
         );
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_removal_of_more_files_than_can_be_looked_at_is_refused_if_a_rule_may_cover_one() {
+    let home = Home::new();
+    let folder = home.write("project/data/0", "").with_file_name("");
+    for name in 1..100_010 {
+        std::fs::File::create(folder.join(name.to_string())).unwrap();
+    }
+    home.ok("rule add --path .env --action deny");
+    let reply = home.session("s").before("rm -rf data");
+    assert_eq!(decision_in(&reply), "deny");
+    assert_has(&reply.to_string(), "100,000 for a removal");
+}

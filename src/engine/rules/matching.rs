@@ -20,6 +20,8 @@ pub struct Matches {
     pub list: Vec<Match>,
     /// Some rule that can stop a call holds where this one goes, whether or not it matches.
     pub is_guarded: bool,
+    /// Such a rule is on a path, and the call changes more files than were looked at.
+    pub has_unseen_files: bool,
 }
 
 pub struct Match {
@@ -165,10 +167,14 @@ impl<'a> Search<'a> {
         file: &RuleFile,
         meets: impl Fn(&str) -> Option<&'p str>,
     ) {
+        let is_incomplete = self.book.touched().is_some_and(Touched::is_incomplete);
         for rule in &file.list {
-            if let Subject::Path(pattern) = &rule.subject
-                && let Some(path) = meets(pattern)
-            {
+            let Subject::Path(pattern) = &rule.subject else { continue };
+            // A pattern that leads from a root is met by the folder's own path.
+            self.found.has_unseen_files |= is_incomplete
+                && rule.can_stop_a_call()
+                && (!is_anchored(pattern) || pattern.contains('*') && !pattern.ends_with("/**"));
+            if let Some(path) = meets(pattern) {
                 self.add(step, file, rule, || path_label(path));
             }
         }

@@ -103,7 +103,7 @@ impl State {
         let matches = case.matches(tool, false);
         let mut effects = Vec::from_iter(case.warn_that_nothing_is_known(&matches.list));
         let guards_leaks = case.situation.config.settings.leak_guard == LeakGuard::Block;
-        if tool.is_too_large && (matches.is_guarded || guards_leaks) {
+        if matches.has_unseen_files || tool.is_too_large && (matches.is_guarded || guards_leaks) {
             effects.extend(refuse_as_too_large(words));
         }
         let hits = case.that_hold(matches);
