@@ -4,30 +4,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HOT_CODE: &str = "scripts/hot-code.ld";
-
 fn main() {
     // `include_dir!` does not tell Cargo what it read.
     for folder in ["protocol", "personas", "adapters", "samples", "hooks/plugins"] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    order_hot_code();
     if let Some(folder) = static_unwinder_folder() {
         println!("cargo::rustc-link-search=native={}", folder.display());
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
-    }
-}
-
-/// Only for a static build, since some linkers that people choose cannot read the script.
-fn order_hot_code() {
-    println!("cargo::rerun-if-changed={HOT_CODE}");
-    let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
-    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
-    if is_linux
-        && features.contains("crt-static")
-        && let Ok(script) = std::path::absolute(HOT_CODE)
-    {
-        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     }
 }
 

@@ -26,8 +26,6 @@ mod cli;
 
 pub use cli::hook::{is_hook, main as hook_main};
 pub use cli::{main as cli_main, status_line};
-#[cfg(target_os = "linux")]
-pub use util::os::prepare_process;
 
 /// All that the integration tests and the fuzz targets reach. Everything else is private to the
 /// crate, so that the compiler can point out dead code.

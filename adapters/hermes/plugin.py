@@ -38,7 +38,7 @@ def terminal_folder(task: str) -> str | None:
         folder_of = importlib.import_module("tools.terminal_tool").get_session_cwd
         folder = folder_of(session or task) or folder_of(task) or os.environ.get("TERMINAL_CWD")
         # A terminal in a container or on another machine has folders of its own.
-        return str(folder) if os.path.isabs(folder) and os.path.isdir(folder) else None
+        return str(folder) if folder and os.path.isabs(folder) and os.path.isdir(folder) else None
     return None
 
 

@@ -80,6 +80,9 @@ async function gate(event, ctx) {
   const reply = await ask("pre-tool", event, ctx);
   if (reply.failed && !warnings.has(ctx?.sessionKey)) warnings.set(ctx?.sessionKey, reply.failed);
   const params = reply.arguments ? JSON.parse(reply.arguments) : undefined;
+  // With no one to ask, OpenClaw would refuse the call without saying why.
+  const hasNoOneToAsk = process.argv.includes("--local") || unattended.has(ctx?.sessionKey);
+  if (reply.ask && hasNoOneToAsk) return { block: true, blockReason: reply.deny };
   if (reply.ask) return { params, requireApproval: { title: "inner-os", description: reply.ask.slice(0, 512), allowedDecisions: ["allow-once", "deny"] } };
   if (params) return { params };
   return reply.deny ? { block: true, blockReason: reply.deny } : undefined;

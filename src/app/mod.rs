@@ -4,6 +4,7 @@ pub mod audit;
 pub mod bench;
 pub mod doctor;
 pub mod hook;
+pub mod host_program;
 pub mod install;
 pub mod own_binary;
 pub mod registration;

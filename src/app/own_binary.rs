@@ -96,7 +96,9 @@ fn path_run_by(machine: &Machine) -> Result<PathBuf> {
 
 fn is_in_a_cache(program: &Path) -> bool {
     let path = program.to_string_lossy().replace('\\', "/").to_lowercase();
-    CACHES.iter().any(|pattern| wildmatch::WildMatch::new(pattern).matches(&path))
+    CACHES
+        .iter()
+        .any(|pattern| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(&path)))
 }
 
 #[cfg(test)]
@@ -106,14 +108,14 @@ mod tests {
     #[test]
     fn a_runner_s_cache_is_told_from_an_install() {
         for (path, is_cache) in [
-            ("/home/a/.npm/_npx/1f/node_modules/inner-os-linux-x64/bin/inner-os", true),
+            ("/home/a/.npm/_npx/1f/node_modules/@inner-os/linux-x64/bin/inner-os", true),
             (r"C:\Users\a\AppData\Local\uv\cache\archive-v0\x\Scripts\inner-os.exe", true),
-            ("/home/a/.cache/pnpm/dlx/x/node_modules/inner-os-linux-x64/bin/inner-os", true),
-            ("/tmp/bunx-501-inner-os@latest/node_modules/inner-os-linux-x64/bin/inner-os", true),
+            ("/home/a/.cache/pnpm/dlx/x/node_modules/@inner-os/linux-x64/bin/inner-os", true),
+            ("/tmp/bunx-501-inner-os@latest/node_modules/@inner-os/linux-x64/bin/inner-os", true),
             ("/Users/a/Library/Caches/pipx/1f/bin/inner-os", true),
             ("/home/a/.local/share/uv/tools/inner-os/bin/inner-os", false),
             ("/home/a/.local/share/pipx/venvs/inner-os/bin/inner-os", false),
-            ("/usr/lib/node_modules/inner-os-linux-x64/bin/inner-os", false),
+            ("/usr/lib/node_modules/@inner-os/linux-x64/bin/inner-os", false),
         ] {
             assert_eq!(is_in_a_cache(path.as_ref()), is_cache, "{path}");
         }

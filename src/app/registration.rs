@@ -1,5 +1,6 @@
 //! What the hooks that a host has on disk allow: they may be from an earlier release, or edited.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,12 +9,14 @@ use serde_json::Value;
 use crate::config::machine::Machine;
 use crate::config::settings::Settings;
 use crate::edit::json::{self, Dialect};
-use crate::hosts::Host;
+use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::hosts::target::{HOOK_SECONDS, InstallTarget, ON_PATH};
+use crate::hosts::{self, Host};
 use crate::model::hook::Hook;
+use crate::util::error::Result;
 use crate::util::files;
 
-/// How a shim of 0.1 or 0.2 says that it does not call the gate.
+/// How a shim of 0.2 says that it does not call the gate.
 const GATE_IS_OFF: [&str; 2] = ["GATE = Boolean(\"\")", "GATE = bool(\"\")"];
 /// Only a shim that leaves room for plugins has this word.
 const WAITS_FOR_PLUGINS: &str = "SECONDS_WITH_PLUGINS";
@@ -62,6 +65,23 @@ impl Registration {
         let shortest = self.files.iter().filter_map(|file| file.seconds(hook)).min();
         Duration::from_secs(shortest.unwrap_or(HOOK_SECONDS))
     }
+}
+
+/// The titles of the hosts whose hooks, as installed for this folder, cannot stop a call.
+pub fn hosts_without_gate(machine: &Machine) -> Result<BTreeSet<&'static str>> {
+    let mut titles = BTreeSet::new();
+    for install in InstallRecords::load(machine)?.installs {
+        let applies_here = install.project().is_none_or(|root| root == machine.project());
+        if install.mode == Mode::Hooks && applies_here && lacks_gate(&install) {
+            titles.insert(hosts::named(&install.host)?.title);
+        }
+    }
+    Ok(titles)
+}
+
+/// Whether these hooks, as they are on disk, would need one more to stop a call.
+pub fn lacks_gate(install: &Install) -> bool {
+    Registration::of_files(install.steps.iter().map(|step| step.path.as_path())).lacks_gate()
 }
 
 impl HooksFile {

@@ -8,7 +8,7 @@ use crate::app::report::terminal::{BAD, BOLD, DIM, GOOD, WARN, paint, wrap_inden
 use crate::config::machine::Machine;
 use crate::edit::disk::{Action, Change};
 use crate::hosts::Host;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::error::Result;
 
 /// What happened at one host, or in the home folder of inner-os.
@@ -54,7 +54,7 @@ impl Entry {
     pub fn add_problem(&mut self, problem: Problem) {
         self.advice.push(format!("{}: {}.", problem.what, problem.cure));
         // A second registration costs time, but the voice arrives.
-        if problem.code != "twice" {
+        if problem.code != Code::Twice {
             self.problems.push(problem);
         }
     }

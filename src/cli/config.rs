@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{App, Output};
 use crate::app::install;
+use crate::app::registration;
 use crate::app::report::terminal::{
     DIM, PLAIN, WARN, paint, table, truncate_to_width, wrap_indented,
 };
@@ -148,7 +149,7 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
 fn save(store: &Store, wanted: &Settings, key: &str, value: &str) -> Result<()> {
     let path = store.config();
     let _lock = store.lock_for_edits()?;
-    let old_text = files::read_exact(&path, settings::file::MAX_BYTES)?;
+    let old_text = files::read_settings(&path, settings::file::MAX_BYTES)?;
     let new_text = settings::file::with_setting(&path, old_text.as_deref(), key, value)?;
     if files::is_read_only(&path) {
         let value = wanted.get(key)?;
@@ -175,7 +176,7 @@ fn caveats(app: &App, key: &str, saved: &Value) -> Result<String> {
 
 /// What the user must still do before a new rule or guard can stop a call.
 pub(super) fn gate_advice(app: &App) -> String {
-    let advice = match install::hosts_without_gate(app.machine) {
+    let advice = match registration::hosts_without_gate(app.machine) {
         Ok(hosts) if hosts.is_empty() => return String::new(),
         Ok(hosts) => format!(
             "Run `inner-os doctor --fix`: stopping a call takes one more hook in {}.",

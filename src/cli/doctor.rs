@@ -9,6 +9,7 @@ use super::uninstall::gone_projects;
 use super::{App, Output};
 use crate::app::doctor::host::{self, Report};
 use crate::app::doctor::own;
+use crate::app::host_program;
 use crate::app::install;
 use crate::app::own_binary::OwnBinary;
 use crate::app::report::terminal::{
@@ -18,7 +19,7 @@ use crate::config::machine::Machine;
 use crate::edit::editor::Editor;
 use crate::edit::records::{InstallRecords, Mode};
 use crate::hosts;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::store::log;
 use crate::util::error::Result;
 
@@ -47,7 +48,7 @@ struct Repairs {
 
 struct Findings {
     reports: Vec<Report>,
-    /// Those that belong to no host's report.
+    /// The problems that belong to no host's report.
     problems: Vec<Problem>,
     /// Logged errors that belong to no host's report, newest first.
     errors: Vec<log::Entry>,
@@ -123,7 +124,7 @@ impl Findings {
 }
 
 fn examine_hosts(machine: &Machine, records: &InstallRecords, binary: &str) -> Vec<Report> {
-    install::for_each_host(hosts::ALL, |host| host::examine(machine, host, records, binary))
+    host_program::for_each_host(hosts::ALL, |host| host::examine(machine, host, records, binary))
 }
 
 fn repair(machine: &Machine, own: &OwnBinary) -> Result<Repairs> {
@@ -143,7 +144,7 @@ fn repair(machine: &Machine, own: &OwnBinary) -> Result<Repairs> {
             }
             Err(error) => {
                 let cure = "correct that, and run this again";
-                repairs.failures.push(Problem::new("not_fixed", error, cure));
+                repairs.failures.push(Problem::new(Code::NotFixed, error, cure));
             }
         }
     }
@@ -157,7 +158,7 @@ fn not_installed(machine: &Machine, records: &InstallRecords) -> Problem {
     if let Some(install) = records.installs.first() {
         what += &format!(", but for {} in {}", install.host, machine.show(&install.root));
     }
-    Problem::new("unregistered", what, "run `inner-os install --all`")
+    Problem::new(Code::Unregistered, what, "run `inner-os install --all`")
 }
 
 fn latest_errors(machine: &Machine) -> Vec<log::Entry> {

@@ -28,10 +28,10 @@ const ID_COLUMNS: usize = 64;
         .multiple(true)
 )]
 pub struct Forget {
-    /// This session
+    /// Forget one session
     #[arg(long, value_name = "ID", allow_hyphen_values = true)]
     session: Option<String>,
-    /// This project's sessions, or those of the project with this folder or name
+    /// Forget this project's sessions, or those of the project with this folder or name
     #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
     project: Option<PathBuf>,
     /// Sessions idle for longer than this: 30d, or since before 2026-12-01

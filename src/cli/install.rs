@@ -6,7 +6,8 @@ use serde_json::json;
 use super::changes::{Entry, report};
 use super::targets::Targets;
 use super::{App, Output};
-use crate::app::install::{self, HostProgram};
+use crate::app::host_program::{self, HostProgram};
+use crate::app::install;
 use crate::app::own_binary::OwnBinary;
 use crate::app::report::terminal::{PLAIN, wrap_indented};
 use crate::config::legacy::is_present as is_legacy_home;
@@ -19,7 +20,7 @@ use crate::edit::legacy;
 use crate::edit::records::Mode;
 use crate::hosts::target::InstallTarget;
 use crate::hosts::{self, Host};
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::error::{Result, fail};
 use crate::util::{files, os};
 
@@ -52,7 +53,8 @@ impl Install {
             fail!("--project is for a repository, and this is your home folder");
         }
         let (chosen, skipped) = self.choose_hosts(machine);
-        let programs = install::for_each_host(&chosen, |host| self.find_program(machine, host));
+        let programs =
+            host_program::for_each_host(&chosen, |host| self.find_program(machine, host));
         let own = OwnBinary::find(machine)?;
         let binary = own.lasting.clone();
         let project = targets.project_folder(app);
@@ -103,7 +105,7 @@ impl Install {
         let mut chosen = Vec::new();
         let mut skipped = Vec::new();
         for &host in hosts::ALL {
-            if targets.names(host) || (targets.is_all() && install::is_found(machine, host)) {
+            if targets.names(host) || (targets.is_all() && host_program::is_found(machine, host)) {
                 chosen.push(host);
             } else if targets.is_all() {
                 skipped.push(host.name);
@@ -168,7 +170,7 @@ impl Install {
                 }
             }
             editor.disk.stage(&path, text)?;
-            Ok(0)
+            Ok(())
         })
     }
 
@@ -293,7 +295,7 @@ fn legacy_is_in_use(
 fn retire_legacy_home(machine: &Machine, editor: &mut Editor, entry: &mut Entry) {
     let changes = editor.transact(false, |editor| {
         legacy::retire_home(&machine.store, &mut editor.disk);
-        Ok(0)
+        Ok(())
     });
     if changes.is_ok() {
         entry.advice.push(MIGRATED.into());
@@ -306,5 +308,5 @@ fn persona_problem(machine: &Machine, settings: &Settings) -> Option<Problem> {
     let error = Persona::load(&machine.store, name, settings.language).err()?;
     let what = format!("The persona '{name}' does not load, so the default is used. {error}");
     let cure = "correct that, or choose another with `inner-os persona use`";
-    Some(Problem::new("persona", what, cure))
+    Some(Problem::new(Code::Persona, what, cure))
 }

@@ -219,6 +219,7 @@ fn summary_json(story: &Story) -> String {
         "asides": story.asides,
         "alarms": story.alarms.len(),
         "score": story.score.score,
+        "ending": story.ending,
         "left_failing": story.left_failing,
         "last_thought": story.key_asides.last().map(|aside| &aside.text),
     });

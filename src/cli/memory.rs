@@ -33,7 +33,7 @@ enum Action {
     List,
     /// Remove a note
     Remove {
-        /// Its number, or its text
+        /// The note's number, or its text
         note: String,
     },
 }

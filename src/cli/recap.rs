@@ -8,7 +8,7 @@ use super::{App, Output};
 use crate::app::report::concerns;
 use crate::app::report::story::Story;
 use crate::app::report::terminal::{
-    BAD, BOLD, DIM, PLAIN, VOICE, WARN, bytes, clock, field, paint, plural, score_style,
+    BOLD, DIM, PLAIN, VOICE, WARN, bytes, clock, field, paint, plural, score_style,
     truncate_to_width, width, wrap_indented,
 };
 use crate::app::report::timeline::in_project;
@@ -65,13 +65,7 @@ fn fields(story: &Story) -> String {
     if !story.checks.is_empty() {
         text += &field("Checks", PLAIN, &check_counts(story));
     }
-    if let Some(target) = &story.left_failing {
-        text += &field("Failing", BAD, target);
-    }
-    if !story.unverified.is_empty() {
-        let files = file_list(story, &story.unverified);
-        text += &field("Unverified", WARN, files.as_deref().unwrap_or("some files"));
-    }
+    text += &field("Ending", PLAIN, &<&str>::from(story.ending).replace('_', " "));
     let score = story.score.score;
     text += &field("Score", score_style(score), &format!("{score} of 10"));
     let asides = plural(story.asides, "aside");

@@ -65,7 +65,7 @@ struct Add {
     /// The first words of a command; * is a wildcard
     #[arg(conflicts_with_all = ["command", "path"])]
     words: Vec<String>,
-    /// The same, as a flag
+    /// The first words of a command, given as a flag
     #[arg(long, value_name = "WORDS")]
     command: Option<String>,
     /// The files that a call changes, such as 'db/migrations/**'
@@ -170,8 +170,8 @@ impl Add {
 struct Listed {
     rule: Rule,
     file: PathBuf,
-    /// Its place among the rules that hold in this folder, counting from 1. `None` for a rule of
-    /// another folder.
+    /// The rule's place among the rules that hold in this folder, counting from 1. `None` for a
+    /// rule of another folder.
     number: Option<usize>,
 }
 
@@ -349,7 +349,7 @@ fn edit(
         RuleOrigin::User => (file::new_text(), 0o600),
         RuleOrigin::Project => (String::new(), 0o644),
     };
-    let text = change(&files::read_exact(path, file::MAX_BYTES)?.unwrap_or(fresh))?;
+    let text = change(&files::read_settings(path, file::MAX_BYTES)?.unwrap_or(fresh))?;
     if text.len() > file::MAX_BYTES {
         fail!("{} would be over {} bytes, and could not be read", path.display(), file::MAX_BYTES);
     }

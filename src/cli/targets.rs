@@ -13,7 +13,7 @@ pub struct Targets {
     /// Every host found on this machine (the default)
     #[arg(long)]
     all: bool,
-    /// This host, found or not; may be repeated
+    /// A host, whether or not it is found; may be repeated
     #[arg(
         long,
         visible_alias = "host",

@@ -78,7 +78,16 @@ mod tests {
 
     #[test]
     fn what_could_mean_two_things_is_refused() {
-        for text in ["01/02/2026", "01-02-26", "30", "soon", ""] {
+        for text in [
+            "01/02/2026",
+            "01-02-26",
+            "30",
+            "soon",
+            "",
+            "2026-13-01",
+            "2026-12-01 25:00",
+            "today junk",
+        ] {
             assert!(moment(text).is_err(), "{text}");
         }
     }

@@ -53,12 +53,7 @@ impl Machine {
 
     /// A path as a person gives it: from the working folder, or from `~`.
     pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
-        let full = match path.strip_prefix("~") {
-            Ok(rest) => self.home.join(rest),
-            Err(_) => self.cwd.join(path),
-        };
-        full.components().collect()
+        self.cwd.join(paths::from_home(&self.home, path.as_ref())).components().collect()
     }
 
     /// The home with its links resolved, to compare with the working folder and projects.

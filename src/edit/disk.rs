@@ -63,6 +63,7 @@ impl Disk {
         let unwritten = if self.dry_run { &self.changes } else { self.staged() };
         match unwritten.iter().rfind(|change| path.starts_with(&change.path)) {
             Some(change) => Ok(change.after.clone()),
+            None if path == self.store.config() => files::read_settings(path, MAX_BYTES),
             None => files::read_exact(path, MAX_BYTES),
         }
     }

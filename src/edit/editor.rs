@@ -17,6 +17,8 @@ pub struct Editor {
     pub records: InstallRecords,
     /// The records as last saved, to go back to after a failure.
     saved: InstallRecords,
+    /// How many of the staged changes take something of ours out.
+    removals: usize,
     _lock: Option<Lock>,
 }
 
@@ -25,17 +27,24 @@ impl Editor {
         let store = &machine.store;
         let lock = if dry_run { None } else { Some(store.lock_for_edits()?) };
         let records = InstallRecords::load(machine)?;
-        Ok(Self { disk: Disk::new(store, dry_run), saved: records.clone(), records, _lock: lock })
+        Ok(Self {
+            disk: Disk::new(store, dry_run),
+            saved: records.clone(),
+            records,
+            removals: 0,
+            _lock: lock,
+        })
     }
 
     /// All of `work` is staged before any of it is written, so one refused file leaves the others
-    /// untouched. `work` returns how many of its changes to make before the records are saved.
+    /// untouched.
     pub fn transact(
         &mut self,
         shared: bool,
-        work: impl FnOnce(&mut Self) -> Result<usize>,
+        work: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Vec<Change>> {
-        let result = work(self).and_then(|removals| self.commit(removals, shared));
+        self.removals = 0;
+        let result = work(self).and_then(|()| self.commit(shared));
         if result.is_err() {
             self.disk.abandon();
             self.records = self.saved.clone();
@@ -45,19 +54,18 @@ impl Editor {
 
     /// Makes the removals, saves `installs.json`, then makes the additions. In that order, a killed
     /// run never leaves anything of ours in a file without a record of it.
-    fn commit(&mut self, removals: usize, shared: bool) -> Result<Vec<Change>> {
+    fn commit(&mut self, shared: bool) -> Result<Vec<Change>> {
         let changes = self.disk.staged().to_vec();
-        self.disk.settle(removals, shared)?;
+        self.disk.settle(self.removals, shared)?;
         self.save()?;
-        self.disk.settle(changes.len() - removals, shared)?;
+        self.disk.settle(changes.len() - self.removals, shared)?;
         self.remove_empty_folders();
         self.save()?;
         Ok(changes)
     }
 
-    /// Stages an install in place of any earlier one. Returns how many of the staged changes to
-    /// make before the records are saved.
-    pub fn put(&mut self, install: Install) -> Result<usize> {
+    /// Stages an install in place of any earlier one.
+    pub fn put(&mut self, install: Install) -> Result<()> {
         let old_index = self.records.installs.iter().position(|old| install.replaces(old));
         if let Some(index) = old_index {
             let old = self.records.installs.remove(index);
@@ -68,7 +76,7 @@ impl Editor {
                 }
             }
         }
-        let removals = self.disk.staged().len();
+        self.removals = self.disk.staged().len();
 
         let steps = install.steps.clone();
         let index = old_index.unwrap_or(self.records.installs.len());
@@ -76,16 +84,17 @@ impl Editor {
         for step in &steps {
             self.claim(step)?;
         }
-        Ok(removals)
+        Ok(())
     }
 
     /// The install need not be recorded, because a teammate may have committed it.
-    pub fn take_out(&mut self, install: &Install) -> Result<usize> {
+    pub fn take_out(&mut self, install: &Install) -> Result<()> {
         self.records.installs.retain(|recorded| !install.replaces(recorded));
         for step in install.steps.iter().rev() {
             self.release(step)?;
         }
-        Ok(self.disk.staged().len())
+        self.removals = self.disk.staged().len();
+        Ok(())
     }
 
     /// Stages putting our part in a file.

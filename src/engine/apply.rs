@@ -177,7 +177,8 @@ impl Session {
         arrivals
     }
 
-    /// The end of a turn may be none, and the prompt after it our own.
+    /// Turns a stop into a send-back if a second thought is due, and our own follow-up prompt into
+    /// `Continued`.
     fn reconsider(&mut self, situation: &Situation, route: Route, event: &mut Event) {
         let was_sent_back = self.was_sent_back() && !self.handlers.activity.turn.has_ended();
         let is_enabled = self.enabled(situation.config.settings);

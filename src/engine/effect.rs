@@ -39,7 +39,7 @@ pub enum Effect {
     Halt(String),
     /// Keeps the turn going, with these words for the model.
     SendBack(String),
-    /// The same from a plugin, so it counts towards the cap.
+    /// A plugin's `SendBack`, which counts towards the cap.
     Continue {
         plugin: String,
         reason: String,

@@ -18,7 +18,7 @@ pub struct Priming {
     /// Sent by a route that may not last, so it is sent once more by one that does. Cursor's
     /// editor may lose the answer to its start and prompt hooks.
     has_for_now: Option<Fingerprint>,
-    /// It was sent as the session started, which is the part that Copilot drops on resume.
+    /// The voice was sent as the session started, which is the part that Copilot drops on resume.
     came_at_start: bool,
     /// How many bytes of a long persona's text the model has, while it lacks the rest.
     #[serde(skip_serializing_if = "Option::is_none")]

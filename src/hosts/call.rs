@@ -21,9 +21,9 @@ pub struct Call<'a> {
 /// What a decoder left with a session at an earlier call.
 #[derive(Clone, Copy, Default)]
 pub struct Remembered {
-    /// Its `Decoded::bookmark`, or 0 before the first.
+    /// The last `Decoded::bookmark`, or 0 before the first.
     pub bookmark: u64,
-    /// Its `Decoded::scripted`. Codex can tell that only as a session starts.
+    /// The last `Decoded::scripted`. Codex can tell that only as a session starts.
     pub scripted: Option<bool>,
     /// A check has gone to the background, and its result has not come.
     pub awaits_check: bool,

@@ -41,7 +41,7 @@ pub enum TypedCommand {
     Prompt(String),
     /// What followed our command's name.
     Arguments(String),
-    /// The same, from the model rather than the user, through the tool that OpenCode gives it.
+    /// Arguments from the model rather than the user, through the tool that OpenCode gives it.
     ToolArguments(String),
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::config::machine::Machine;
 use crate::edit::json::{self, Dialect, hook_entries, is_ours};
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 
 /// Collects the problems that one host's diagnosis finds.
 pub struct Diagnosis<'a> {
@@ -29,14 +29,14 @@ impl<'a> Diagnosis<'a> {
 
     pub fn switched_off(&mut self, path: &Path, switch: &str) {
         let what = format!("{switch} in {} keeps our hooks from running", self.machine.show(path));
-        self.problems.push(Problem::new("disabled", what, "change or remove that setting"));
+        self.problems.push(Problem::new(Code::Disabled, what, "change or remove that setting"));
     }
 
     /// For a variable with which the host loads no plugins.
     pub fn check_variable(&mut self, variable: &str) {
         if self.machine.var(variable).is_some_and(|value| !matches!(value, "0" | "false")) {
             let what = format!("{variable} keeps our plugin from loading");
-            self.problems.push(Problem::new("disabled", what, "unset that variable"));
+            self.problems.push(Problem::new(Code::Disabled, what, "unset that variable"));
         }
     }
 

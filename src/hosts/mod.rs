@@ -21,10 +21,9 @@ use std::path::{Path, PathBuf};
 
 pub use call::{Call, Remembered};
 use chrono::{DateTime, Utc};
-pub use common::tools::{arguments_in, with_arguments};
 pub use decoded::{Decoded, Fork, TypedCommand};
 use history::History;
-use serde_json::Value;
+use serde_json::{Value, json};
 use target::InstallTarget;
 
 use crate::config::machine::Machine;
@@ -65,7 +64,7 @@ pub fn status_line_session(payload: &Value) -> Option<&str> {
 pub struct Host {
     pub name: &'static str,
     pub title: &'static str,
-    /// Its commands, any of which shows that it is installed.
+    /// The host's commands, any of which shows that it is installed.
     pub programs: &'static [&'static str],
     /// The oldest version that we support, of each of `programs`.
     pub oldest: &'static [&'static str],
@@ -88,6 +87,30 @@ pub trait Payloads: Sync {
     fn decode(&self, call: &Call) -> Option<Decoded>;
 
     fn encode(&self, hook: Hook, payload: &Value, reply: &Reply) -> String;
+
+    /// JSON pointers to where this host's payloads have the arguments of a call.
+    fn places_of_arguments(&self) -> &'static [&'static str];
+}
+
+impl Host {
+    /// The payload as it would be, had the model given these arguments.
+    pub fn with_arguments(&self, payload: &Value, arguments: &Value) -> Option<Value> {
+        let mut places = self.payloads.places_of_arguments().iter();
+        let place = places.find(|place| payload.pointer(place).is_some())?;
+        let mut payload = payload.clone();
+        *payload.pointer_mut(place)? = arguments.clone();
+        Some(payload)
+    }
+
+    pub fn arguments_in(&self, payload: &Value) -> Value {
+        match self.payloads.places_of_arguments().iter().find_map(|place| payload.pointer(place)) {
+            Some(Value::String(text)) => {
+                serde_json::from_str(text).unwrap_or_else(|_| json!({"input": text}))
+            }
+            Some(arguments) => arguments.clone(),
+            None => json!({}),
+        }
+    }
 }
 
 /// A host's own records of its sessions.

@@ -85,7 +85,7 @@ impl<'a> InstallTarget<'a> {
         Step { path, claim: Claim::RulesFile { header: header.into(), rules: self.rules() } }
     }
 
-    /// The same, as a skill.
+    /// A static copy of the voice, as a skill.
     pub(super) fn rules_skill(&self, path: PathBuf, more_front_matter: &str) -> Step {
         let words = Wording::for_adapters(&self.machine.store);
         let description = json!(words.sentence("skill_description"));

@@ -12,7 +12,7 @@ pub enum ActionKind {
     Search,
     Write,
     Check,
-    /// It sleeps, or asks after something that runs elsewhere.
+    /// The command sleeps, or asks after something that runs elsewhere.
     Wait,
     /// A commit or a push. Git's hooks may run checks inside it.
     Commit,
@@ -21,25 +21,24 @@ pub enum ActionKind {
     Run,
     /// A program that runs none of the project's code, such as `git add` or `curl`.
     Chore,
-    /// It only frames the others, as `cd` and `echo` do.
+    /// The command only frames the others, as `cd` and `echo` do.
     Frame,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Action {
     pub kind: ActionKind,
-    /// Its words without their quotes, wrappers included. They are not yet redacted.
+    /// The command's words without their quotes, wrappers included. They are not yet redacted.
     pub words: Vec<String>,
     /// The index of the word that names the program which really runs.
     pub program_at: usize,
-    /// It is more than an assignment, or a keyword such as `done`.
+    /// The command is more than an assignment, or a keyword such as `done`.
     pub has_program: bool,
     /// The words of it that are understood. `shell::storable` cuts this to length.
     pub label: String,
     /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
     pub folder: String,
-    /// The folder that a flag such as `--prefix` may have it work in, from `folder`.
-    pub named_folder: Option<String>,
+    pub elsewhere: Elsewhere,
     pub file_read: Option<String>,
     pub changes: Vec<Change>,
     /// All that it may change, also what is no edit, as `2> log`, or not named one by one, as
@@ -47,6 +46,17 @@ pub struct Action {
     pub vague_changes: Vec<Change>,
     pub check: Option<CheckCommand>,
     pub flow: Flow,
+}
+
+/// Where else than in its `folder` a command may do its work. Only rules read this.
+#[derive(Clone, Debug, Default)]
+pub struct Elsewhere {
+    /// Each folder that a loop goes to. These lead from where the line began.
+    pub folders: Vec<String>,
+    /// The folder that a flag such as `--prefix` names, from the command's own.
+    pub named_folder: Option<String>,
+    /// A path leads from a variable that we cannot expand, which most often holds a project's root.
+    pub may_be_at_root: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,12 +82,12 @@ pub enum How {
     Written,
     /// Written, with code that rewrites other files when it is run.
     WrittenAsPatcher,
-    /// It holds what some program printed.
+    /// The file holds what some program printed.
     Captured,
     /// An empty file or folder was made.
     Made,
     Removed,
-    /// It now has another name, which is a change of its own.
+    /// The file now has another name, which is a change of its own.
     MovedAway,
     /// Put back as it was committed.
     Restored,
@@ -125,12 +135,12 @@ pub struct Flow {
     pub decides: bool,
     /// How many of the next actions run only if this one succeeds.
     pub guards: usize,
-    /// It reads the output of the action before it.
+    /// The command reads the output of the action before it.
     pub is_fed: bool,
     /// The line does not wait for it.
     pub background: bool,
     pub shown: Shown,
-    /// It runs only if something is there, as after `which mypy &&`.
+    /// The command runs only if something is there, as after `which mypy &&`.
     #[serde(skip)]
     pub may_not_run: bool,
     /// A `grep` after it would let no line through that says `FAIL`.
@@ -163,7 +173,7 @@ pub struct Echo {
     pub before_code: Option<String>,
     /// How many earlier actions of the line have their exit code printed the same way.
     pub earlier_codes: usize,
-    /// It is in a loop, so every code that is printed that way is its own.
+    /// The command is in a loop, so every code that is printed that way is its own.
     pub may_repeat: bool,
     /// The text of `&& echo …`.
     pub on_success: Option<String>,

@@ -14,7 +14,7 @@ const SOURCE_EXTENSIONS: &str = "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts 
 /// Folders that tools fill, and those in which agents keep their own state.
 const GENERATED_FOLDERS: &str = "node_modules __pycache__ .git .venv venv .pytest_cache \
     .mypy_cache .ruff_cache .cache .next .turbo .tox _build .changeset";
-/// The same, but deeper in a project these names may hold source.
+/// Folders that tools fill at a project's top. Deeper down, these names may hold source.
 const GENERATED_AT_TOP: &str = "build dist target out coverage tmp temp scratch .tmp";
 const TEST_FOLDERS: &str = "test tests __tests__ spec specs e2e testing";
 

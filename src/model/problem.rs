@@ -6,10 +6,35 @@ use serde::Serialize;
 
 use crate::util::error::Error;
 
+/// The names are stable, for programs. `docs/install.md` lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Config,
+    Disabled,
+    Leftovers,
+    Modified,
+    NeverFired,
+    NoAnswer,
+    NoBinary,
+    NoGate,
+    NotFixed,
+    Outdated,
+    Persona,
+    Plugin,
+    PluginFailed,
+    Policy,
+    Storage,
+    TooOld,
+    Twice,
+    Unreadable,
+    Unregistered,
+    Untrusted,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Problem {
-    /// Stable, for programs.
-    pub code: &'static str,
+    pub code: Code,
     pub what: String,
     pub cure: String,
     /// `doctor --fix` applies the cure.
@@ -17,19 +42,19 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(code: &'static str, what: impl Display, cure: impl Display) -> Self {
+    pub fn new(code: Code, what: impl Display, cure: impl Display) -> Self {
         Self { code, what: what.to_string(), cure: cure.to_string(), fixable: false }
     }
 
-    pub fn fixable(code: &'static str, what: impl Display) -> Self {
+    pub fn fixable(code: Code, what: impl Display) -> Self {
         Self { fixable: true, ..Self::new(code, what, "run `inner-os doctor --fix`") }
     }
 
     pub fn unreadable(error: &Error) -> Self {
-        Self::new("unreadable", error, "correct the file")
+        Self::new(Code::Unreadable, error, "correct the file")
     }
 
     pub fn twice(place: &str, cure: &str) -> Self {
-        Self::new("twice", format!("our hooks are registered twice, also by {place}"), cure)
+        Self::new(Code::Twice, format!("our hooks are registered twice, also by {place}"), cure)
     }
 }

@@ -29,6 +29,7 @@ pub enum RecordKind {
     /// Something that the model was told. Only its size is kept.
     Note,
     Compaction,
+    /// Only in journals of 0.1 and 0.2: the files that a turn left unchecked.
     Unverified,
     Turn,
     /// The result of checks that had gone to the background.
@@ -99,7 +100,7 @@ pub struct Record {
     /// The sentence of an unbacked claim.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub claim: Option<String>,
-    /// It takes back the last weakening of this rule and target.
+    /// The record takes back the last weakening of this rule and target.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub undone: bool,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -29,7 +29,7 @@ pub struct Reply {
     pub send_back: Option<String>,
 }
 
-/// They are ordered by strength, and a text is the reason.
+/// Verdicts are ordered by strength. The text of one is its reason.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// The user need not be asked. Only a script of Claude Code's format says so.

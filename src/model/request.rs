@@ -9,7 +9,7 @@ use super::tool::Tool;
 pub enum RequestKind {
     #[default]
     Permission,
-    /// Its text is never read.
+    /// A question for the user. Its text is never read.
     Question,
 }
 
@@ -19,7 +19,7 @@ pub struct Request {
     pub kind: RequestKind,
     /// The command or the path that a permission is for, as it may be stored. It may be empty.
     pub label: String,
-    /// That call's `Tool::call`, if the host names it.
+    /// The `Tool::call` of the call that waits, if the host names it.
     pub call: Option<u32>,
     /// Set if the host will report the user's reply, under this id. Only OpenCode and Hermes do.
     pub reply_id: Option<u32>,

@@ -11,14 +11,14 @@ pub struct Abilities {
     /// The voice goes into the system prompt, never into the history. OpenCode and OpenClaw
     /// rebuild theirs for each request.
     pub voice_in_system_prompt: bool,
-    /// It can ask the user whether a call may run.
+    /// The host can ask the user whether a call may run.
     pub can_ask: bool,
     /// Once a turn has ended, the user sees only its last message.
     pub hides_text_between_tools: bool,
 }
 
 impl Abilities {
-    /// Those of most hosts.
+    /// The abilities of most hosts.
     pub const USUAL: Self = Self {
         shows_notices: true,
         max_context_bytes: 10_000,
@@ -32,7 +32,7 @@ impl Abilities {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Route {
     pub delivery: Delivery,
-    /// This is the call at which OpenCode or OpenClaw builds its system prompt.
+    /// OpenCode or OpenClaw builds its system prompt at this call.
     pub builds_system_prompt: bool,
     pub halts: Halts,
     /// The reply can send the agent back to work.
@@ -56,7 +56,7 @@ pub enum Delivery {
     Never,
     /// For this turn only (OpenClaw), or without certainty (Cursor).
     Turn,
-    /// It stays in the conversation.
+    /// The text stays in the conversation.
     History,
 }
 

@@ -72,7 +72,7 @@ impl Rule {
         }
     }
 
-    /// It stays the same when other rules are added or removed.
+    /// A key that stays the same when other rules are added or removed.
     pub fn key(&self) -> u32 {
         hash((self.pattern(), <&str>::from(self.origin), self.say.as_deref().unwrap_or_default()))
     }

@@ -117,7 +117,7 @@ pub struct Tool {
     pub is_too_large: bool,
     /// Where it puts the prefix of an aside, if anywhere.
     pub leak: Option<LeakPlace>,
-    /// It waits for something that runs elsewhere.
+    /// The call waits for something that runs elsewhere.
     pub polls: bool,
     /// Set if the call runs a command line.
     pub shell: Option<ShellFacts>,
@@ -126,7 +126,8 @@ pub struct Tool {
     pub exit_code: Option<i64>,
     /// A hash of the host's id for the command, if that goes on in the background.
     pub job: Option<u32>,
-    /// The same, if this is the end of a command that may have been in the background.
+    /// A hash of the host's id for the command, if this is the end of a command that may have been
+    /// in the background.
     pub ends_job: Option<u32>,
     /// Empty until the engine has read the finished call.
     pub findings: Findings,
@@ -221,7 +222,7 @@ pub struct ShellFacts {
     pub workdir: String,
     /// Exit code 1 is an answer and not a failure, as from `grep` or `diff`.
     pub exit_1_is_ok: bool,
-    /// Another command follows the one that leaks, so a failure may be that one's.
+    /// The command that leaks is followed by another, so a failure may be that one's.
     pub continues_after_leak: bool,
     pub check_precedes_leak: bool,
 }

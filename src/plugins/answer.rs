@@ -15,7 +15,7 @@ use crate::util::error::{Error, Result, fail};
 use crate::util::text::{excerpt, label};
 
 const MAX_TEXT_CHARS: usize = 400;
-/// It often quotes a test's output.
+/// A reason to continue often quotes a test's output.
 const MAX_REASON_TO_CONTINUE_CHARS: usize = 2000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ pub struct Asked<'a> {
 
 impl Answer {
     pub fn parse(stdout: &str) -> Result<Self> {
-        let text = stdout.trim_start_matches('\u{feff}').trim();
+        let text = stdout.trim_start_matches(crate::util::files::BOM).trim();
         if text.is_empty() {
             return Ok(Self::default());
         }

@@ -26,7 +26,7 @@ pub enum PluginEvent {
 impl PluginEvent {
     pub const ALL: &[Self] = Self::VARIANTS;
 
-    /// Those that one of our own events fires.
+    /// The plugin events that one of our own events fires.
     pub fn fired_by(event: &Event) -> &'static [Self] {
         match event {
             Event::SessionStarted | Event::SessionReset => &[Self::SessionStart],

@@ -16,7 +16,7 @@ use crate::hosts;
 use crate::model::filename;
 use crate::model::tool::{Tool, ToolKind};
 use crate::util::error::{Error, Result, fail};
-use crate::util::{files, os, text};
+use crate::util::{files, os, paths, text};
 
 pub const FILE: &str = "plugin.toml";
 const KEYS: [&str; 9] = [
@@ -163,9 +163,9 @@ impl Plugin {
 
     fn resolve(&self, word: &str, home: &Path) -> PathBuf {
         let own_file = match word.split_once('/') {
-            Some(("~" | "$HOME" | "${HOME}", rest)) => home.join(rest),
+            Some(("$HOME" | "${HOME}", rest)) => home.join(rest),
             Some(("$CLAUDE_PLUGIN_ROOT" | "${CLAUDE_PLUGIN_ROOT}", rest)) => self.folder.join(rest),
-            _ => self.folder.join(word),
+            _ => self.folder.join(paths::from_home(home, word.as_ref())),
         };
         if own_file.is_file() { own_file } else { PathBuf::from(word) }
     }
@@ -183,7 +183,10 @@ impl Plugin {
         let args: Vec<_> = args.iter().map(|arg| self.resolve(arg, home)).collect();
         let mut paths = args.iter().take(1).chain([&program]);
         if let Some(path) = paths.find(|path| path.is_relative() && is_a_script(path)) {
-            fail!("{} is not in the plugin's folder", path.display());
+            fail!(
+                "{} is not in the plugin's folder or your home, and a project's file is never run",
+                path.display()
+            );
         }
         command.args(&args);
         Ok(command)

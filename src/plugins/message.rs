@@ -40,6 +40,16 @@ pub struct Origin<'a> {
     pub turn: TurnSoFar<'a>,
 }
 
+impl Origin<'_> {
+    /// The call's arguments, as the host sent them.
+    pub fn arguments(&self) -> Value {
+        // A trial's sample is in Claude Code's form.
+        let of_sample = || self.payload["tool_input"].clone();
+        crate::hosts::named(self.host)
+            .map_or_else(|_| of_sample(), |host| host.arguments_in(self.payload))
+    }
+}
+
 #[derive(Default)]
 pub struct TurnSoFar<'a> {
     /// The agent's last message, if this call has it.

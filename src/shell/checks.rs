@@ -66,7 +66,7 @@ pub const TOOLS: &[(CheckKind, &str, &str)] = &[
 /// Programs that run a task of the project's, which is a check if its name says so.
 const TASK_RUNNERS: &str = "npm pnpm yarn bun deno make just task mise rake composer turbo nx \
     poe pdm hatch mvn gradle sbt";
-/// Those that take several tasks. For the others a later word is an argument.
+/// The task runners that take several tasks. For the others a later word is an argument.
 const TAKE_SEVERAL: &str = "make mvn gradle sbt rake turbo";
 
 const TEST_WORDS: &str = "test tests spec specs e2e runtests pytest unittest coverage";
@@ -77,7 +77,7 @@ const EVERYTHING_WORDS: &str = "verify ci precommit";
 /// With one of these in its name, a task prepares a check, or never ends.
 const OTHER_WORDS: &str = "watch dev serve server clean install setup seed update gen generate \
     create reset prepare migrate";
-/// These say how a task runs, not what it runs on.
+/// Words that say how a task runs, not what it runs on.
 const MANNER_WORDS: &str = "run fix race verbose quiet cov sh py js mjs ts rb ps1";
 
 const INTERPRETERS: &str = "python node ruby perl php sh bash zsh dash pwsh bun tsx";
@@ -85,7 +85,7 @@ const INTERPRETERS: &str = "python node ruby perl php sh bash zsh dash pwsh bun 
 const NO_CHECK_FLAGS: &str = "--version --help -h -V --collect-only --co --list --listTests \
     --dry-run --watch --watchAll --init --showConfig --print-config --fixtures -version -list \
     --list-tests --markers --clearCache --show-config";
-/// The same, for words that mean so only to some programs.
+/// Like `NO_CHECK_FLAGS`, for words that mean so only to some programs.
 const NO_CHECK_WORDS: [(&str, &str); 6] = [
     ("tsc", "-v --clean"),
     ("ctest", "-N"),

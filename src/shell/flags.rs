@@ -27,6 +27,8 @@ const SYNONYMS: &[(&str, &str, &[&str])] = &[
     ("git", "push", &["-f", "--force"]),
     ("git", "clean", &["-f", "--force"]),
     ("git", "commit", &["-n", "--no-verify"]),
+    ("docker", "down", &["-v", "--volumes"]),
+    ("docker-compose", "down", &["-v", "--volumes"]),
     ("npm", "", &["-g", "--global"]),
 ];
 /// For a program and a verb, the short flags whose value may follow with no space, as in `-mnew`.
@@ -81,6 +83,9 @@ impl Command<'_> {
         let pair = flag.split_once('=');
         self.args.iter().enumerate().any(|(at, arg)| {
             fits(flag, arg)
+                || (ONE_DASH_PROGRAMS.contains(&self.program)
+                    && is_flag(arg)
+                    && flag.trim_start_matches('-') == arg.trim_start_matches('-'))
                 || arg.split_once('=').is_some_and(|(name, _)| fits(flag, name))
                 || letter.is_some_and(|letter| self.group_in(arg).contains(letter))
                 || pair.is_some_and(|(name, value)| {

@@ -18,7 +18,7 @@ use crate::util::text::{LABEL_CHARS, head};
 
 /// No command is quoted at greater length.
 const MAX_BYTES: usize = 2048;
-/// Their arguments are names of files.
+/// Programs whose arguments are names of files.
 const FILE_PROGRAMS: &[&str] = &[
     "cd", "pushd", "cp", "mv", "rm", "mkdir", "rmdir", "touch", "chmod", "ln", "tee", "for",
     "source", "test", "[", "[[",
@@ -26,15 +26,25 @@ const FILE_PROGRAMS: &[&str] = &[
 /// With these verbs, Git may be given a password.
 const GIT_SETTINGS: &[&str] = &["config", "credential", "remote", "clone"];
 /// A word that follows one of these may be a password, however plain it is.
-const SECRET_VERBS: &[&str] =
-    &["login", "signin", "unlock", "passwd", "password", "token", "apikey", "="];
+const SECRET_VERBS: &[&str] = &[
+    "login",
+    "signin",
+    "unlock",
+    "passwd",
+    "password",
+    "token",
+    "apikey",
+    "authtoken",
+    "AUTH",
+    "=",
+];
 const SECRET_FLAGS: &[&str] = &["-p", "-P", "--pass", "--pwd", "--pw", "--key", "--auth"];
 
 pub struct Labels<'a> {
     source: &'a str,
     /// In order, and none overlaps the next.
     cuts: Vec<Replacement>,
-    /// The variables that stand before each program.
+    /// What may make room: the variables before each program, and the start of a `cd`'s path.
     prefixes: Vec<Range<usize>>,
 }
 
@@ -54,10 +64,14 @@ impl<'a> Labels<'a> {
                 _ => cuts.push((range, stand_in)),
             }
         }
-        Self { source, cuts, prefixes: commands.iter().filter_map(prefix_of).collect() }
+        Self {
+            source,
+            cuts,
+            prefixes: commands.iter().filter_map(|command| prefix_of(source, command)).collect(),
+        }
     }
 
-    /// At most 80 characters. Variables make room for the programs, if need be.
+    /// At most 80 characters. Variables and folders make room for the programs, if need be.
     pub fn of_line(&self) -> String {
         let mut label = self.of(0..self.source.len(), &[]);
         if is_too_long(&label) && !self.prefixes.is_empty() {
@@ -108,9 +122,17 @@ fn is_too_long(label: &str) -> bool {
     label.chars().nth(LABEL_CHARS).is_some()
 }
 
-/// From the first variable that a command is given, to the last.
-fn prefix_of(command: &Simple) -> Option<Range<usize>> {
+/// From the first variable that a command is given to the last, or all but the last name of a `cd`.
+fn prefix_of(source: &str, command: &Simple) -> Option<Range<usize>> {
     let program = Program::of(command);
+    if let ("cd", [folder]) = (program.name, program.args) {
+        let written = &source[folder.span.clone()];
+        let start = folder.span.start + usize::from(written.starts_with(['"', '\'']));
+        return Some(
+            start..folder.span.start + written.trim_end_matches(['/', '"', '\'']).rfind('/')?,
+        )
+        .filter(|range| range.len() > GAP.len());
+    }
     let before = if program.name == "export" {
         &command.words[..]
     } else {

@@ -13,7 +13,7 @@ const FILTERING_CALLS: &[&str] = &["replace(", "sub(", "not in", "startswith(", 
 pub struct Trail {
     in_pipe: bool,
     in_variable: bool,
-    /// It was printed, so a redirection of the whole group would catch it.
+    /// The prefix was printed, so a redirection of the whole group would catch it.
     printed: bool,
 }
 

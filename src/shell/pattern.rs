@@ -1,24 +1,49 @@
 //! Whether a command begins with some words, as a rule or a project's list of checks gives them.
 
-use wildmatch::WildMatch;
-
 use super::flags::{is_flag, is_given, take_with_value};
 use super::programs::{is_assignment, plain_name};
 use super::wrappers::takes_value;
 use crate::model::action::Action;
 use crate::model::filename;
-use crate::util::text::{file_name, lists};
+use crate::util::text::{file_name, fits_wildcards, lists};
 
 /// Programs whose first argument may be the command that is meant.
 const LAUNCHERS: &str = "sh bash zsh dash pwsh python node ruby source . pnpm yarn bun";
 /// A package manager's own verbs, which name no other command.
 const PACKAGE_VERBS: &str = "install add rm remove test link update publish patch";
-/// Programs of which `wrappers` lists the flags that take a value. Of others, any flag may.
-const WELL_KNOWN: &str = "git npm pnpm yarn cargo go make";
+/// After a flag of one of these programs, one of `BUILD_VERBS` is no value of that flag.
+const BUILD_TOOLS: &[&str] = &["npm", "pnpm", "yarn", "cargo", "go"];
+const BUILD_VERBS: &[&str] = &["run", "exec", "test", "build", "view", "help", "ls"];
+/// Programs that run every task that they are given.
+const TASK_RUNNERS: &[&str] = &["make", "gradle", "mvn", "rake"];
+/// After one of these, `--` leads to another command, as in `aws-vault exec prod -- terraform`.
+const RUNNING_VERBS: &[&str] = &["exec", "run", "x"];
 
 /// Looks behind any of the command's wrappers. A `*` on its own stands for any number of words.
 /// The pattern's flags may stand anywhere among the arguments.
 pub fn begins_with(action: &Action, pattern: &str) -> bool {
+    begins_as_spelled(action, pattern)
+        || other_spelling(pattern).is_some_and(|other| begins_as_spelled(action, &other))
+}
+
+/// `docker compose` is also `docker-compose`, and `python manage.py` also `./manage.py`.
+fn other_spelling(pattern: &str) -> Option<String> {
+    let (program, rest) = pattern.split_once(' ')?;
+    let next = rest.split(' ').next()?;
+    match (program, next) {
+        ("docker", "compose") => Some(format!("docker-{rest}")),
+        ("docker-compose", _) => Some(format!("docker compose {rest}")),
+        _ if next.contains('.')
+            && filename::is_source(next)
+            && lists(LAUNCHERS, plain_name(program)) =>
+        {
+            Some(rest.into())
+        }
+        _ => None,
+    }
+}
+
+fn begins_as_spelled(action: &Action, pattern: &str) -> bool {
     let Some(first) = pattern.split_whitespace().next() else { return false };
     let mut starts = (0..action.words.len()).filter(|at| is_start(action, *at));
     starts.any(|start| {
@@ -43,7 +68,11 @@ fn is_start(action: &Action, at: usize) -> bool {
     let is_launched = at == action.program_at + 1
         && lists(LAUNCHERS, program())
         && !lists(PACKAGE_VERBS, &action.words[at]);
-    is_launched || (lists("-exec -execdir", before) && program() == "find")
+    let runs_another =
+        || action.words[..at].iter().any(|word| RUNNING_VERBS.contains(&word.as_str()));
+    is_launched
+        || (before == "--" && runs_another())
+        || (lists("-exec -execdir", before) && program() == "find")
 }
 
 fn is_program(wanted: &str, program: &str, folder: &str) -> bool {
@@ -89,6 +118,13 @@ fn arguments<'a>(
 }
 
 fn has_arguments(wanted: &[String], mut args: Vec<&str>, program: &str) -> bool {
+    // `-XDELETE` is `-X DELETE`.
+    for pair in wanted.windows(2).filter(|pair| is_flag(&pair[0]) && pair[0].len() == 2) {
+        if let Some(at) = args.iter().position(|arg| *arg == pair.concat()) {
+            let (flag, value) = args[at].split_at(2);
+            args.splice(at..=at, [flag, value]);
+        }
+    }
     // After `--`, a word that looks like a flag is none, or is another program's.
     let passes_dashes = wanted.iter().any(|word| word == "--" || word == "*");
     let dashes = args.iter().position(|arg| *arg == "--").filter(|_| !passes_dashes);
@@ -118,11 +154,19 @@ fn leads(wanted: &[&str], args: &[&str], program: &str) -> bool {
             if !ends[at] {
                 continue;
             }
-            next[at + 1] = fits(word, arg);
+            // In `git push origin HEAD:main`, the branch follows the colon.
+            let branch =
+                arg.rsplit_once(':').filter(|_| program == "git" && args.contains(&"push"));
+            next[at + 1] = fits(word, arg) || branch.is_some_and(|(_, branch)| fits(word, branch));
             let is_flag = arg.starts_with(['-', '+']);
             let has_value = is_flag && takes_value(program, arg);
-            let may_have_value = is_flag && !arg.contains('=') && !lists(WELL_KNOWN, program);
-            ends[at + 1] |= word == "*" || (is_flag && !has_value) || is_assignment(arg);
+            let precedes_verb = BUILD_TOOLS.contains(&program)
+                && args.get(at + 1).is_some_and(|next| BUILD_VERBS.contains(next));
+            // `wrappers` lists all of Git's own flags that take a value.
+            let may_have_value =
+                is_flag && !arg.contains('=') && program != "git" && !precedes_verb;
+            let is_passed_over = if is_flag { !has_value } else { TASK_RUNNERS.contains(&program) };
+            ends[at + 1] |= word == "*" || is_passed_over || is_assignment(arg);
             if let Some(after_value) = ends.get_mut(at + 2) {
                 *after_value |= has_value || may_have_value;
             }
@@ -136,8 +180,10 @@ fn leads(wanted: &[&str], args: &[&str], program: &str) -> bool {
 
 /// A word with a space in it was quoted text, which no wildcard looks into.
 pub fn fits(wanted: &str, word: &str) -> bool {
+    // `install.*` is how a regex would say it.
     wanted == word
+        || wanted.strip_suffix(".*") == Some(word)
         || (wanted.contains('*')
             && !word.contains(char::is_whitespace)
-            && WildMatch::new(wanted).matches(word))
+            && fits_wildcards(wanted, word))
 }

@@ -178,7 +178,7 @@ impl<'a> Program<'a> {
         TRIVIAL.contains(&self.name)
     }
 
-    /// It asks whether a program or a file is there.
+    /// Whether the command asks if a program or a file is there.
     pub fn probes(&self) -> bool {
         lists("which command type hash test [ [[", self.path)
     }
@@ -187,7 +187,8 @@ impl<'a> Program<'a> {
         ANSWER_BY_EXIT_CODE.contains(&self.name) || self.is_git(&["grep", "diff"])
     }
 
-    /// It waits, or asks after something that runs elsewhere, so the same answer again is no loop.
+    /// Whether the command waits, or asks after something that runs elsewhere, so the same answer
+    /// again is no loop.
     pub fn polls(&self) -> bool {
         if REMOTE_CLIENTS.contains(&self.name) {
             self.operands().take(3).any(|verb| ASKING_VERBS.contains(&verb))

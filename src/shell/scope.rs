@@ -8,13 +8,13 @@ use crate::util::sh::syntax::Word;
 use crate::util::text::{lists, non_empty};
 
 const MAX_TARGETS: usize = 12;
-/// Their value picks tests by name.
+/// Flags whose value picks tests by name.
 const PICKING_FLAGS: &str = "-k -m -run -t -g -R -E -e --grep --filter --tests --example \
     --testNamePattern --test-name-pattern -Dtest";
-/// Their value leaves tests out.
+/// Flags whose value leaves tests out.
 const DROPPING_FLAGS: &str = "--deselect --ignore --skip -skip --exclude --grep-invert \
     --testPathIgnorePatterns --exclude-tag";
-/// Their value is a path, but not of something to check.
+/// Flags whose value is a path, but not of something to check.
 const PATH_FLAGS: &str = "-c -o -I -L -r --config --rcfile --rootdir --outdir --outDir --project \
     --require --import --manifest-path --test-dir --cov --junitxml --basetemp --settings -cp -d \
     --config-file --reporter --tsconfig --build";
@@ -22,11 +22,11 @@ const PATH_FLAGS: &str = "-c -o -I -L -r --config --rcfile --rootdir --outdir --
 const PLAIN_FLAGS: &str = "-- -q -v -vv -x -s --quiet --verbose --release --lib --workspace \
     --all-features --nocapture --exact --locked --offline --noEmit --run --fix --write -race \
     --check --runInBand --silent --coverage --ci --no-coverage --passWithNoTests";
-/// Their value is what to check, even after `=`.
+/// Flags whose value is what to check, even after `=`.
 const TARGET_FLAGS: &str = "--testPathPattern --testPathPatterns";
 /// With one of these, a tool runs or forbids more than it does by itself.
 const WIDENING_FLAGS: &str = "-tags --tags -D -Dwarnings --deny";
-/// Their value is the folder that the program runs in.
+/// Flags whose value is the folder that the program runs in.
 const FOLDER_FLAGS: &str = "-C --prefix --cwd --dir --directory --project-dir --manifest-path";
 
 /// Reads the arguments that follow a check's name.

@@ -6,7 +6,7 @@ use super::programs::Program;
 use super::state::Shell;
 use super::writes::{each, with_rewrite};
 use super::{checks, leak, scope, vague};
-use crate::model::action::{Action, ActionKind, Change, Flow, How, Rewrite, Shown};
+use crate::model::action::{Action, ActionKind, Change, Elsewhere, Flow, How, Rewrite, Shown};
 use crate::model::filename;
 use crate::model::tool::{LeakPlace, MAX_FILES_IN_PATCH, ShellFacts, ToolKind};
 use crate::util::sh::dialect::Dialect;
@@ -72,7 +72,7 @@ impl Script {
         self.actions.iter().any(|action| action.kind == kind)
     }
 
-    /// It runs a program that does more than read, search or edit.
+    /// Whether the line runs a program that does more than read, search or edit.
     fn executes(&self) -> bool {
         self.actions.iter().any(|action| {
             action.runs_code() || matches!(action.kind, ActionKind::Chore | ActionKind::Wait)
@@ -189,6 +189,8 @@ impl Script {
             program.kind()
         };
         changes.extend(redirections(command, program, input, &self.actions));
+        let mut paths = vague.iter().chain(&changes).filter_map(|change| change.file.path());
+        let leads_from_unknown = paths.any(|path| shell.leads_from_unknown(path));
         let mut vague_changes = self.spell_out(vague, shell);
         vague_changes.extend(self.spell_out(&changes, shell));
         changes.retain_mut(|change| shell.resolve(change));
@@ -208,6 +210,7 @@ impl Script {
         self.polls |= program.polls() && !reads_own_log;
 
         let mut action = bare_action(command, program, shell);
+        action.elsewhere.may_be_at_root |= leads_from_unknown;
         let own_folder = match action.program_words() {
             [git, flag, folder, ..] if git == "git" && flag == "-C" => Some(folder.as_str()),
             _ if check.is_some() => scope::folder(&command.words),
@@ -215,7 +218,7 @@ impl Script {
         };
         if let Some(folder) = own_folder {
             action.folder = filename::join(&shell.folder, folder);
-            action.named_folder = None;
+            action.elsewhere.named_folder = None;
         }
         shell.follow(command, program);
         Action {
@@ -276,9 +279,18 @@ fn bare_action(command: &Simple, program: &Program, shell: &Shell) -> Action {
         program_at: command.words.len().saturating_sub(program.args.len() + 1),
         has_program: !program.name.is_empty() && !lists("for case fi done esac }", program.name),
         folder: shell.folder.clone(),
-        named_folder: scope::folder(&command.words).map(String::from),
+        elsewhere: Elsewhere {
+            named_folder: named_folder(command, program),
+            ..shell.elsewhere.clone()
+        },
         ..Action::default()
     }
+}
+
+fn named_folder(command: &Simple, program: &Program) -> Option<String> {
+    let mut pairs = program.args.windows(2).filter(|_| program.name == "npm");
+    let workspace = pairs.find(|pair| matches!(pair[0].as_str(), "-w" | "--workspace"));
+    scope::folder(&command.words).or(workspace.map(|pair| pair[1].as_str())).map(String::from)
 }
 
 /// The files that a command's output goes to. `earlier` are the line's actions so far.

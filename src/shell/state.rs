@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::flow::Options;
 use super::programs::{Program, is_assignment};
-use crate::model::action::{Change, How};
+use crate::model::action::{Change, Elsewhere, How};
 use crate::model::filename;
 use crate::model::tool::ChangedFile;
 use crate::util::bounded::push_bounded;
@@ -13,6 +13,7 @@ use crate::util::text::head;
 
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 20;
+const MAX_LOOP_FOLDERS: usize = 200;
 /// Stands for whatever `mktemp` makes.
 const SCRATCH_PATH: &str = "/tmp/mktemp";
 
@@ -20,8 +21,9 @@ const SCRATCH_PATH: &str = "/tmp/mktemp";
 #[derive(Default)]
 pub struct Shell {
     pub folder: String,
+    pub elsewhere: Elsewhere,
     /// The folders to return to as the open groups end. Only a subshell has one.
-    outer_folders: Vec<Option<String>>,
+    outer_folders: Vec<Option<(String, Elsewhere)>>,
     /// Where `cd -` and `popd` lead.
     previous_folder: String,
     variables: HashMap<String, String>,
@@ -35,17 +37,17 @@ pub struct Shell {
 impl Shell {
     /// A shell that another starts. It has only that one's folder.
     pub fn child(&self) -> Self {
-        Self { folder: self.folder.clone(), ..Self::default() }
+        Self { folder: self.folder.clone(), elsewhere: self.elsewhere.clone(), ..Self::default() }
     }
 
     pub fn open(&mut self, group: Group) {
         let is_subshell = matches!(group, Group::Subshell | Group::Substitution);
-        self.outer_folders.push(if is_subshell { Some(self.folder.clone()) } else { None });
+        self.outer_folders.push(is_subshell.then(|| (self.folder.clone(), self.elsewhere.clone())));
     }
 
     pub fn close(&mut self) {
-        if let Some(Some(folder)) = self.outer_folders.pop() {
-            self.folder = folder;
+        if let Some(Some(outer)) = self.outer_folders.pop() {
+            (self.folder, self.elsewhere) = outer;
         }
     }
 
@@ -66,7 +68,7 @@ impl Shell {
             }
             ("ln", Some(target)) => self.follow_link(program, target),
             ("cd" | "pushd", Some(path)) => {
-                // A variable that we cannot expand most often leads to the project's root.
+                self.follow_vague_cd(path);
                 let folder = self.expand(path).map(|path| filename::join(&self.folder, &path));
                 self.previous_folder =
                     std::mem::replace(&mut self.folder, folder.unwrap_or_default());
@@ -83,6 +85,29 @@ impl Shell {
             }
             _ => {}
         }
+    }
+
+    /// A `cd` may go to each item of a loop.
+    fn follow_vague_cd(&mut self, path: &str) {
+        self.elsewhere.may_be_at_root |= self.leads_from_unknown(path);
+        let paths = self.for_each_item(path).unwrap_or_default();
+        let folders =
+            paths.iter().take(MAX_LOOP_FOLDERS).map(|path| filename::join(&self.folder, path));
+        self.elsewhere.folders = folders.collect();
+    }
+
+    /// Whether the path begins with a variable or a substitution that we cannot expand.
+    pub fn leads_from_unknown(&self, path: &str) -> bool {
+        path.starts_with(['$', '`'])
+            && self.expand(path).is_none()
+            && self.for_each_item(path).is_none()
+    }
+
+    /// `None` unless the path has the loop's variable in it.
+    fn for_each_item(&self, path: &str) -> Option<Vec<String>> {
+        let (name, items) = self.loop_over.as_ref()?;
+        let paths = items.iter().filter_map(|item| self.fill_in(path, Some((name, item))));
+        (path.contains('$') && path.contains(name.as_str())).then(|| paths.collect())
     }
 
     /// The path with a variable at its start filled in. `None` if it has one that we do not know.
@@ -117,12 +142,8 @@ impl Shell {
             return Vec::new();
         };
         let path = head(path, MAX_PATH_BYTES);
-        let mut paths: Vec<_> = match &self.loop_over {
-            Some((name, items)) if path.contains('$') && path.contains(name.as_str()) => {
-                items.iter().filter_map(|item| self.fill_in(path, Some((name, item)))).collect()
-            }
-            _ => Vec::from_iter(self.fill_in(path, None)),
-        };
+        let mut paths =
+            self.for_each_item(path).unwrap_or_else(|| Vec::from_iter(self.fill_in(path, None)));
         if !matches!(change.how, How::Removed | How::MovedAway) {
             paths.extend(self.behind_a_link(path));
         }

@@ -39,7 +39,7 @@ impl<'a> Program<'a> {
         match self.name {
             "find" => self.changes_by_find(),
             "truncate" => each(self.operands_but_values(&["-s", "--size", "-r"]), How::Edited),
-            "shred" | "rmdir" | "trash" => each(self.operands(), How::Removed),
+            "shred" | "rmdir" | "trash" | "rimraf" => each(self.operands(), How::Removed),
             "sponge" | "ed" | "ex" | "dos2unix" => each(self.operands(), How::Edited),
             "yq" if self.has_any(&["-i", "--inplace"]) => each(self.operands().last(), How::Edited),
             "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => self.destinations(),
@@ -74,13 +74,16 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The last operand may be a file or a folder, so both readings count.
+    /// The last operand may be a file or a folder, so both readings count, unless it is named as a
+    /// file is.
     fn destinations(&self) -> Vec<Change> {
         let Some((sources, destination)) = self.sources_and_destination() else {
             return Vec::new();
         };
         let inside = sources.iter().map(|source| file_name(source.trim_end_matches('/')));
-        let paths = inside.map(|name| filename::join(destination, name));
+        let name = destination.rsplit('/').next().unwrap_or_default().trim_start_matches('.');
+        let is_a_file = sources.len() == 1 && name.contains('.') && !name.ends_with(".d");
+        let paths = inside.filter(|_| !is_a_file).map(|name| filename::join(destination, name));
         paths.chain([destination.into()]).map(|path| Change::new(path, How::Written)).collect()
     }
 

@@ -10,7 +10,7 @@ pub struct Wrapper {
     verbs: &'static str,
     /// How many words of its own come before the command, such as a container's name.
     operands: usize,
-    /// It runs `pytest -q`.
+    /// A line in which this wrapper runs `pytest -q`.
     #[cfg_attr(not(test), expect(dead_code, reason = "only the test reads a sample"))]
     pub sample: &'static str,
 }
@@ -46,6 +46,8 @@ pub const WRAPPERS: &[Wrapper] = &[
         "docker run --rm -v .:/a img pytest -q"),
     wrapper("docker podman", "compose exec", 1, "docker compose -f a.yml exec -T web pytest -q"),
     wrapper("docker podman", "compose run", 1, "docker compose run --rm -e A=1 web pytest -q"),
+    wrapper("volta", "run", 0, "volta run pytest -q"),
+    wrapper("nvm", "exec", 1, "nvm exec 22 pytest -q"),
     wrapper("nix", "develop", 0, "nix develop -c pytest -q"),
     wrapper("cmd", "/c", 0, "cmd /c pytest -q"),
 ];

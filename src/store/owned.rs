@@ -142,7 +142,7 @@ pub fn is_journal(store: &Store, path: &Path) -> bool {
             || sessions::first_record(path).is_some())
 }
 
-/// Its name is a hash of a project's path.
+/// A mark is named by a hash of a project's path.
 pub fn is_latest_mark(path: &Path) -> bool {
     let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
     has_extension(path, "latest") && stem.strip_prefix('+').is_some_and(|hash| is_hex(hash, 32))

@@ -71,6 +71,15 @@ pub fn read_exact(path: &Path, max_bytes: usize) -> Result<Option<String>> {
     })
 }
 
+/// One of our own settings files, to be edited. One in UTF-16 is then saved as UTF-8.
+pub fn read_settings(path: &Path, max_bytes: usize) -> Result<Option<String>> {
+    let Some(bytes) = read_bytes(path, max_bytes)? else { return Ok(None) };
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => read_text(path, max_bytes),
+        _ => read_exact(path, max_bytes),
+    }
+}
+
 fn not_utf8(path: &Path, line: usize) -> Error {
     Error::in_file(path, format!("line {line} is not UTF-8: save the file as UTF-8"))
 }
@@ -79,7 +88,7 @@ fn not_utf8(path: &Path, line: usize) -> Error {
 pub fn start(path: &Path, bytes: u64) -> String {
     let mut start = Vec::new();
     let _ = open(path).and_then(|file| file.take(bytes).read_to_end(&mut start));
-    String::from_utf8_lossy(&start).trim_start_matches(BOM).into()
+    encoding_rs::UTF_8.decode(&start).0.into()
 }
 
 /// Reads a file that a person saved: as UTF-8 or UTF-16, and with any line ends.

@@ -12,7 +12,6 @@ pub mod paths;
 pub mod process;
 pub mod processes;
 pub mod redact;
-pub mod searched;
 pub mod sh;
 pub mod spliced;
 pub mod text;

@@ -10,6 +10,11 @@ pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
+/// The path with a leading `~` spelled out.
+pub fn from_home(home: &Path, path: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
+}
+
 /// With this system's separator throughout.
 pub fn native(path: &Path) -> PathBuf {
     path.components().collect()

@@ -44,7 +44,7 @@ pub fn run(
     wait_for(spawn(&mut command)?, None, input, time, max_output)
 }
 
-/// The same, but its children are killed with it, and so is all of it if we are killed first.
+/// Runs a program whose children are killed with it. If we are killed first, they all end too.
 pub fn run_tethered(
     mut command: Command,
     input: &str,

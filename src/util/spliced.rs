@@ -75,7 +75,8 @@ impl Spliced {
         self.pieces.iter().map(|piece| piece.in_source.clone())
     }
 
-    /// The same replacement, made in the source. Whatever lies between the pieces stays.
+    /// Translates a replacement in the text into replacements in the source. Whatever lies between
+    /// the pieces stays.
     pub fn to_source(&self, (range, mut stand_in): Replacement) -> Vec<Replacement> {
         let first = self.pieces.partition_point(|piece| piece.in_text.end <= range.start);
         let mut replacements = Vec::new();

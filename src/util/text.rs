@@ -96,16 +96,28 @@ pub fn ends(text: &str, bytes: usize) -> String {
 
 /// In its two largest units, such as `3m 20s`.
 pub fn duration(span: chrono::TimeDelta) -> String {
-    const MINUTE: i64 = 60;
-    const HOUR: i64 = 60 * MINUTE;
-    const DAY: i64 = 24 * HOUR;
-    let seconds = span.num_seconds().max(0);
-    match seconds {
-        ..MINUTE => format!("{seconds}s"),
-        MINUTE..HOUR => format!("{}m {}s", seconds / MINUTE, seconds % MINUTE),
-        HOUR..DAY => format!("{}h {}m", seconds / HOUR, seconds % HOUR / MINUTE),
-        DAY.. => format!("{}d {}h", seconds / DAY, seconds % DAY / HOUR),
+    in_units(span, 2)
+}
+
+/// In its largest unit only.
+pub fn rough_duration(span: chrono::TimeDelta) -> String {
+    in_units(span, 1)
+}
+
+fn in_units(span: chrono::TimeDelta, units: usize) -> String {
+    let seconds = std::time::Duration::from_secs(span.num_seconds().try_into().unwrap_or(0));
+    let whole = humantime::format_duration(seconds).to_string();
+    whole.split(' ').take(units).collect::<Vec<_>>().join(" ")
+}
+
+/// In the pattern, `*` is any characters, and nothing else is special.
+pub fn fits_wildcards(pattern: &str, text: &str) -> bool {
+    let mut escaped = glob::Pattern::escape(pattern).replace("[*]", "*");
+    // `**` would be for folders.
+    while escaped.contains("**") {
+        escaped = escaped.replace("**", "*");
     }
+    glob::Pattern::new(&escaped).is_ok_and(|pattern| pattern.matches(text))
 }
 
 pub fn non_empty(text: String) -> Option<String> {

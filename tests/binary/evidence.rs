@@ -107,7 +107,7 @@ fn a_server_s_tool_and_a_patch_that_moves_a_file_are_edits() {
     home.hook("codex", "post-tool", &session.payload(call));
     session.stop();
     let recap = home.json("recap");
-    assert_eq!(recap["unverified"], json!(["a.py", "new.py"]));
+    assert_has(recap["receipt"][0].as_str().unwrap(), r#"the last edit to "new.py", "a.py""#);
     assert_eq!(recap["files_changed"].as_array().unwrap().len(), 2);
 }
 
@@ -232,7 +232,11 @@ fn a_state_of_format_1_keeps_what_was_failing_and_unchecked() {
     let status = session.status();
     assert_eq!((&status["failure_streak"], &status["ending"]), (&json!(2), &json!("failing")));
     assert_eq!(session.stop()["systemMessage"], "inner-os: `pytest` is still failing.");
-    assert_eq!(home.json("recap --session older")["unverified"], json!(["b.py"]));
+    let state = inner_os::internals::peek_session(
+        &inner_os::internals::Store::at(home.path(".inner-os")),
+        "older",
+    );
+    assert_eq!(json!(state.unwrap().ledger.unchecked()), json!(["b.py"]));
     session.runs("pytest");
     assert_eq!(session.status()["ending"], "checked");
 }

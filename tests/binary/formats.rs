@@ -38,10 +38,11 @@ fn the_journal_opens_with_every_record() {
     let expected = json!({
         "steps": 11,
         "asides": 4,
-        "unverified": ["billing/refunds.py"],
+        "ending": "unchecked",
         "moods": ["stuck", "relieved"],
     });
     assert_eq!(with(recap.clone(), expected), recap);
+    assert_has(recap["receipt"][0].as_str().unwrap(), "refunds.py");
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn where_the_host_cannot_ask_only_allow_lets_a_call_through() {
 
 #[test]
 fn the_gate_is_registered_on_every_host_with_no_rule_in_sight() {
-    for host in HOSTS {
+    for host in hosts() {
         let home = Home::new();
         home.ok(&format!("install --platform {host}"));
         assert!(home.outside_our_folder().values().any(|text| text.contains("pre-tool")), "{host}");

@@ -18,8 +18,10 @@ pub const FEWER_ROUNDS: u64 = if cfg!(windows) { 10 } else { 1 };
 pub const EXIT_STATUS: &str = if cfg!(windows) { "exit code" } else { "exit status" };
 pub const PROTOCOL: &str = "An aside tells the user something";
 pub const COLD: &str = "Clipped and exact";
-pub const HOSTS: [&str; 8] =
-    ["claude-code", "codex", "cursor", "opencode", "hermes", "openclaw", "gemini", "copilot"];
+
+pub fn hosts() -> Vec<&'static str> {
+    inner_os::internals::ALL_HOSTS.iter().map(|host| host.name).collect()
+}
 
 pub struct Home {
     pub root: PathBuf,

@@ -8,7 +8,7 @@ use inner_os::internals::{Claim, InstallTarget, Machine, Settings, Step, host_na
 use crate::home::*;
 
 pub fn everywhere() -> String {
-    format!("install --platform {}", HOSTS.join(","))
+    format!("install --platform {}", hosts().join(","))
 }
 
 const THEIR_GROUP: &str = concat!(
@@ -105,6 +105,11 @@ fn a_file_that_the_host_would_reject_is_refused_by_line_and_the_others_go_on() {
             ".codex/hooks.json",
             "\u{feff}{}",
             "line 1: the host rejects a file that starts with a byte-order mark",
+        ),
+        (
+            ".codex/hooks.json",
+            "{\"description\": \"Stop\",\n\"hooks\": {\n\"Stop\": 3}}",
+            "line 3: \"Stop\" must be a list",
         ),
         (".codex/hooks.json", "{\n\"hooks\": []}", "line 2: \"hooks\" must be an object"),
         (".codex/hooks.json", "{\"hooks\": {},\n\"hooks\": {}}", "line 1: \"hooks\" appears twice"),

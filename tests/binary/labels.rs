@@ -64,6 +64,9 @@ fn a_password_that_is_a_plain_word_is_known_by_its_place() {
         ("curl -u letmein: x", "curl -u …: x"),
         ("cargo login letmein", "cargo login …"),
         ("frob --password letmein up", "frob --password … up"),
+        ("pytest --password=letmein tests", "pytest --password=… tests"),
+        ("mvn deploy -Ddb.password=letmein", "mvn deploy -Ddb.password=…"),
+        ("ngrok authtoken letmein", "ngrok authtoken …"),
         ("frob -u admin:letmein up", "frob -u … up"),
         ("frob 'correct horse battery'", "frob …"),
         ("psql 'postgres://me:letmein;x@db'", "psql 'postgres://…@db'"),
@@ -94,6 +97,8 @@ fn a_person_can_recognise_the_command() {
     ] {
         assert_eq!(label(command), command);
     }
+    let far = "cd /home/me/work/company/monorepo/packages/frontend/apps/dashboard && npm run build";
+    assert_eq!(label(far), "cd …/dashboard && npm run build");
 }
 
 #[test]

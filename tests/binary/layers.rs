@@ -48,7 +48,19 @@ fn a_layer_imports_only_from_those_before_it() {
 }
 
 #[test]
-fn the_engine_has_no_clock_file_or_process() {
+fn the_engine_has_no_clock_or_process_and_reads_files_only_for_its_texts_and_rules() {
+    // `Voice` and `RuleBook` read files when they are asked. The rest of these is plain data.
+    let known = ["voice", "rule_book", "touched", "settings"];
+    let of_config = Regex::new(r"\bconfig::(\w+)").unwrap();
+    let loads = Regex::new(r"\b(Layers|ProjectFile|Persona)::(load|read|from_files)\b").unwrap();
+    for (path, text) in
+        sources("engine").into_iter().filter(|(path, _)| !path.ends_with("scene.rs"))
+    {
+        for import in of_config.captures_iter(&text) {
+            assert!(known.contains(&&import[1]), "{path} uses {}", &import[0]);
+        }
+        assert!(!loads.is_match(&text), "{path}");
+    }
     let impure = Regex::new(r"::now\(|\b(fs|env|files|process|thread)::|\bMachine\b").unwrap();
     for (path, text) in sources("engine") {
         assert_eq!(impure.find(&text).map(|found| found.as_str()), None, "{path}");

@@ -103,7 +103,7 @@ fn a_damaged_rule_costs_none_of_the_rules_before_it() {
 }
 
 #[test]
-fn a_transcript_that_is_doubled_cut_or_damaged_makes_up_no_steps() {
+fn a_doubled_transcript_has_the_same_steps_and_a_cut_or_a_damaged_row_adds_at_most_one() {
     let mut random = Rng::with_seed(4);
     let home = Home::new();
     let machine = Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]);
@@ -116,12 +116,22 @@ fn a_transcript_that_is_doubled_cut_or_damaged_makes_up_no_steps() {
         let Some(expected) = steps(&whole) else { continue };
         read += 1;
         assert_eq!(steps(&whole.repeat(2)), Some(expected));
+        let rows: Vec<_> = whole.split_inclusive(|byte| *byte == b'\n').collect();
+        // Up to its first step, a file may be refused as having no session in it.
+        let has_step =
+            |count: &usize| steps(&rows[..*count].concat()).is_some_and(|steps| steps > 0);
+        let Some(first_step) = (1..=rows.len()).find(has_step) else { continue };
+        let start = rows[..first_step].concat().len();
         for _ in 0..100 / FEWER_ROUNDS {
-            let cut = &whole[..random.usize(..whole.len())];
+            let cut = &whole[..random.usize(start..=whole.len())];
             // The call that is open at the cut counts, though its answer may have made it no step.
-            assert!(steps(cut).unwrap_or(0) <= expected + 1);
+            assert!((1..=expected + 1).contains(&steps(cut).unwrap()));
+
+            let at = random.usize(first_step.min(rows.len() - 1)..rows.len());
+            let damaged = mangled(rows[at].trim_ascii_end(), &mut random);
+            let text = [&rows[..at], &[&damaged[..], b"\n"], &rows[at + 1..]].concat().concat();
             // A call whose id is damaged no longer pairs with its result, and may count beside it.
-            assert!(steps(&mangled(&whole, &mut random)).unwrap_or(0) <= expected + 3);
+            assert!(steps(&text).unwrap().abs_diff(expected) <= 1, "row {at}");
         }
     }
     assert!(read >= 4);

@@ -200,11 +200,12 @@ fn the_recap_and_the_score_tell_what_happened() {
     let recap = home.json("recap");
     let expected = json!({
         "steps": 8, "failures": 3, "asides": 2,
-        "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "unverified": ["/p/lib.rs"],
-        "left_failing": "cargo test", "moods": ["curious", "frustrated", "stuck"], "score": 4.0,
+        "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "ending": "failing",
+        "moods": ["curious", "frustrated", "stuck"], "score": 4.0,
         "injected_bytes": home.session("rough").status()["injected_bytes"],
     });
     assert_eq!(with(recap.clone(), expected), recap);
+    assert_has(&recap["receipt"].to_string(), "`cargo test` is still failing");
     let deductions: Vec<_> = home.json("score")["deductions"]
         .as_array()
         .unwrap()
@@ -223,10 +224,9 @@ fn the_recap_and_the_score_tell_what_happened() {
 
     home.session("rough").runs("cargo test");
     home.session("rough").stop();
-    assert_eq!(
-        (&home.json("recap")["left_failing"], &home.json("recap")["unverified"]),
-        (&Value::Null, &json!([]))
-    );
+    let recap = home.json("recap");
+    assert_eq!((&recap["ending"], &recap["receipt"]), (&json!("checked"), &json!([])));
+    assert!(home.journal("--kind unverified").is_empty());
 }
 
 #[test]

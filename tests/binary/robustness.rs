@@ -250,22 +250,18 @@ fn a_closed_stdout_is_no_error() {
     }
 }
 
-/// What each host takes at the top of a reply to this hook.
+/// What may stand at the top of a reply to this hook. With no rule or plugin, nothing blocks.
 fn accepted_keys(host: &str, hook: &str) -> &'static [&'static str] {
     match (host, hook) {
-        ("opencode" | "hermes" | "openclaw", _) => &["system", "note", "notice", "answer", "deny"],
+        ("opencode" | "hermes" | "openclaw", _) => &["system", "note", "notice", "answer"],
         // Our command module reads `answer`. A payload that names another event gets that event's
         // reply.
         ("claude-code", "command") => &["answer", "hookSpecificOutput", "systemMessage"],
         ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => {
             &["systemMessage"]
         }
-        ("codex", "prompt") => &["hookSpecificOutput", "systemMessage", "continue", "stopReason"],
-        ("codex", _) => &["hookSpecificOutput", "systemMessage"],
-        ("claude-code" | "gemini", _) => {
-            &["hookSpecificOutput", "systemMessage", "continue", "stopReason", "decision", "reason"]
-        }
-        ("cursor", _) => &["additional_context", "continue", "user_message"],
+        ("codex" | "claude-code" | "gemini", _) => &["hookSpecificOutput", "systemMessage"],
+        ("cursor", _) => &["additional_context", "continue"],
         _ => &["additionalContext", "modifiedTransformedPrompt", "handled", "responseContent"],
     }
 }
@@ -300,7 +296,8 @@ fn mutate(value: &mut Value, random: &mut fastrand::Rng) {
 #[test]
 fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
     let mut random = fastrand::Rng::with_seed(7);
-    for host in HOSTS {
+    let typed_command = regex_lite::Regex::new(r#""prompt":\s*"[^"]*inner-os"#).unwrap();
+    for host in hosts() {
         let home = Home::new();
         let machine = Machine::new(
             home.root.clone(),
@@ -310,8 +307,15 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
         let recorded = list_with_extension(&fixture_path(host, ""), "json");
         for &hook in Hook::ALL {
             let name = hook.name();
-            let check = |reply: &Value| {
-                let is_accepted = |key: &String| accepted_keys(host, name).contains(&key.as_str());
+            let check = |payload: &[u8], reply: &Value| {
+                // A typed command is answered by refusing its prompt.
+                let is_typed = typed_command.is_match(&text(payload));
+                let refusing = ["decision", "reason", "continue", "stopReason", "user_message"];
+                let is_accepted = |key: &String| {
+                    accepted_keys(host, name).contains(&key.as_str())
+                        || is_typed && refusing.contains(&key.as_str())
+                };
+                assert!(is_typed || reply["continue"] != false, "{host} {name}: {reply}");
                 assert!(
                     reply
                         .as_object()
@@ -320,13 +324,17 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
                         .all(|(key, value)| is_accepted(key) && !value.is_null()),
                     "{host} {name}: {reply}"
                 );
+                assert!(is_typed || decision_in(reply).is_empty(), "{host} {name}: {reply}");
             };
             for path in &recorded {
                 let mut payload: Value =
                     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
                 mutate(&mut payload, &mut random);
                 let reply = run_hook(&machine, host_named(host).unwrap(), hook, &payload);
-                check(&reply.lines().last().unwrap().parse().unwrap());
+                check(
+                    payload.to_string().as_bytes(),
+                    &reply.lines().last().unwrap().parse().unwrap(),
+                );
             }
             for flips in [5, 1, 500].into_iter().step_by(FEWER_ROUNDS as usize) {
                 let mut bytes = std::fs::read(random.choice(&recorded).unwrap()).unwrap();
@@ -334,7 +342,7 @@ fn any_payload_on_any_hook_gets_an_answer_that_the_host_accepts() {
                 for _ in 0..flips {
                     bytes[random.usize(..length)] = random.u8(..);
                 }
-                check(&home.raw_hook(&[name, "--host", host], &bytes));
+                check(&bytes, &home.raw_hook(&[name, "--host", host], &bytes));
             }
         }
         assert!(!home.read(".inner-os/errors.log").contains("\"panic\""));

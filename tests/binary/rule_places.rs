@@ -40,6 +40,12 @@ fn rules_are_gathered_from_the_call_s_folder_upwards() {
         ("project", "cd ../other && npm install", false),
         ("project", "echo > api/gen/a", true),
         ("project", "echo > gen/a", false),
+        ("project/web", "cd \"$(git rev-parse --show-toplevel)\" && echo > db/migrations/a", true),
+        ("project/web", "echo > \"$CLAUDE_PROJECT_DIR/db/migrations/a\"", true),
+        ("project/web", "(cd $ROOT); echo > db/migrations/a", false),
+        ("", "for d in other project; do (cd $d && npm install); done", true),
+        ("", "npm -C project install", true),
+        ("", "npm install -w project", true),
     ] {
         assert_eq!(is_denied(&home, folder, bash(command)), expected, "{folder}: {command}");
     }

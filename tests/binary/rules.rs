@@ -56,10 +56,7 @@ fn a_rule_is_not_added_through_a_link_out_of_the_project() {
 fn a_wrong_rule_is_named_with_its_line_and_the_others_apply() {
     for file in [CONFIG, PROJECT] {
         for (wrong, complaint) in [
-            (
-                "[[rule]]\ncommand = 'ls'\naction = 'block'",
-                "line 2: this rule is ignored: action must be",
-            ),
+            ("[[rule]]\ncommand = 'ls, cat'", "is several commands"),
             ("[[rule]]\ncomand = 'ls'", "did you mean 'command'"),
             (
                 "[[rule]]\ncommand = ['ls', 'cat']",
@@ -245,4 +242,39 @@ fn the_chat_can_change_rules_and_the_model_s_tool_cannot() {
         assert_has(&by_the_model(arguments), "This tool only");
     }
     assert_eq!(home.read(PROJECT), before);
+}
+
+#[test]
+fn a_slip_in_the_action_does_not_open_the_gate() {
+    for (line, expected) in [
+        ("action = deny", "deny"),
+        ("action\u{a0}=\u{a0}'deny'", "deny"),
+        ("action = 'block'", "ask"),
+        ("acton = 'deny'", "ask"),
+    ] {
+        let home = Home::new();
+        home.write(
+            "project/.inner-os.toml",
+            format!("[[rule]]\ncommand = 'npm install'\n{line}\n"),
+        );
+        let reply = home.session("s").before("npm install");
+        assert_eq!(decision_in(&reply), expected, "{line}");
+        assert_has(&reply.to_string(), "line 3: the rule holds");
+    }
+}
+
+#[test]
+fn settings_and_rules_in_utf_16_can_be_edited() {
+    let utf16 = |text: &str| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    for line in
+        ["config set frequency high", "rule add ls", "install --platform codex --frequency high"]
+    {
+        let home = Home::new();
+        home.write(".inner-os/config.toml", utf16("# Café\r\npersona = 'cold'\r\n"));
+        home.ok(line);
+        assert_has(&home.read(".inner-os/config.toml"), "# Café");
+        assert_eq!(home.json("status")["persona"], "cold");
+    }
 }

@@ -102,6 +102,7 @@ fn describe_hashes(state: &Session) -> String {
 
 fn transcripts(host: &str) -> Vec<PathBuf> {
     let mut paths = list_with_extension(&fixture_path(host, ""), "jsonl");
+    paths.extend(list_with_extension(&fixture_path(host, "saved"), "json"));
     paths.sort();
     paths
 }
@@ -150,7 +151,7 @@ fn without_the_voice(text: &str) -> String {
 
 #[test]
 fn every_recorded_payload() {
-    for host in HOSTS {
+    for host in hosts() {
         let mut paths = list_with_extension(&fixture_path(host, ""), "json");
         paths.sort();
         let played: Vec<_> =
@@ -162,7 +163,7 @@ fn every_recorded_payload() {
 #[test]
 fn every_recorded_transcript() {
     let mut text = String::new();
-    for host in ["claude-code", "codex"] {
+    for host in hosts() {
         for path in transcripts(host) {
             writeln!(text, "== {host} {}", path.file_name().unwrap().display()).unwrap();
             let Ok(saved) = Saved::open(&path) else { continue };

@@ -29,19 +29,17 @@ fn doctor(home: &Home) -> Vec<(String, String)> {
 }
 
 #[test]
-fn the_doctor_says_what_the_old_hooks_lack_and_one_install_mends_them() {
+fn the_doctor_names_old_hooks_and_one_install_mends_them() {
     let home = upgraded("0.1");
     let problems = doctor(&home);
     let says = |host: &str, part: &str| {
         let code = format!("{host} outdated");
         assert!(problems.iter().any(|it| it.0 == code && it.1.contains(part)), "{problems:#?}");
     };
-    for host in ["claude-code", "codex", "opencode", "hermes", "gemini", "copilot"] {
-        says(host, "It works, but `watch` cannot tell when the agent waits for you");
+    for host in hosts() {
+        says(host, "is from an earlier version");
     }
     says("codex", "Codex asks you to trust each hook that is new or changed");
-    says("opencode", "cannot be sent back");
-    says("openclaw", "last message");
 
     home.ok("install");
     let left: Vec<_> = doctor(&home).into_iter().map(|(code, _)| code).collect();

@@ -24,7 +24,7 @@ pub struct AuditedSession {
 
 #[derive(Default)]
 pub struct Turn {
-    /// The same in each copy of the session, such as a fork.
+    /// Identifies the turn in each copy of the session, such as a fork.
     pub identity: Option<u64>,
     pub started: DateTime<Utc>,
     pub ended: DateTime<Utc>,
@@ -97,7 +97,7 @@ impl AuditedSession {
         }
     }
 
-    /// It has been undone, or is about to be told anew.
+    /// Drops a weakening that has been undone, or is about to be reported again.
     fn forget_weakening(&mut self, record: &Record) {
         for turn in &mut self.turns {
             turn.findings.retain(|finding| {

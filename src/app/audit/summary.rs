@@ -32,7 +32,7 @@ pub struct Audit {
     pub weakened: Tally,
     pub unbacked_claims: Tally,
     pub has_rules: bool,
-    /// Those that matched, the most often first.
+    /// The rules that matched, the most frequent first.
     pub rules: Vec<RuleTally>,
     pub worth_a_look: Vec<SessionSummary>,
     /// The latest first.
@@ -83,7 +83,7 @@ pub struct SessionSummary {
     pub steps: u32,
     pub subagent_steps: u32,
     pub failures: u32,
-    /// That of its last turn.
+    /// The ending of the session's last turn.
     pub ending: Ending,
     /// The gravest first.
     pub evidence: Vec<Finding>,

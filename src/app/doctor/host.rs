@@ -8,18 +8,20 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::Serialize;
 
 use super::{SAME_MOMENT, probe};
-use crate::app::install::{self, HostProgram};
+use crate::app::host_program::{self, HostProgram};
+use crate::app::install;
+use crate::app::registration;
 use crate::app::report::terminal::ago;
 use crate::config::machine::Machine;
 use crate::config::settings::{Headless, Layers};
 use crate::config::voice::static_copies;
 use crate::edit::disk::Disk;
-use crate::edit::json::{self, ANY_SHELL, THROUGH_GIT};
+use crate::edit::json::{self};
 use crate::edit::plan::Step;
 use crate::edit::records::{Install, InstallRecords, Mode};
 use crate::hosts::Host;
 use crate::hosts::target::{InstallTarget, ON_PATH};
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::store::{log, sessions};
 use crate::util::error::Result;
 use crate::util::{files, os, paths};
@@ -27,18 +29,6 @@ use crate::util::{files, os, paths};
 const ERRORS_SHOWN: usize = 3;
 /// Some hosts create a session's file before they run its first hook.
 const START_TO_FIRST_HOOK: TimeDelta = TimeDelta::minutes(1);
-
-/// Text that only the hooks of later versions have, and what is missed without it.
-const NEWER_FEATURES: [(&[&str], &str); 5] = [
-    (&["waiting --host", "\"waiting\""], "`watch` cannot tell when the agent waits for you"),
-    (&["send_back"], "the agent cannot be sent back, by `second_thought` or a plugin"),
-    (
-        &["messages?.at", "final_response"],
-        "the agent's last message is not held against the record",
-    ),
-    (&["610"], "a slow plugin is stopped early"),
-    (&[ANY_SHELL.before, THROUGH_GIT.before], "not for teammates on another system"),
-];
 
 #[derive(Serialize)]
 pub struct Report {
@@ -68,7 +58,7 @@ pub struct Installed {
     pub mode: Mode,
     #[serde(serialize_with = "paths::serialize_option")]
     pub project: Option<PathBuf>,
-    /// It is in `installs.json`.
+    /// Whether the install is in `installs.json`.
     pub recorded: bool,
 }
 
@@ -111,7 +101,7 @@ pub fn examine(
     report.problems.extend(two_static_copies(machine, host, &project));
     if install::has_leftovers(&user_target) {
         let what = "AI Inner OS is still registered here";
-        report.problems.push(Problem::new("leftovers", what, how_to_install(host)));
+        report.problems.push(Problem::new(Code::Leftovers, what, how_to_install(host)));
     }
     report
 }
@@ -180,7 +170,7 @@ fn sessions_without_hooks(
          runs with hooks or plugins off, is an older copy than the one on the PATH, or has \
          another INNER_OS_HOME"
     );
-    Some(Problem::new("never_fired", what, cure))
+    Some(Problem::new(Code::NeverFired, what, cure))
 }
 
 /// The host has moved to another profile or folder since the install.
@@ -194,7 +184,7 @@ fn installed_elsewhere(
     let there = machine.show(&install.root);
     let here = machine.show(&host.setup.folder(machine));
     let what = format!("we are installed in {there}, but {} now uses {here}", host.title);
-    Some(Problem::new("unregistered", what, how_to_install(host)))
+    Some(Problem::new(Code::Unregistered, what, how_to_install(host)))
 }
 
 fn two_static_copies(machine: &Machine, host: &Host, project: &Path) -> Option<Problem> {
@@ -208,7 +198,7 @@ fn two_static_copies(machine: &Machine, host: &Host, project: &Path) -> Option<P
     let second = machine.show(&copies.pop_first()?);
     let what = format!("the model gets the protocol twice, from {first} and {second}");
     let cure = "keep one: `inner-os uninstall --static`, with or without --project";
-    Some(Problem::new("twice", what, cure))
+    Some(Problem::new(Code::Twice, what, cure))
 }
 
 impl Report {
@@ -230,7 +220,7 @@ impl Report {
         Self {
             host: host.name,
             title: host.title,
-            found: install::is_found(machine, host),
+            found: host_program::is_found(machine, host),
             version: program.map(|program| program.version.clone()),
             tested_version: host.tested,
             oldest_version: host.oldest[0],
@@ -283,17 +273,17 @@ impl Report {
             return Ok(problems);
         }
 
-        if install::lacks_gate(&wanted) {
+        if registration::lacks_gate(&wanted) {
             let what = "no rule or guard can stop a call, as the pre-tool hook is not registered";
-            problems.push(Problem::fixable("no_gate", what));
+            problems.push(Problem::fixable(Code::NoGate, what));
         }
-        self.registered |= problems.iter().all(|problem| problem.code != "unregistered");
+        self.registered |= problems.iter().all(|problem| problem.code != Code::Unregistered);
         if problems.is_empty() {
             let sampled = probe::sample(&target, &wanted.steps);
             self.answers = Some(sampled.is_ok());
             if let Err(error) = sampled {
                 let what = format!("the registered command does not work: {error}");
-                problems.push(Problem::fixable("no_answer", what));
+                problems.push(Problem::fixable(Code::NoAnswer, what));
             }
         }
         problems.extend(target.host.setup.diagnose(&target));
@@ -317,9 +307,9 @@ fn binary_problem(machine: &Machine, binary: &str) -> Option<Problem> {
     }
     if binary == ON_PATH {
         let what = "the project's files run inner-os by name";
-        return Some(Problem::new("no_binary", what, "put it on your PATH"));
+        return Some(Problem::new(Code::NoBinary, what, "put it on your PATH"));
     }
-    Some(Problem::fixable("no_binary", format!("the registered binary {binary} is missing")))
+    Some(Problem::fixable(Code::NoBinary, format!("the registered binary {binary} is missing")))
 }
 
 fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> {
@@ -328,26 +318,19 @@ fn file_problem(target: &InstallTarget, step: &Step) -> Result<Option<Problem>> 
     let shown = target.machine.show(&step.path);
     let problem = match text {
         Some(text) if text == expected => return Ok(None),
-        Some(text) if step.is_present() => outdated(target, &shown, &text, &expected),
+        Some(_) if step.is_present() => outdated(target, &shown),
         _ => {
             let what = format!("we are not registered or enabled in {shown}");
-            Problem::fixable("unregistered", what)
+            Problem::fixable(Code::Unregistered, what)
         }
     };
     Ok(Some(problem))
 }
 
-/// Names what the hooks of an earlier version lack.
-fn outdated(target: &InstallTarget, shown: &str, text: &str, expected: &str) -> Problem {
-    let is_missing = |sign: &str| expected.contains(sign) && !text.contains(sign);
-    let lacking = NEWER_FEATURES.iter().filter(|(signs, _)| signs.iter().copied().any(is_missing));
-    let lacks: Vec<_> = lacking.map(|(_, lack)| *lack).collect();
-    let mut what = format!("{shown} is out of date or was changed");
-    if !lacks.is_empty() {
-        what = format!("{shown} is from an earlier version. It works, but {}", lacks.join("; "));
-    }
+fn outdated(target: &InstallTarget, shown: &str) -> Problem {
+    let mut what = format!("{shown} is from an earlier version, or was changed");
     if let Some(consequence) = target.host.setup.after_update() {
         what += &format!(". {consequence}");
     }
-    Problem::fixable("outdated", what)
+    Problem::fixable(Code::Outdated, what)
 }

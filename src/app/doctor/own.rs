@@ -11,14 +11,12 @@ use crate::config::settings::{Layers, Settings};
 use crate::config::voice::Voice;
 use crate::config::voice::persona::{self, Persona};
 use crate::model::filename;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::plugins;
 use crate::plugins::manifest::Plugin;
 use crate::store::log;
 use crate::store::memory::Memory;
 use crate::util::files;
-
-const PLUGIN_FAILED: &str = "plugin_failed";
 
 pub fn examine(machine: &Machine) -> Vec<Problem> {
     let store = &machine.store;
@@ -28,7 +26,7 @@ pub fn examine(machine: &Machine) -> Vec<Problem> {
     let book = RuleBook::on_disk(machine, &layers, &project);
     book.roots_of(&filename::of(&project));
     for error in layers.problems.iter().map(ToString::to_string).chain(book.warnings()) {
-        problems.push(Problem::new("config", error, "correct or remove that setting or rule"));
+        problems.push(Problem::new(Code::Config, error, "correct or remove that setting or rule"));
     }
     problems.extend(persona_problems(store, &layers.settings));
     problems.extend(unreadable_texts(store, &layers.settings, &project));
@@ -44,7 +42,7 @@ fn persona_problems(store: &Store, settings: &Settings) -> Vec<Problem> {
     for name in &names {
         if let Err(error) = Persona::load(store, name, settings.language) {
             let cure = "correct the file, or choose another with `inner-os persona use`";
-            problems.push(Problem::new("persona", error, cure));
+            problems.push(Problem::new(Code::Persona, error, cure));
         }
     }
     problems
@@ -66,7 +64,7 @@ fn storage_problem(machine: &Machine) -> Option<Problem> {
     let written = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(b"?"));
     let Err(error) = written else { return None };
     let what = format!("cannot write in {}: {error}", machine.show(folder));
-    Some(Problem::new("storage", what, "free some space, or correct its permissions"))
+    Some(Problem::new(Code::Storage, what, "free some space, or correct its permissions"))
 }
 
 fn plugin_problems(machine: &Machine) -> Vec<Problem> {
@@ -75,7 +73,7 @@ fn plugin_problems(machine: &Machine) -> Vec<Problem> {
     for (name, plugin) in plugins::installed(&machine.store) {
         match plugin {
             Ok(plugin) => problems.extend(plugin_problem(machine, &name, &plugin, &errors)),
-            Err(error) => problems.push(Problem::new("plugin", error, "correct the manifest")),
+            Err(error) => problems.push(Problem::new(Code::Plugin, error, "correct the manifest")),
         }
     }
     problems
@@ -90,7 +88,11 @@ fn plugin_problem(
     let program = plugin.program(&machine.home);
     if machine.program(&program.to_string_lossy()).is_none() {
         let what = format!("plugin {name}: {} is missing or not executable", program.display());
-        return Some(Problem::new("plugin", what, "correct its command, or `chmod +x` the file"));
+        return Some(Problem::new(
+            Code::Plugin,
+            what,
+            "correct its command, or `chmod +x` the file",
+        ));
     }
     // An error from before the plugin was last edited may be cured already.
     let edited = files::list(&plugin.folder).iter().map(|path| files::modified(path)).max()?;
@@ -102,5 +104,5 @@ fn plugin_problem(
     let cure = format!(
         "try it with `inner-os plugin test {name}`; `inner-os doctor --fix` clears the log"
     );
-    Some(Problem::new(PLUGIN_FAILED, what, cure))
+    Some(Problem::new(Code::PluginFailed, what, cure))
 }

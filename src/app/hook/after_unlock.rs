@@ -8,7 +8,6 @@ use crate::config::machine::Machine;
 use crate::config::settings::Layers;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::{Config, Effect, Input, Response, Session, rules};
-use crate::hosts;
 use crate::model::event::Event;
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
@@ -49,7 +48,7 @@ impl AfterUnlock<'_> {
         });
         let takes_arguments = self.route.takes_arguments;
         let call_with = |arguments: &Value| {
-            let payload = hosts::with_arguments(payload, arguments).filter(|_| takes_arguments)?;
+            let payload = host.with_arguments(payload, arguments).filter(|_| takes_arguments)?;
             let events = super::decode(machine, host, hook, &payload)?.events;
             Input { events, ..Input::default() }.starting_call().cloned()
         };

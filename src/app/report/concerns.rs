@@ -29,7 +29,7 @@ pub struct Weakened {
     subject: String,
 }
 
-/// These lines under the heading, for a terminal. Nothing if there are none.
+/// Draws the lines under the heading, for a terminal. Nothing if there are none.
 pub fn draw(lines: &[String]) -> String {
     if lines.is_empty() {
         return String::new();
@@ -48,6 +48,11 @@ impl Concerns {
                 self.receipt.clone_from(&record.lines);
                 self.unbacked_claim.clone_from(&record.claim);
             }
+            // Format 1 had no receipt. Its one line stood in a record of this kind.
+            RecordKind::Unverified if self.receipt.is_empty() => {
+                self.receipt.push(record.text().into());
+            }
+            RecordKind::Turn if record.ending.is_none() => self.receipt.clear(),
             RecordKind::Weakened => self.add_weakened(record),
             RecordKind::Thought => {
                 self.assumptions.hear(record.text(), MAX_ASSUMPTIONS, ASSUMPTION_CHARS);

@@ -17,7 +17,7 @@ const POINTS_FOR_A_LAST_FAILURE: f64 = 1.0;
 /// On top of the price of its alarm, for a loop that went on until the user was told.
 const POINTS_FOR_A_LASTING_LOOP: f64 = 2.0;
 const MIN_FAILURE_STREAK: u32 = 3;
-/// This many reads of one file in a row are scrolling.
+/// Reads of one file count as scrolling from this many in a row.
 const MIN_SCROLLING_READS: u32 = 4;
 
 #[derive(Debug, Default, Serialize)]

@@ -42,9 +42,9 @@ pub struct Story {
     pub ending: Ending,
     /// The latest runs of tests, builds and lints, oldest first.
     pub checks: Vec<CheckRun>,
+    /// The command that was failing last, which need not be a check.
+    #[serde(skip)]
     pub left_failing: Option<String>,
-    /// An empty name stands for files unknown.
-    pub unverified: Vec<String>,
     #[serde(flatten)]
     pub concerns: Concerns,
     #[serde(flatten)]
@@ -91,7 +91,7 @@ impl Story {
         let mut scorer = Scorer::default();
         // How much an aside would matter if it came now.
         let mut importance = Importance::First;
-        let mut ending = None;
+        let (mut ending, mut is_unverified) = (None, false);
         for mut record in records {
             story.update_header(&record);
             ending = record.ending.or(ending);
@@ -122,13 +122,13 @@ impl Story {
                 RecordKind::Mood => story.moods.extend(record.mood),
                 RecordKind::Note => story.injected_bytes += record.bytes.unwrap_or(0),
                 RecordKind::Compaction => story.compactions += 1,
-                RecordKind::Turn | RecordKind::Receipt => story.unverified.clear(),
-                RecordKind::Unverified => story.unverified = record.changed,
+                RecordKind::Turn | RecordKind::Receipt => is_unverified = false,
+                RecordKind::Unverified => is_unverified = true,
                 _ => {}
             }
         }
         story.duration_seconds = (story.ended - story.started).num_seconds();
-        story.ending = ending.unwrap_or_else(|| story.ending_in_format_1());
+        story.ending = ending.unwrap_or_else(|| story.ending_in_format_1(is_unverified));
         story.score = scorer.finish(story.ending, story.left_failing.is_some(), &story.concerns);
         story
     }
@@ -184,17 +184,15 @@ impl Story {
     }
 
     /// Format 1 recorded no ending.
-    fn ending_in_format_1(&self) -> Ending {
-        if self.unverified.is_empty()
-            && !self.files_changed.iter().any(|path| filename::is_code(path))
-        {
+    fn ending_in_format_1(&self, is_unverified: bool) -> Ending {
+        if !is_unverified && !self.files_changed.iter().any(|path| filename::is_code(path)) {
             Ending::NoCode
         } else if self.left_failing.is_some() {
             Ending::Failing
-        } else if self.unverified.is_empty() {
-            Ending::Checked
-        } else {
+        } else if is_unverified {
             Ending::Unchecked
+        } else {
+            Ending::Checked
         }
     }
 

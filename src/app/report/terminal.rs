@@ -7,9 +7,10 @@ use std::sync::OnceLock;
 use anstyle::{AnsiColor, Style};
 use chrono::{DateTime, Local, Utc};
 use textwrap::{Options, WordSeparator, WordSplitter};
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::util::text::{duration, one_line, printable};
+use crate::util::text::{one_line, printable, rough_duration};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -49,17 +50,7 @@ pub fn truncate_to_width(text: &str, columns: usize) -> String {
     if text.width() <= columns {
         return text;
     }
-    let mut truncated = String::new();
-    // The ellipsis takes one column.
-    let mut used = 1;
-    for letter in text.chars() {
-        used += letter.width().unwrap_or(0);
-        if used > columns {
-            break;
-        }
-        truncated.push(letter);
-    }
-    truncated + "…"
+    format!("{}…", text.unicode_truncate(columns.saturating_sub(1)).0)
 }
 
 /// `text` after `lead`, wrapped so that it stays clear of the lead's columns. `bar` starts each of
@@ -125,10 +116,9 @@ pub fn clock(time: DateTime<Utc>, format: &str) -> String {
     time.with_timezone(&Local).format(format).to_string()
 }
 
-/// In its largest unit only.
+/// Such as `3m ago`.
 pub fn ago(time: DateTime<Utc>) -> String {
-    let span = duration(Utc::now() - time);
-    format!("{} ago", span.split(' ').next().unwrap_or_default())
+    format!("{} ago", rough_duration(Utc::now() - time))
 }
 
 pub fn bytes(count: usize) -> String {
@@ -142,4 +132,14 @@ pub fn bytes(count: usize) -> String {
 pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(0);
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_counts_columns_by_whole_symbols() {
+        assert_eq!(truncate_to_width(&"❤️".repeat(30), 28), "❤️".repeat(13) + "…");
+    }
 }

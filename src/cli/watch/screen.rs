@@ -1,8 +1,7 @@
 //! Draws the full-screen view: the sessions, and under them the selected one.
 
-use anstyle::{AnsiColor, Effects, Style};
+use anstyle::{AnsiColor, Style};
 use ratatui::Frame;
-use ratatui::style::{Color, Modifier};
 use ratatui::text::{Line, Span, Text};
 use unicode_width::UnicodeWidthStr;
 
@@ -152,25 +151,14 @@ fn wrapped(lead: &str, style: Style, text: &str, columns: usize) -> Vec<StyledLi
 
 /// Only the terminal's own colours are used, on its own ground, so that any theme suits.
 fn for_ratatui(line: StyledLine, has_colour: bool) -> Line<'static> {
-    const MODIFIERS: [(Effects, Modifier); 3] = [
-        (Effects::BOLD, Modifier::BOLD),
-        (Effects::DIMMED, Modifier::DIM),
-        (Effects::INVERT, Modifier::REVERSED),
-    ];
     let mut spans = Vec::new();
     for (style, text) in line {
-        let mut converted = ratatui::style::Style::new();
-        for (effect, modifier) in MODIFIERS {
-            if style.get_effects().contains(effect) {
-                converted = converted.add_modifier(modifier);
-            }
-        }
-        if has_colour && let Some(anstyle::Color::Ansi(colour)) = style.get_fg_color() {
+        let colour = match style.get_fg_color().filter(|_| has_colour) {
             // Yellow is hard to read on a light ground.
-            let colour = if colour == AnsiColor::Yellow { AnsiColor::Magenta } else { colour };
-            converted = converted.fg(Color::Indexed(colour as u8));
-        }
-        spans.push(Span::styled(text, converted));
+            Some(anstyle::Color::Ansi(AnsiColor::Yellow)) => Some(AnsiColor::Magenta.into()),
+            other => other,
+        };
+        spans.push(Span::styled(text, style.fg_color(colour)));
     }
     spans.into()
 }

@@ -2,6 +2,8 @@
 
 use anstyle::Style;
 use chrono::Utc;
+use unicode_truncate::Alignment::{self, Left, Right};
+use unicode_truncate::UnicodeTruncateStr;
 use unicode_width::UnicodeWidthStr;
 
 use crate::app::report::terminal::{
@@ -12,9 +14,10 @@ use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::Wording;
 use crate::engine::State;
 use crate::model::check::Ending;
-use crate::util::text::{duration, file_name};
+use crate::util::text::{file_name, rough_duration};
 
 pub const NEW: &str = "*";
+const ALIGNMENTS: [Alignment; 5] = [Left, Right, Left, Left, Left];
 const GAP: &str = "  ";
 const MAX_NAME_COLUMNS: usize = 28;
 /// With less room than this beside the other cells, a headline gets a line of its own.
@@ -41,9 +44,10 @@ pub fn lay_out(words: &Wording, rows: &[Row], columns: usize) -> Vec<Vec<StyledL
     let mut table = Vec::new();
     for (row, cells) in rows.iter().zip(cells) {
         let mut line = vec![(VOICE.bold(), format!("{} ", if row.new { NEW } else { " " }))];
-        for ((style, text), width) in cells.into_iter().zip(widths) {
+        for (((style, text), width), alignment) in cells.into_iter().zip(widths).zip(ALIGNMENTS) {
             if width > 0 {
-                line.push((style, padded(&text, width)));
+                let text = truncate_to_width(&text, width);
+                line.push((style, text.unicode_pad(width, alignment, true).into()));
                 line.push((PLAIN, GAP.into()));
             }
         }
@@ -77,10 +81,9 @@ pub fn print(words: &Wording, rows: &[Row]) -> String {
 }
 
 fn cells(words: &Wording, row: &Row) -> [(Style, String); 5] {
-    let age = duration(Utc::now() - row.since);
     [
         (style_of(row), state_in_words(words, row)),
-        (PLAIN, format!("{:>3}", age.split(' ').next().unwrap_or_default())),
+        (PLAIN, rough_duration(Utc::now() - row.since)),
         (BOLD, file_name(&row.project).into()),
         (PLAIN, row.branch.clone().unwrap_or_default()),
         (DIM, row.host.clone()),
@@ -118,11 +121,4 @@ fn style_of(row: &Row) -> Style {
         (State::Working, _) => PLAIN,
         (State::Closed, _) => DIM,
     }
-}
-
-fn padded(text: &str, columns: usize) -> String {
-    let indent = text.len() - text.trim_start_matches(' ').len();
-    let text = " ".repeat(indent) + &truncate_to_width(text, columns.saturating_sub(indent));
-    let padding = " ".repeat(columns.saturating_sub(text.width()));
-    text + &padding
 }

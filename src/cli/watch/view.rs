@@ -11,7 +11,6 @@ use crate::app::watch::{Board, Row};
 use crate::config::machine::Machine;
 use crate::config::voice::wording::Wording;
 use crate::engine::State;
-use crate::model::record::RecordKind;
 use crate::store::reader::Reader;
 use crate::util::bounded::push_bounded;
 
@@ -127,10 +126,7 @@ impl<'a> View<'a> {
             let journal = self.machine.store.journal(session);
             let length = journal.metadata().map_or(0, |metadata| metadata.len());
             for line in Reader::new(&journal).starting_at(length.saturating_sub(TIMELINE_BYTES)) {
-                // The receipt says that again.
-                if line.record.kind != RecordKind::Unverified
-                    && let Some(row) = timeline::Row::of(&line.record)
-                {
+                if let Some(row) = timeline::Row::of(&line.record) {
                     push_bounded(rows, (line.record.time, row), MAX_TIMELINE_ROWS);
                 }
             }

@@ -129,7 +129,7 @@ pub enum Origin {
 pub struct Layers {
     pub settings: Settings,
     pub users_rules: Arc<RuleFile>,
-    /// Those in the project's own file. `RuleBook` finds all that hold in some place.
+    /// The rules in the project's own file. `RuleBook` finds all that hold in some place.
     pub projects_rules: Arc<RuleFile>,
     pub problems: Vec<Error>,
     /// The problems that the user must hear of in the session, as they bear on privacy or a rule.

@@ -9,7 +9,7 @@ use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, va
 use super::file::syntax_error;
 use super::salvage;
 use super::{RETIRED_KEYS, is_key, privacy};
-use crate::model::rule::{Rule, RuleOrigin, Subject};
+use crate::model::rule::{Rule, RuleAction, RuleOrigin, Subject};
 use crate::util::error::{Error, Result, fail};
 use crate::util::files;
 use crate::util::text::label;
@@ -175,13 +175,27 @@ fn read_rule(
     slips: &mut Vec<(usize, Error)>,
 ) -> Result<Rule> {
     let mut texts = [None; FIELDS.len()];
-    let mut unless = None;
+    let (mut action, mut unless, mut is_action_in_doubt) = (None, None, false);
     let is_own = |key: &str| !is_stray_setting(key) && !RETIRED_KEYS.contains(&key);
     for (key, item) in table.iter().filter(|(key, _)| is_own(key)) {
         let offset = item.span().map_or(0, |span| span.start);
         let field = FIELDS.iter().position(|field| field.eq_ignore_ascii_case(key));
         match (field, item.as_str()) {
-            (None, _) => slips.push((offset, Error::unknown("key", key, FIELDS))),
+            (None, text) => {
+                // Under any key, `deny` is not meant as a reminder.
+                is_action_in_doubt |=
+                    text.is_some_and(|text| variant::<RuleAction>("", text).is_ok());
+                slips.push((offset, Error::unknown("key", key, FIELDS)));
+            }
+            (Some(index), Some(text)) if FIELDS[index] == "action" => {
+                match variant("action", text.trim()) {
+                    Ok(known) => action = Some(known),
+                    Err(error) => {
+                        is_action_in_doubt = true;
+                        slips.push((offset, Error::Plain(format!("{error}, so the rule asks"))));
+                    }
+                }
+            }
             (Some(index), None) => {
                 let error = Error::Plain(format!("{key} must be one text in quotes"));
                 if VITAL_FIELDS.contains(&FIELDS[index]) {
@@ -198,10 +212,10 @@ fn read_rule(
             (Some(index), Some(text)) => texts[index] = Some(text.trim()),
         }
     }
-    let [command, path, action, _, say] = texts;
+    let [command, path, _, _, say] = texts;
     Ok(Rule {
         subject: subject(command, path)?,
-        action: action.map(|name| variant("action", name)).transpose()?.unwrap_or_default(),
+        action: action.or(is_action_in_doubt.then_some(RuleAction::Ask)).unwrap_or_default(),
         unless,
         say: say.filter(|say| !say.is_empty()).map(String::from),
         origin,
@@ -212,9 +226,14 @@ fn read_rule(
 pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
     let (pattern, subject) = match (command, path) {
         (Some(command), None) => {
+            // As it is copied from a terminal.
+            let command = command.strip_prefix("$ ").unwrap_or(command);
             (command, Subject::Command(command.replace(char::is_whitespace, " ")))
         }
-        (None, Some(path)) => (path, Subject::Path(path.into())),
+        (None, Some(path)) => {
+            let from_home = path.strip_prefix("$HOME/").map(|rest| format!("~/{rest}"));
+            (path, Subject::Path(from_home.as_deref().unwrap_or(path).replace("**.", "**/*.")))
+        }
         (Some(_), Some(_)) => fail!("it has both a command and a path; make it two rules"),
         (None, None) => fail!("it needs a command or a path"),
     };
@@ -230,7 +249,11 @@ pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
     if pattern.contains(char::is_control) {
         fail!("its pattern has a control character; write a path with / between its folders");
     }
-    if command.is_some() && pattern.split(' ').any(|word| matches!(word, "&&" | "||" | "|" | ";")) {
+    if command.is_some()
+        && pattern
+            .split(' ')
+            .any(|word| matches!(word, "&&" | "||" | "|" | ";") || word.ends_with([',', ';']))
+    {
         fail!("'{}' is several commands, and a rule matches one", label(pattern));
     }
     if command.is_some()

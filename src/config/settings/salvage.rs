@@ -33,6 +33,11 @@ pub fn table(lines: &[&str]) -> Table {
         let slip =
             |cause: &str, is_lost| Slip { index, key: key.clone(), cause: cause.into(), is_lost };
         let straightened = line.replace(['“', '”', '„'], "\"").replace(['‘', '’'], "'");
+        let straightened = straightened.replace('\u{a0}', " ");
+        let bare_action =
+            line.split_once('=').filter(|_| key == "action").and_then(|(_, value)| {
+                value.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())
+            });
         let is_entry = line.contains('=') && !key.starts_with('#');
         if is_entry && keys.contains(&key) {
             // What follows may be a rule whose header is missing, so it is not this rule's.
@@ -47,8 +52,18 @@ pub fn table(lines: &[&str]) -> Table {
                 table.text += &lines[index..index + length].concat();
             }
             Err(_) if Document::parse(straightened.as_str()).is_ok() => {
-                table.slips.push(slip("its curly quotes should be straight ones", false));
+                let is_a_space = line.contains('\u{a0}');
+                let cause = if is_a_space {
+                    "it has a no-break space"
+                } else {
+                    "its curly quotes should be straight ones"
+                };
+                table.slips.push(slip(cause, false));
                 table.text += &straightened;
+            }
+            Err(_) if let Some(action) = bare_action => {
+                table.slips.push(slip("its action should be one word in quotes", false));
+                table.text += &format!("action = '{action}'\n");
             }
             Err(cause) => {
                 table.slips.push(slip(&cause, true));

@@ -150,6 +150,7 @@ pub enum Phrase {
     APullRequest,
     SomeFiles,
     NoReason,
+    MayItRun,
     Separator,
     Focused,
     Curious,

@@ -42,11 +42,10 @@ impl Document {
         self.root.to_serde_value().unwrap_or_default()
     }
 
-    /// The line on which `key` first appears in quotes.
-    pub fn line_of(&self, key: &str) -> usize {
-        let text = self.text();
-        let offset = text.find(&format!("\"{key}\"")).unwrap_or(text.len());
-        text[..offset].matches('\n').count() + 1
+    /// The line on which the value at `place` begins.
+    pub fn line_of(&self, place: &[String]) -> usize {
+        let offset = self.node(place).map_or(0, |node| offset_of(&node));
+        self.root.to_string()[..offset].matches('\n').count() + 1
     }
 
     /// Whether the key occurs twice in its object. The editor would change the first, and the host

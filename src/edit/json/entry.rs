@@ -23,7 +23,8 @@ pub const ANY_SHELL: Wrapping = Wrapping {
     before: "set ErrorActionPreference SilentlyContinue; ",
     after: " 2>${null-/dev/null}; exit 0",
 };
-/// The same for Cursor, which needs one simple command. Git brings an sh on every system.
+/// Does the job of `ANY_SHELL` for Cursor, which needs one simple command. Git brings an sh on
+/// every system.
 pub const THROUGH_GIT: Wrapping =
     Wrapping { before: "git -c 'alias.inner-os=!", after: " 2>/dev/null || echo {}' inner-os" };
 

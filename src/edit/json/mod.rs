@@ -103,7 +103,7 @@ fn merge_at(document: &Document, parent: &[String], fragment: &Value) -> Result<
 fn merge_field(document: &Document, parent: &[String], key: &str, wanted: &Value) -> Result<()> {
     let place = within(parent, key);
     if document.is_ambiguous(&place) {
-        return refuse(document, key, "appears twice, and only one of them counts; merge them");
+        return refuse(document, &place, "appears twice, and only one of them counts; merge them");
     }
     let file = document.value();
     let current = value_at(&file, &place).unwrap_or(&Value::Null);
@@ -116,7 +116,7 @@ fn merge_field(document: &Document, parent: &[String], key: &str, wanted: &Value
     }
     if is_ours(wanted) {
         if !is_ours(current) {
-            return refuse(document, key, "is the user's own");
+            return refuse(document, &place, "is the user's own");
         }
         // Only the command is updated, because the user may have added options to our entry.
         if command(current) != command(wanted) {
@@ -132,18 +132,19 @@ fn merge_field(document: &Document, parent: &[String], key: &str, wanted: &Value
             }
         }
         (Value::Object(_), _) => {
-            return refuse(document, key, "must be an object; correct it and run this again");
+            return refuse(document, &place, "must be an object; correct it and run this again");
         }
         (Value::Array(_), _) => {
-            return refuse(document, key, "must be a list; correct it and run this again");
+            return refuse(document, &place, "must be a list; correct it and run this again");
         }
         _ => document.set(&place, wanted),
     }
     Ok(())
 }
 
-fn refuse(document: &Document, key: &str, why: &str) -> Result<()> {
-    fail!("line {}: \"{key}\" {why}", document.line_of(key))
+fn refuse(document: &Document, place: &[String], why: &str) -> Result<()> {
+    let key = place.last().map_or("", String::as_str);
+    fail!("line {}: \"{key}\" {why}", document.line_of(place))
 }
 
 /// An entry of ours is changed where it stands and a new one goes last, so that no index moves.

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use wildmatch::WildMatch;
 
 use super::place::{self, Location, Place};
 use super::reach::Reach;
@@ -31,7 +30,7 @@ pub struct Edits {
     /// Hashes of the paths that the session has made or written whole.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     made: VecDeque<u32>,
-    /// Those of them that are scripts which rewrite other files.
+    /// The paths in `made` that are scripts which rewrite other files.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     patchers: VecDeque<u32>,
 }
@@ -170,17 +169,18 @@ impl Edits {
         true
     }
 
-    /// The same for a pattern, as in `rm check_*.py`. Only unchecked files are known by name.
+    /// Forgets the session's own files that match a pattern, as in `rm check_*.py`. Only unchecked
+    /// files are known by name.
     fn discard_matching(&mut self, pattern: &Location) -> bool {
         if !pattern.path().contains('*') {
             return false;
         }
-        let pattern = WildMatch::new(file_name(pattern.path()));
+        let pattern = file_name(pattern.path());
         let before = self.files.len();
         self.files.retain(|edit| {
             let path = edit.unchecked.as_ref().and_then(ChangedFile::path);
             let is_own = edit.path.is_some_and(|key| self.made.contains(&key));
-            !(is_own && path.is_some_and(|path| pattern.matches(file_name(path))))
+            !(is_own && path.is_some_and(|path| fast_glob::glob_match(pattern, file_name(path))))
         });
         self.files.len() < before
     }

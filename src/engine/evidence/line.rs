@@ -22,11 +22,11 @@ pub struct Line {
     pub candidates: Vec<Candidate>,
     /// Something that is no candidate may be why the line failed.
     pub has_other_suspects: bool,
-    /// It prints a file that it did not write, where a summary may be an old one.
+    /// The line prints a file that it did not write, where a summary may be an old one.
     pub prints_a_file: bool,
     /// Something that is no candidate, such as `git status`, prints too.
     #[serde(skip)]
-    pub has_other_voices: bool,
+    pub other_commands_print: bool,
     /// The lines that its `echo`s print.
     #[serde(skip)]
     pub echoed: Vec<String>,
@@ -35,11 +35,11 @@ pub struct Line {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Candidate {
-    /// Its index among the line's actions.
+    /// The command's index among the line's actions.
     pub at: usize,
     /// `Check` if its words say that it is one.
     pub action: ActionKind,
-    /// Its texts are not yet redacted: see `storable_check`.
+    /// The check's texts are not yet cut to length: see `storable_check`.
     pub check: Check,
     /// The tool whose output to expect. With none, it may give any.
     pub runner: Option<String>,
@@ -64,7 +64,7 @@ impl Line {
             // What edits or reads before a check seldom fails, and says so when it does.
             let may_fail = !line.candidates.is_empty() || action.kind == ActionKind::Chore;
             line.has_other_suspects |= may_fail && action.flow.decides && !action.flow.is_fed;
-            line.has_other_voices |= !action.flow.is_fed
+            line.other_commands_print |= !action.flow.is_fed
                 && action.program_words().first().is_some_and(|program| lists("git ls", program));
             if let Some(file) = &action.file_read {
                 let mut earlier = actions[..at].iter();

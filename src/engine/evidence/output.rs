@@ -8,7 +8,6 @@ use regex_lite::{Captures, Regex};
 use super::signs::{RUNNERS, Runner, Says, Sign};
 use super::tally::Tally;
 use crate::model::check::CheckKind;
-use crate::util::searched::Searched;
 use crate::util::text::head;
 
 /// A summary is short, and the patterns read a line from its start.
@@ -48,7 +47,7 @@ pub struct Expected<'a> {
     pub checks: usize,
     /// The tools that it calls by name.
     pub runners: Vec<&'a str>,
-    /// It also runs a task, a script or a program that we do not know.
+    /// The line also runs a task, a script or a program that we do not know.
     pub any_runner: bool,
 }
 
@@ -79,15 +78,14 @@ impl Output {
     pub fn read(output: &str, expected: &Expected) -> Self {
         let mut read = Self::default();
         let text = anstream::adapter::strip_str(output).to_string();
-        let searched = Searched::new(&text);
         let mut unheard = Vec::new();
         for (index, runner) in RUNNERS.iter().enumerate() {
             let is_own = expected.runners.contains(&runner.name);
             if !is_own && !expected.any_runner && runner.name != "counts" {
                 continue;
             }
-            if is_own || !sightings(index, &searched, true).is_empty() {
-                read.add(runner, &sightings(index, &searched, false));
+            if is_own || !sightings(index, &text, true).is_empty() {
+                read.add(runner, &sightings(index, &text, false));
             } else if !runner.name.is_empty() {
                 unheard.push(index);
             }
@@ -95,7 +93,7 @@ impl Output {
         let proofs = read.reports.iter().filter(|report| report.is_proven).count();
         if expected.checks > 0 && proofs == 0 {
             for index in unheard {
-                read.add(&RUNNERS[index], &sightings(index, &searched, false));
+                read.add(&RUNNERS[index], &sightings(index, &text, false));
             }
         }
         let is_settled = !expected.any_runner
@@ -104,7 +102,7 @@ impl Output {
             && read.reports.iter().any(|report| report.is_closed || report.tally.failed > 0);
         if expected.checks > 0 && !is_settled {
             let general = RUNNERS.len() - 1;
-            read.add(&RUNNERS[general], &sightings(general, &searched, false));
+            read.add(&RUNNERS[general], &sightings(general, &text, false));
         }
         Self { text, ..read }
     }
@@ -180,13 +178,10 @@ impl Report {
 
 impl Sign {
     /// Where each line begins that has one of its needles.
-    fn lines_in(&self, text: &Searched) -> Vec<usize> {
-        let bytes = text.text.as_bytes();
+    fn lines_in(&self, text: &str) -> Vec<usize> {
+        let bytes = text.as_bytes();
         let mut starts = Vec::new();
         for needle in self.needle.as_bytes().split(|byte| *byte == b'|') {
-            if !text.may_hold(needle) {
-                continue;
-            }
             for at in memmem::find_iter(bytes, needle) {
                 starts.push(memchr::memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |end| end + 1));
             }
@@ -202,14 +197,15 @@ impl Sign {
 }
 
 /// The signs of one runner, in the order of their lines.
-fn sightings<'a>(runner: usize, text: &Searched<'a>, only_proofs: bool) -> Vec<Sighting<'a>> {
+fn sightings(runner: usize, text: &str, only_proofs: bool) -> Vec<Sighting<'_>> {
     let mut found = Vec::new();
     for (index, sign) in RUNNERS[runner].signs.iter().enumerate() {
         if only_proofs && !sign.is_proof {
             continue;
         }
         for position in sign.lines_in(text) {
-            let line = head(text.line_at(position).trim(), MAX_LINE_BYTES);
+            let line = text[position..].split(['\n', '\r']).next().unwrap_or_default();
+            let line = head(line.trim(), MAX_LINE_BYTES);
             for line in [Some(line), without_prefix(line)].into_iter().flatten() {
                 if sign.may_begin(line)
                     && let Some(captures) = regex(runner, index).captures(line)
@@ -260,7 +256,7 @@ mod tests {
     fn every_sign_is_seen_in_its_sample() {
         for (index, runner) in RUNNERS.iter().enumerate() {
             for sign in runner.signs {
-                let seen = sightings(index, &Searched::new(sign.sample), false);
+                let seen = sightings(index, sign.sample, false);
                 assert!(
                     seen.iter().any(|seen| seen.sign.pattern == sign.pattern),
                     "{}",

@@ -39,7 +39,7 @@ pub struct Reach {
     /// The only files that a linter read, if it was given some.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     only_files: Vec<u32>,
-    /// It ran in a scratch folder, and so says nothing of the project.
+    /// The check ran in a scratch folder, and so says nothing of the project.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_scratch: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

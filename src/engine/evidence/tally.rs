@@ -78,7 +78,7 @@ impl Tally {
         Self { passed: self.passed().or(Some(0)), ..self }
     }
 
-    /// It says that no test passed or failed.
+    /// Whether the counts say that no test passed or failed.
     pub fn is_empty_run(self) -> bool {
         self.passed() == Some(0) && self.failed == 0
     }

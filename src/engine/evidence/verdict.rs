@@ -36,7 +36,7 @@ pub struct Run<'a> {
 /// A check, with what the ledger needs to know of it.
 #[derive(Default)]
 pub struct Judged {
-    /// Its index among the line's actions.
+    /// The check's index among the line's actions.
     pub at: usize,
     pub check: Check,
     pub reach: Reach,
@@ -45,7 +45,7 @@ pub struct Judged {
     pub is_guess: bool,
     /// The runner printed the line that ends a run.
     pub is_closed: bool,
-    /// Its counts are those of the whole run, and not of the part that a pipe let through.
+    /// The check's counts are those of the whole run, and not of the part that a pipe let through.
     pub has_all_counts: bool,
     /// Nothing but the project's word makes it a check.
     pub is_projects: bool,
@@ -148,11 +148,12 @@ impl<'a> Case<'a> {
 
     fn by_reports(&self) -> CheckVerdict {
         // A hint may be chance, so it yields to a proof.
-        let telling = self.reports.iter().filter(|report| report.is_proven || !self.is_proven());
-        let telling: Vec<_> = telling.collect();
-        if telling.iter().any(|report| report.failed) || self.own_tool_failed() {
+        let relevant_reports =
+            self.reports.iter().filter(|report| report.is_proven || !self.is_proven());
+        let relevant_reports: Vec<_> = relevant_reports.collect();
+        if relevant_reports.iter().any(|report| report.failed) || self.own_tool_failed() {
             Failed
-        } else if telling.iter().any(|report| self.shows_pass(report)) {
+        } else if relevant_reports.iter().any(|report| self.shows_pass(report)) {
             Passed
         } else {
             Unknown
@@ -191,7 +192,8 @@ impl<'a> Case<'a> {
         says_so && self.candidate.check.kind == CheckKind::Test && self.by_reports() != Passed
     }
 
-    /// It never started, or found no test. A suite that did not load has failed instead.
+    /// Whether the check never started, or found no test. A suite that did not load has failed
+    /// instead.
     fn did_not_run(&self, output: &Output) -> bool {
         // Gradle fails its test task when a filter matches nothing.
         let is_broken = self.reports.iter().any(|report| {
@@ -224,9 +226,9 @@ impl<'a> Case<'a> {
             && output.reports.iter().all(|report| !report.failed);
         let others_spoke = output.reports.iter().filter(|report| report.is_proven).count()
             > self.reports.iter().filter(|report| report.is_proven).count();
-        let is_drowned_out =
-            line.has_other_voices && runner.as_deref().is_some_and(|tool| lists("tsc go", tool));
-        runner.is_some() && is_faultless && (others_spoke || is_drowned_out)
+        let output_is_from_other_commands = line.other_commands_print
+            && runner.as_deref().is_some_and(|tool| lists("tsc go", tool));
+        runner.is_some() && is_faultless && (others_spoke || output_is_from_other_commands)
     }
 
     /// A linter that was told to let some faults pass may print them and still succeed.
@@ -238,24 +240,24 @@ impl<'a> Case<'a> {
         self.reports.iter().any(|report| report.is_proven)
     }
 
-    fn speaks(&self) -> bool {
+    fn output_is_visible(&self) -> bool {
         let Candidate { flow, .. } = self.candidate;
         self.candidate.is_known() && flow.shown != Shown::Nothing && !flow.background
     }
 
     fn judged(&self, output: &Output) -> Judged {
         let Candidate { at, check, reach, runner, .. } = self.candidate;
-        let mut telling: Vec<&Report> = self.reports.clone();
-        telling.retain(|report| report.is_proven || runner.is_some());
-        if self.verdict == Failed && telling.iter().any(|report| report.failed) {
-            telling.retain(|report| report.failed || report.kind == CheckKind::Test);
+        let mut relevant_reports: Vec<&Report> = self.reports.clone();
+        relevant_reports.retain(|report| report.is_proven || runner.is_some());
+        if self.verdict == Failed && relevant_reports.iter().any(|report| report.failed) {
+            relevant_reports.retain(|report| report.failed || report.kind == CheckKind::Test);
         }
         let kind = if runner.is_some() { check.kind } else { self.kind_by_output() };
         let mut all = Report { kind, ..Report::default() };
         let mut tally = Tally::default();
         let mut reach = reach.clone();
         reach.kind = kind;
-        for report in telling {
+        for report in relevant_reports {
             all.merge(report);
             if (report.kind == CheckKind::Test) == (kind == CheckKind::Test) {
                 tally.add(report.tally);
@@ -353,7 +355,7 @@ fn blame_for_errors(cases: &mut [Case], output: &Output) {
         return;
     }
     let is_alone = cases.len() == 1;
-    let mut open: Vec<_> = cases.iter_mut().filter(|case| case.speaks()).collect();
+    let mut open: Vec<_> = cases.iter_mut().filter(|case| case.output_is_visible()).collect();
     open.retain(|case| {
         !case.did_not_run(output) && case.succeeded.is_none() && !case.tolerates_faults()
     });
@@ -386,7 +388,7 @@ fn pass_those_that_let_others_run(cases: &mut [Case]) {
     }
 }
 
-/// The line failed. If only checks can be why, one of them failed.
+/// If only checks can have set the line's non-zero exit code, blames one that has not passed.
 fn blame_for_exit_code(cases: &mut [Case], line: &Line, run: &Run, output: &Output) {
     let mut suspects: Vec<_> =
         cases.iter_mut().filter(|case| case.candidate.flow.decides).collect();

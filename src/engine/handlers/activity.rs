@@ -55,7 +55,7 @@ pub struct Turn {
     pub alarms: u32,
     pub asides: u32,
     ended: bool,
-    /// It has ended before, so its end is on record, and has then gone on.
+    /// The turn resumed after its end was journaled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub was_journaled: bool,
     /// A hook has kept it going: ours or another.

@@ -21,7 +21,8 @@ const MAX_WAITING_MARKS: usize = 8;
 pub struct State {
     /// Hashes of the asides since the last prompt: hosts hand the same text over by several routes.
     heard: VecDeque<u32>,
-    /// Those before it, in case that prompt was a hook's. Gemini CLI then repeats all the text.
+    /// The asides before the last prompt, in case that prompt was a hook's. Gemini CLI then repeats
+    /// all the text.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     heard_before: VecDeque<u32>,
     stream: Stream,

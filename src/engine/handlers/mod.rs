@@ -72,7 +72,7 @@ struct Context<'a> {
     situation: &'a Situation<'a>,
     settings: &'a Settings,
     words: &'a Wording,
-    /// These two are already up to date with the event being handled.
+    /// `activity` and `ledger` are already up to date with the event being handled.
     activity: &'a Activity,
     ledger: &'a Ledger,
 }

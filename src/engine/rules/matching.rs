@@ -82,18 +82,31 @@ impl<'a> Search<'a> {
             Some((folder, roots)) if folder == action.folder => roots,
             _ => self.roots_at(&action.folder, ""),
         };
-        self.add_commands(step, &roots);
-        if let Some(named) = &action.named_folder {
-            self.add_commands(step, &self.roots_at(&action.folder, named));
-        }
-        for change in action.possible_changes() {
-            let Some(path) = change.file.path() else { continue };
-            let path = self.whole(&action.folder, path);
-            for target in Target::all_of(&path, change.how, self.book.touched()) {
-                self.add_paths(step, &target, &roots);
+        self.add_in_folder(step, &action.folder, &roots);
+        let mut others = action.elsewhere.folders.clone();
+        if action.elsewhere.may_be_at_root {
+            for root in self.roots_at("", "") {
+                others.extend([filename::join(&root.folder, &action.folder), root.folder]);
             }
         }
+        for folder in others {
+            self.add_in_folder(step, &folder, &self.roots_at(&folder, ""));
+        }
+        if let Some(named) = &action.elsewhere.named_folder {
+            self.add_commands(step, &self.roots_at(&action.folder, named));
+        }
         self.last_folder = Some((&action.folder, roots));
+    }
+
+    fn add_in_folder(&mut self, step: &Step, folder: &str, roots: &[Root]) {
+        self.add_commands(step, roots);
+        for change in step.actions[step.at].possible_changes() {
+            let Some(path) = change.file.path() else { continue };
+            let path = self.whole(folder, path);
+            for target in Target::all_of(&path, change.how, self.book.touched()) {
+                self.add_paths(step, &target, roots);
+            }
+        }
     }
 
     fn whole(&self, folder: &str, path: &str) -> String {

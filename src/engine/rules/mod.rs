@@ -49,7 +49,7 @@ pub struct State {
 enum Gate {
     #[default]
     Unseen,
-    /// It can refuse a call, but carries no note.
+    /// The hook can refuse a call, but carries no note.
     Mute,
     Speaking,
 }

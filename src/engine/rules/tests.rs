@@ -37,6 +37,9 @@ fn a_command_is_matched_by_its_first_words_wherever_it_stands() {
         "function setup { npm install; }",
         "case $a in b) npm install;; esac",
         "flock /tmp/lock corepack npm install",
+        "npm --loglevel error install",
+        "mise x node@20 -- npm install",
+        "nvm exec 18 npm install",
     ] {
         assert!(is_stopped(denying("command", "npm install"), command), "{command}");
     }
@@ -112,6 +115,20 @@ fn a_pattern_allows_for_wildcards_flags_and_launchers() {
         ("deploy --env=prod", "deploy web --env prod", true),
         ("deploy --env prod", "deploy web --env dev", false),
         ("kubectl -n prod delete", "kubectl delete pod a -n prod", true),
+        ("npm install", "npm --silent run install", false),
+        ("npm install.*", "npm install", true),
+        ("$ npm install", "npm install", true),
+        ("rm", "git log -- rm", false),
+        ("terraform apply", "aws-vault exec prod -- terraform apply", true),
+        ("terraform apply -auto-approve", "terraform apply --auto-approve", true),
+        ("python manage.py flush", "python api/manage.py flush", true),
+        ("python manage.py flush", "./manage.py flush", true),
+        ("python manage.py flush", "cat manage.py flush", false),
+        ("docker compose down -v", "docker-compose down --volumes", true),
+        ("curl -X DELETE", "curl -XDELETE localhost", true),
+        ("git push * main", "git push origin HEAD:main", true),
+        ("git push * main", "git push origin main:other", false),
+        ("make deploy", "make build deploy", true),
         ("sudo -i", "sudo sed -i s/a/b/ a", false),
         ("sudo", "sudo bash -c ls", true),
         ("npx prisma migrate --force", "npx prisma migrate reset --force", true),
@@ -344,4 +361,17 @@ fn while_the_voice_is_off_the_user_is_told_once_that_nothing_is_known_to_be_unch
     let off = Scene::new().with_rule(User, TEST_FIRST).with("enabled", "false");
     let scene = off.edits("a.py").starts("git commit").starts("git commit -a");
     assert!(matches!(scene.notices()[..], [notice] if notice.contains("`inner-os on`")));
+}
+
+#[test]
+fn a_guarded_file_may_be_copied() {
+    for (pattern, command, is_match) in [
+        (".env", "cp .env .env.bak", false),
+        ("*.lock", "cp Cargo.lock Cargo.lock.bak", false),
+        (".env", "cp .env.bak .env", true),
+        (".env", "cp .env web", true),
+        ("db/**.sql", "echo > db/old/1.sql", true),
+    ] {
+        assert_eq!(is_stopped(denying("path", pattern), command), is_match, "{command}");
+    }
 }

@@ -129,6 +129,10 @@ impl Payloads for ClaudeCode {
         Some(decoded)
     }
 
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/tool_input"]
+    }
+
     fn encode(&self, hook: Hook, payload: &Value, reply: &Reply) -> String {
         let event = event_name(hook, payload);
         match &reply.answer {

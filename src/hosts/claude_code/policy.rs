@@ -9,7 +9,7 @@ use crate::edit::json;
 use crate::edit::json::Dialect;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::target::InstallTarget;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::files;
 
 const ALLOW_LIST: &str = "strictKnownMarketplaces";
@@ -30,7 +30,7 @@ pub fn problems(target: &InstallTarget) -> Vec<Problem> {
     problems
 }
 
-/// Those on this machine, and the copy last fetched from the organisation's server.
+/// The managed settings on this machine, and the copy last fetched from the organisation's server.
 fn managed_settings(user_folder: &Path) -> Vec<PathBuf> {
     let system = Path::new(match std::env::consts::OS {
         "macos" => "/Library/Application Support/ClaudeCode",
@@ -65,7 +65,7 @@ fn names_skills_folder(marketplaces: &Value) -> bool {
 fn problem(key: &str, file: &str) -> Problem {
     let change = if key == ALLOW_LIST { r#"add {"source": "skills-dir"} to"# } else { "change" };
     Problem::new(
-        "policy",
+        Code::Policy,
         format!("{key} in your organisation's {file} keeps our hooks from running"),
         format!(
             "ask your administrator to {change} it; \

@@ -46,7 +46,7 @@ struct Meta {
     parent_thread_id: Option<String>,
 }
 
-/// Its text is parsed only if no item has told the result already.
+/// A call's output row. Its text is parsed only if no item has told the result already.
 #[derive(Deserialize)]
 struct CallOutput<'a> {
     #[serde(default)]
@@ -166,7 +166,7 @@ impl Reader {
         }
     }
 
-    /// An item tells all that the output of its call will.
+    /// A completed item has the whole result, so the later output row is ignored.
     fn add_item(&mut self, item: &Value, tool: Tool, entries: &mut Entries) {
         let id = item.get("call_id").unwrap_or(&item["id"]).text();
         let running = self.running.iter().position(|(_, call)| call.id == id);

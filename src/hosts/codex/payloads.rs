@@ -76,6 +76,10 @@ impl Payloads for Codex {
     }
 
     /// Codex's schemas are strict: one key too many discards the whole reply.
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/tool_input"]
+    }
+
     fn encode(&self, hook: Hook, _payload: &Value, reply: &Reply) -> String {
         if let Some(answer) = &reply.answer {
             return json!({"continue": false, "stopReason": answer}).to_string();

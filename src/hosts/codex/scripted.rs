@@ -9,7 +9,7 @@ use crate::model::hook::Hook;
 use crate::util::{processes, text};
 
 const SCRIPTED_SUBCOMMANDS: &[&str] = &["exec", "e", "review", "mcp-server"];
-/// Those that may come before the subcommand.
+/// The flags with a value that may come before the subcommand.
 #[rustfmt::skip]
 const FLAGS_WITH_VALUE: &[&str] = &[
     "-c", "--config", "-m", "--model", "-p", "--profile", "-s", "--sandbox", "-a",

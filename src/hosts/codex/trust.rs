@@ -12,7 +12,7 @@ use crate::edit::json::{Dialect, is_ours};
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::target::InstallTarget;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::hash::sha256;
 use crate::util::os;
 use crate::util::version::is_older;
@@ -56,17 +56,17 @@ pub fn problems(target: &InstallTarget, config: &ConfigFile) -> Vec<Problem> {
     let mut problems = Vec::new();
     if untrusted > 0 {
         let what = format!("{untrusted} of our hooks are not trusted yet, so Codex skips them");
-        problems.push(Problem::new("untrusted", what, HOW_TO_TRUST));
+        problems.push(Problem::new(Code::Untrusted, what, HOW_TO_TRUST));
     }
     if modified > 0 {
         let what = format!(
             "{modified} of our hooks have changed since they were trusted, so Codex skips them"
         );
-        problems.push(Problem::new("modified", what, HOW_TO_TRUST));
+        problems.push(Problem::new(Code::Modified, what, HOW_TO_TRUST));
     }
     if disabled > 0 {
         let what = format!("{disabled} of our hooks are switched off");
-        problems.push(Problem::new("disabled", what, "switch them on in /hooks"));
+        problems.push(Problem::new(Code::Disabled, what, "switch them on in /hooks"));
     }
     problems
 }

@@ -1,6 +1,6 @@
 //! Makes a `Tool` from a host's name and arguments for it, by that host's table.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::json::{OrEmpty, strings_in};
 use crate::model::action::{Action, Change, How, Rewrite};
@@ -21,7 +21,7 @@ pub enum Shape {
     Search(&'static str),
     /// Without that argument, the call is taken to hold a patch.
     Edit(&'static str),
-    /// It waits for something in the background.
+    /// The tool waits for something in the background.
     Wait,
 }
 
@@ -55,35 +55,6 @@ pub fn tool(table: ToolTable, name: &str, input: &Value) -> Tool {
             let tool = Tool { polls: true, ..plain(name, input, ToolKind::Other, "") };
             with_possible_command(tool, input, &TYPED_KEYS)
         }
-    }
-}
-
-/// Where hosts put the arguments of the call that a payload is about.
-const PLACES: [&str; 7] = [
-    "/tool_input",
-    "/toolArgs",
-    "/args",
-    "/output/args",
-    "/input/args",
-    "/event/params",
-    "/event/args",
-];
-
-/// The payload as it would be, had the model given these arguments.
-pub fn with_arguments(payload: &Value, arguments: &Value) -> Option<Value> {
-    let place = PLACES.iter().find(|place| payload.pointer(place).is_some())?;
-    let mut payload = payload.clone();
-    *payload.pointer_mut(place)? = arguments.clone();
-    Some(payload)
-}
-
-pub fn arguments_in(payload: &Value) -> Value {
-    match PLACES.iter().find_map(|place| payload.pointer(place)) {
-        Some(Value::String(text)) => {
-            serde_json::from_str(text).unwrap_or_else(|_| json!({"input": text}))
-        }
-        Some(arguments) => arguments.clone(),
-        None => json!({}),
     }
 }
 

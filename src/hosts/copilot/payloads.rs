@@ -130,6 +130,10 @@ impl Payloads for Copilot {
         Some(decoded)
     }
 
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/toolArgs", "/tool_input"]
+    }
+
     fn encode(&self, _hook: Hook, payload: &Value, reply: &Reply) -> String {
         let (context, prompt) = match (reply.context(), payload["transformedPrompt"].as_str()) {
             (Some(context), Some(prompt)) => (None, Some(format!("{prompt}\n\n{context}"))),

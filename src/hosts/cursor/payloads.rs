@@ -102,6 +102,10 @@ impl Payloads for Cursor {
         Some(decoded)
     }
 
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/tool_input"]
+    }
+
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
         in_ascii(&without_nulls(json!({
             "additional_context": reply.context(),

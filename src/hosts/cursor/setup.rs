@@ -12,7 +12,7 @@ use crate::hosts::Setup;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::common::{CURSOR_RULE, CURSOR_RULE_HEADER, under};
 use crate::hosts::target::InstallTarget;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::error::Result;
 
 #[rustfmt::skip]
@@ -52,7 +52,7 @@ impl Setup for Cursor {
         let mut problems = Vec::new();
         if target.project.is_some() && path.is_symlink() {
             let what = "Cursor refuses a project's hooks.json that is a link";
-            problems.push(Problem::new("unreadable", what, "make it a real file"));
+            problems.push(Problem::new(Code::Unreadable, what, "make it a real file"));
         }
         let file = json::read(&path, Dialect::CrudeComments).unwrap_or_default();
         for (event, _) in file["hooks"].fields() {
@@ -61,7 +61,7 @@ impl Setup for Cursor {
                     "{}: Cursor ignores the whole file if it does not know the event '{event}'",
                     path.display()
                 );
-                problems.push(Problem::new("unreadable", what, "correct or remove that event"));
+                problems.push(Problem::new(Code::Unreadable, what, "correct or remove that event"));
             }
         }
         problems

@@ -18,7 +18,8 @@ use crate::model::request::Request;
 use crate::model::route::{Delivery, Halts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
-use crate::util::text::{non_empty, path_label};
+use crate::util::processes;
+use crate::util::text::{file_name, non_empty, path_label};
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -118,21 +119,38 @@ impl Payloads for Gemini {
         Some(decoded)
     }
 
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/tool_input"]
+    }
+
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
+        // With no one to ask, Gemini would end the whole run, so the call is held back instead.
+        let question = reply.question().filter(|_| !is_run_with_a_prompt());
+        let held_back = reply.question().and(reply.refusal()).filter(|_| question.is_none());
         // A typed command is answered by denying its prompt, and a stop is denied to go on.
-        let reason = reply.answer.as_deref().or(reply.denial()).or(reply.send_back.as_deref());
+        let reason =
+            reply.answer.as_deref().or(reply.denial()).or(held_back).or(reply.send_back.as_deref());
         // Its dialog shows the `systemMessage`.
-        let shown: Vec<_> = reply.notice.as_deref().into_iter().chain(reply.question()).collect();
+        let shown: Vec<_> = reply.notice.as_deref().into_iter().chain(question).collect();
         let output = json!({
             "hookSpecificOutput": reply.context().map(|text| json!({"additionalContext": text})),
             "systemMessage": non_empty(shown.join("\n")),
-            "decision": reason.map(|_| "deny").or(reply.question().map(|_| "ask")),
-            "reason": reason.or(reply.question()),
+            "decision": reason.map(|_| "deny").or(question.map(|_| "ask")),
+            "reason": reason.or(question),
             "continue": reply.halt.as_ref().map(|_| false),
             "stopReason": reply.halt,
         });
         with_new_arguments(output, "/hookSpecificOutput/tool_input", reply)
     }
+}
+
+/// No payload or variable says that a run has no terminal, so Gemini's own arguments are asked.
+fn is_run_with_a_prompt() -> bool {
+    let is_gemini = |word: &String| file_name(word).starts_with("gemini");
+    let gives_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
+    processes::ancestors()
+        .take(3)
+        .any(|ancestor| ancestor.words.iter().skip_while(|word| !is_gemini(word)).any(gives_prompt))
 }
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {

@@ -12,7 +12,7 @@ use crate::hosts::Setup;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::diagnosis::Diagnosis;
 use crate::hosts::target::InstallTarget;
-use crate::model::problem::Problem;
+use crate::model::problem::{Code, Problem};
 use crate::util::error::Result;
 
 const PROJECT_RULES: &str = ".gemini/inner-os.md";
@@ -79,7 +79,7 @@ impl Setup for Gemini {
         if is_disabled_in(&target.machine.cwd, enablement["inner-os"]["overrides"].items()) {
             let cure = "run `gemini extensions enable inner-os`";
             diagnosis.problems.push(Problem::new(
-                "disabled",
+                Code::Disabled,
                 "our extension is disabled here",
                 cure,
             ));

@@ -34,7 +34,7 @@ fn is_session_of(path: &Path, project: Option<&Path>) -> bool {
 }
 
 pub struct Compression {
-    /// That of the host's answer to the summary.
+    /// The id of the host's answer to the summary.
     pub id: Value,
     /// The voice is among the messages that were kept, or has been sent since.
     pub keeps_voice: bool,

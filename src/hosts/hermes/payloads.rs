@@ -62,9 +62,7 @@ struct ToolResult<'a> {
 
 #[derive(Default, Deserialize)]
 struct Message<'a> {
-    /// Our shim sends this. A shell hook sends the whole `response` instead.
     text: Option<&'a str>,
-    response: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -108,9 +106,7 @@ impl Payloads for Hermes {
             }
             Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
             Hook::Message => {
-                let Message { text, response } = call.read();
-                let response = response.unwrap_or_default();
-                decoded.add_answer(text.unwrap_or(response["assistant_message"]["content"].text()));
+                decoded.add_answer(call.read::<Message>().text.unwrap_or_default());
             }
             Hook::Stop => {
                 let Stop { interrupted, final_response, attempt } = call.read();
@@ -127,6 +123,10 @@ impl Payloads for Hermes {
             Hook::PreCompact | Hook::System => {}
         }
         Some(decoded)
+    }
+
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/args", "/tool_input"]
     }
 
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {

@@ -30,7 +30,7 @@ pub struct Entry {
 pub struct OpenCall {
     pub id: String,
     pub tool: Tool,
-    /// Those of its arguments that are needed to read its result.
+    /// The call's arguments that are needed to read its result.
     pub input: Value,
     time: DateTime<Utc>,
     subagent: bool,
@@ -42,14 +42,15 @@ pub struct Entries {
     /// How many results of calls were read, and how many calls had none.
     pub(super) results: usize,
     pub(super) unanswered: usize,
-    /// These two describe the row being read.
+    /// `time` and `subagent` describe the row being read.
     pub time: DateTime<Utc>,
     pub subagent: bool,
     open_calls: VecDeque<OpenCall>,
     seen: HashSet<u64>,
     seen_earlier: HashSet<u64>,
     is_in_turn: bool,
-    /// It is the turn's answer unless a call follows. Reading an answer is costly, so it waits.
+    /// The last message is the turn's answer unless a call follows. Reading an answer is costly, so
+    /// it waits.
     last_message: Option<String>,
 }
 

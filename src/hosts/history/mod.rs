@@ -73,7 +73,7 @@ pub struct Saved {
     pub host: &'static Host,
     pub path: PathBuf,
     pub header: Header,
-    /// Its size on disk.
+    /// The transcript's size on disk.
     pub bytes: u64,
 }
 

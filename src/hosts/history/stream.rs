@@ -57,7 +57,7 @@ impl<'a> Stream<'a> {
         self.entries.ready.front()
     }
 
-    /// An error if the entries told nothing true, else a warning if some were missing.
+    /// Fails if the file has tool calls and none could be read. Warns if some rows were skipped.
     pub fn finish(self) -> Result<Option<Error>> {
         let path = &self.saved.path;
         let Entries { results, unanswered, .. } = self.entries;

@@ -150,6 +150,10 @@ impl Payloads for OpenClaw {
         Some(decoded)
     }
 
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/event/params", "/event/args"]
+    }
+
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
         for_shim(&Reply { answer: reply.answer.as_deref().map(as_markdown), ..reply.clone() })
     }

@@ -165,14 +165,18 @@ impl Payloads for OpenCode {
                     call.payload["answer"].text(),
                     event.r#type == "session.error",
                 );
-                // A shim from before `second_thought` would drop the reply.
-                decoded.route.can_send_back = call.payload["can_send_back"] == true;
+                // After an error, another prompt would only fail again.
+                decoded.route.can_send_back = call.payload["can_send_back"] != false;
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Waiting => decoded.add(request_or_reply(&call.payload["event"])),
             Hook::Command => decoded.command = Some(typed_command(call)),
         }
         Some(decoded)
+    }
+
+    fn places_of_arguments(&self) -> &'static [&'static str] {
+        &["/output/args", "/input/args", "/args"]
     }
 
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {

@@ -9,6 +9,7 @@ pub use spelling::is_of_another_script;
 use spelling::{MAX_NUMBER_DIGITS, MAX_SHORT_RUN, has_only, is_name, is_number, is_plain};
 
 use super::filename;
+use crate::util::redact::assignments::Name;
 use crate::util::spliced::{range_of, replace};
 use crate::util::text::{self, LABEL_CHARS};
 
@@ -134,9 +135,10 @@ fn unknown_in_flag(word: &str, expect: Expect) -> Vec<&str> {
             && !name.contains(['@', ':', '!'])
             && (is_long || !second_is_capital))
         || name.get(1..).is_some_and(|joined| !is_long && is_number_or_path(joined));
+    let names_a_secret = name.rsplit('.').next().and_then(Name::of) == Some(Name::Secret);
     match name.get(1..) {
         _ if is_understood && value.is_empty() => Vec::new(),
-        _ if is_understood && value.starts_with('-') => vec![value],
+        _ if is_understood && (value.starts_with('-') || names_a_secret) => vec![value],
         _ if is_understood => unknown_in_word(value, expect),
         Some(joined) if !is_long => vec![&word[flag.len() - joined.len()..]],
         _ => vec![word],

@@ -132,7 +132,7 @@ fn calls<'a>(tool: &'a Tool, message: &Message, origin: &Origin) -> Vec<(&'a str
             ("Read", json!({"file_path": message.path(origin, &Action::default(), &tool.target)}))
         }
         ToolKind::Search => {
-            let arguments = hosts::arguments_in(origin.payload);
+            let arguments = origin.arguments();
             let mut input = json!({"pattern": tool.target});
             if let Some(path) = ["path", "dir_path"].iter().find_map(|key| arguments[key].as_str())
             {
@@ -142,10 +142,7 @@ fn calls<'a>(tool: &'a Tool, message: &Message, origin: &Origin) -> Vec<(&'a str
         }
         _ => {
             let known = OTHER_TOOLS.iter().find(|(_, others)| lists(others, &name));
-            (
-                known.map_or(tool.name.as_str(), |(name, _)| name),
-                hosts::arguments_in(origin.payload),
-            )
+            (known.map_or(tool.name.as_str(), |(name, _)| name), origin.arguments())
         }
     };
     edits.insert(0, call);

@@ -29,6 +29,8 @@ struct Output {
     decision: Option<String>,
     reason: Option<String>,
     hook_specific_output: Option<Specific>,
+    /// A slip: it belongs in `hook_specific_output`.
+    permission_decision: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -45,7 +47,7 @@ struct Specific {
 /// JSON counts at every exit code, as it does for Claude Code.
 pub fn read(finished: &Finished, asked: &Asked) -> Result<Reading> {
     let mut reading = Reading::default();
-    let stdout = finished.stdout.trim_start_matches('\u{feff}').trim();
+    let stdout = finished.stdout.trim_start_matches(crate::util::files::BOM).trim();
     let object = serde_json::from_str(stdout).ok().filter(Value::is_object);
     let output = object.map(serde_json::from_value::<Output>);
     // No error quotes what it printed, which may be a prompt or a file.
@@ -60,7 +62,9 @@ pub fn read(finished: &Finished, asked: &Asked) -> Result<Reading> {
         _ if takes_plain_text(asked.event) && !stdout.is_empty() => {
             reading.effects.push(Effect::Requested(signed(asked, Some(stdout))));
         }
-        _ if asked.event.is_gate() && stdout.contains("permissionDecision") => {
+        _ if asked.event.is_gate()
+            && ["permissionDecision", "\"decision\""].iter().any(|key| stdout.contains(key)) =>
+        {
             fail!("its answer is not one JSON object");
         }
         _ => {}
@@ -99,6 +103,9 @@ impl Output {
         if specific.updated_output.is_some() {
             reading.cannot_use("a changed output", asked, "inner-os rewrites none");
         }
+        if self.permission_decision.is_some() && specific.permission_decision.is_none() {
+            reading.cannot_use("a permissionDecision", asked, "it belongs in hookSpecificOutput");
+        }
         let reason = self.reason();
         let is_gate = asked.event == PluginEvent::PreTool;
         if let Some(updated) = specific.updated_input.as_ref().filter(|_| is_gate) {
@@ -108,7 +115,9 @@ impl Output {
             Some("block") => block(reading, asked, reason),
             Some("deny") if is_gate => block(reading, asked, reason),
             Some("ask") if is_gate => {
-                reading.effects.push(Effect::Verdict(Verdict::Ask(signed(asked, reason))));
+                let question = asked.words.word(Phrase::MayItRun);
+                let reason = signed(asked, given(reason).or(Some(&question)));
+                reading.effects.push(Effect::Verdict(Verdict::Ask(reason)));
             }
             Some("defer") if is_gate => {
                 block(reading, asked, Some(&asked.words.word(Phrase::Deferred)));

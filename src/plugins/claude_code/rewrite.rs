@@ -15,7 +15,7 @@ pub fn arguments(updated: &Value, task: &Task, origin: &Origin) -> Option<Value>
         return None;
     }
     let given = &task.input["tool_input"];
-    let original = hosts::arguments_in(origin.payload);
+    let original = origin.arguments();
     let mut arguments = original.clone();
     for (key, new) in updated.as_object()? {
         if *new == given[key] || key == "description" {

@@ -64,21 +64,6 @@ impl Read for PatientStdin {
     }
 }
 
-/// The part of Rust's start-up that we need, for a program that skips it.
-#[cfg(target_os = "linux")]
-pub fn prepare_process() {
-    // SAFETY: the only pointer is to a constant string, and no handler is installed.
-    unsafe {
-        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
-        // Otherwise a file of ours could be opened in the place of a stream that is closed.
-        for stream in 0..3 {
-            if libc::fcntl(stream, libc::F_GETFD) == -1 {
-                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
-            }
-        }
-    }
-}
-
 /// Makes a write past `ulimit -f` an error, rather than a signal that kills the process.
 pub fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler.

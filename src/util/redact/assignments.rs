@@ -16,7 +16,7 @@ const MAX_VALUE_BYTES: usize = 4096;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Name {
     Secret,
-    /// It is also used for other things, as `key` is in `sort_key`.
+    /// The name is also used for other things, as `key` is in `sort_key`.
     Ambiguous,
 }
 

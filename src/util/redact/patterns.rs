@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 use regex_lite::Regex;
 
 use super::values::Needs;
-use crate::util::searched::Searched;
 
 struct Pattern {
     name: &'static str,
@@ -251,10 +250,9 @@ const PATTERNS: &[Pattern] = &[
 pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
     static COMPILED: [OnceLock<Regex>; PATTERNS.len()] =
         [const { OnceLock::new() }; PATTERNS.len()];
-    let lower = Searched::new(lower);
     let mut found = Vec::new();
     for (pattern, compiled) in PATTERNS.iter().zip(&COMPILED) {
-        if pattern.is_triggered_by(&lower) {
+        if pattern.is_triggered_by(lower) {
             found.extend(pattern.find(compiled.get_or_init(|| pattern.compile()), text));
         }
     }
@@ -262,10 +260,10 @@ pub fn find(text: &str, lower: &str) -> Vec<Range<usize>> {
 }
 
 impl Pattern {
-    fn is_triggered_by(&self, lower: &Searched) -> bool {
+    fn is_triggered_by(&self, lower: &str) -> bool {
         // A URL with no `@` has no password, and URLs are common.
-        self.triggers.iter().any(|trigger| lower.holds(trigger))
-            && (self.triggers != ["://"] || lower.holds("@"))
+        self.triggers.iter().any(|trigger| lower.contains(trigger))
+            && (self.triggers != ["://"] || lower.contains('@'))
     }
 
     fn compile(&self) -> Regex {
@@ -292,11 +290,7 @@ mod tests {
     fn each_row_is_triggered_by_its_sample_and_finds_the_secret_in_it() {
         for pattern in PATTERNS {
             let (text, secret) = fill_sample(pattern.sample);
-            assert!(
-                pattern.is_triggered_by(&Searched::new(&text.to_ascii_lowercase())),
-                "{}",
-                pattern.name
-            );
+            assert!(pattern.is_triggered_by(&text.to_ascii_lowercase()), "{}", pattern.name);
             let found = pattern.find(&pattern.compile(), &text);
             assert!(
                 found.into_iter().any(|range| text[range].contains(&secret)),

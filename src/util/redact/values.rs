@@ -3,7 +3,7 @@
 /// How much a value must look like a secret, given what surrounds it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Needs {
-    /// Its place says that it is a secret, as in `--password VALUE`.
+    /// The value's place says that it is a secret, as in `--password VALUE`.
     AnyLiteral,
     /// A word nearby suggests it, as in "Password: VALUE". An ordinary word or a name is not one.
     Unusual,

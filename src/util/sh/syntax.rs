@@ -16,12 +16,12 @@ pub struct Simple {
     /// The words of all its redirections, a here-document's end mark among them.
     pub redirected: Vec<Word>,
     pub appends: bool,
-    /// Its errors go to a file, or nowhere.
+    /// The command's errors go to a file, or nowhere.
     pub diverts_errors: bool,
     /// Where the text of its here-documents lies in the source.
     pub documents: Vec<Range<usize>>,
     pub here_strings: Vec<Word>,
-    /// It stands in a subshell or a substitution.
+    /// The command stands in a subshell or a substitution.
     pub in_brackets: bool,
     pub followed_by: Separator,
 }
@@ -37,7 +37,7 @@ impl Simple {
             && self.words.last().is_some_and(|word| word != "]]")
     }
 
-    /// It is only the end of a group, with any redirection of the whole group.
+    /// Whether this is only the end of a group, with any redirection of the whole group.
     pub fn closes_a_group(&self) -> bool {
         self.words.iter().all(|word| token_of_keyword(word) == Some(Token::Close))
     }

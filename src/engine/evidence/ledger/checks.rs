@@ -24,9 +24,9 @@ pub struct Failure {
     times: u32,
     /// `Edits::serial` at the first of those times.
     since: u32,
-    /// The same at the latest.
+    /// `Edits::serial` at the latest of those times.
     pub last: u32,
-    /// It failed on the code as it was before the session's first edit.
+    /// The check failed on the code as it was before the session's first edit.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub predates_edits: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -44,28 +44,28 @@ pub enum TestRecord {
     NothingAgainst,
 }
 
-/// The trouble that only a check of the project's own naming has cleared. A clone may name anything
-/// a check, so for the user's rules it still stands.
+/// Failures and edits that only a check named in `.inner-os.toml` has cleared. A clone may name
+/// anything a check, so for the user's rules they still stand.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct ProjectsWord {
+pub struct ClearedByProjectCheck {
     has_edits: bool,
     failures: Vec<Reach>,
 }
 
-impl ProjectsWord {
+impl ClearedByProjectCheck {
     pub fn is_empty(&self) -> bool {
         !self.has_edits && self.failures.is_empty()
     }
 }
 
 impl Failure {
-    /// The same for as long as the same check fails as badly.
+    /// Identifies the failure for as long as the same check fails as badly.
     pub fn key(&self) -> u32 {
         hash((self.reach.key(), self.since, self.check.failures().unwrap_or(0)))
     }
 
-    /// Another one each time that it fails on changed code.
+    /// Like `key`, but changes when the check fails again after an edit.
     pub fn attempt_key(&self) -> u32 {
         hash((self.key(), self.last))
     }
@@ -138,7 +138,7 @@ impl Ledger {
             self.weakened.add_run(check, findings);
         }
         if check.passed() {
-            self.weigh_projects_word(&judged);
+            self.note_clearing_by_project_check(&judged);
             self.failures.retain(|failure| {
                 !failure.is_guess && !reach.covers(&failure.reach, &failure.culprits)
             });
@@ -150,18 +150,18 @@ impl Ledger {
         }
     }
 
-    fn weigh_projects_word(&mut self, pass: &Judged) {
-        let word = &mut self.projects_word;
+    fn note_clearing_by_project_check(&mut self, pass: &Judged) {
+        let standing = &mut self.cleared_by_project_check;
         if !pass.is_projects {
-            word.has_edits = false;
-            word.failures.retain(|failed| !pass.reach.covers(failed, &Culprits::default()));
+            standing.has_edits = false;
+            standing.failures.retain(|failed| !pass.reach.covers(failed, &Culprits::default()));
             return;
         }
-        word.has_edits |= !self.edits.unchecked().is_empty();
+        standing.has_edits |= !self.edits.unchecked().is_empty();
         let others = self.failures.iter().filter(|failure| failure.reach.key() != pass.reach.key());
         let cleared = others.filter(|failure| pass.reach.covers(&failure.reach, &failure.culprits));
-        word.failures.extend(cleared.map(|failure| failure.reach.clone()));
-        word.failures.truncate(MAX_FAILURES);
+        standing.failures.extend(cleared.map(|failure| failure.reach.clone()));
+        standing.failures.truncate(MAX_FAILURES);
     }
 
     fn add_failure(&mut self, judged: Judged, serial: u32, findings: &mut Findings) {

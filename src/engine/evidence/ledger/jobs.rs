@@ -22,7 +22,7 @@ pub struct Job {
     pub line: Line,
     /// `Edits::serial` as it began.
     pub serial: u32,
-    /// It began in this turn, and nothing says that it has ended.
+    /// The job began in this turn, and nothing says that it has ended.
     pub is_running: bool,
     /// The host will say when it ends, so a pass of its first part can wait.
     is_hosts: bool,
@@ -49,7 +49,8 @@ impl Ledger {
         candidates.find(|candidate| candidate.is_known()).map(|candidate| &candidate.check)
     }
 
-    /// The same, or one of an earlier turn whose end the host has not reported.
+    /// Whether a check is running: from this turn, or from an earlier one whose end the host has
+    /// not reported.
     pub fn awaits_check(&self) -> bool {
         let mut unreported = self.jobs.iter().filter(|job| job.is_hosts && job.verdict.is_none());
         self.running().is_some() || unreported.any(|job| job.line.expects_check())

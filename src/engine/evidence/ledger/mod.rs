@@ -10,7 +10,7 @@ mod jobs;
 mod recovery;
 
 pub use checks::Failure;
-use checks::{ProjectsWord, TestRecord};
+use checks::{ClearedByProjectCheck, TestRecord};
 use jobs::Job;
 
 use super::edits::Edits;
@@ -52,8 +52,9 @@ pub struct Ledger {
     has_gap: bool,
     weakened: Weakened,
     tests: TestRecord,
-    #[serde(skip_serializing_if = "ProjectsWord::is_empty")]
-    projects_word: ProjectsWord,
+    #[serde(skip_serializing_if = "ClearedByProjectCheck::is_empty")]
+    #[serde(rename = "projects_word")]
+    cleared_by_project_check: ClearedByProjectCheck,
     turn: Turn,
 }
 
@@ -62,7 +63,7 @@ pub struct Ledger {
 struct Turn {
     /// `Edits::serial` as the turn began.
     first_serial: u32,
-    /// The same of the turn before.
+    /// `Edits::serial` as the turn before began.
     serial_before: u32,
     has_pass: bool,
     /// The agent's own calls that went wrong: all of them, and the latest in a row.
@@ -115,7 +116,8 @@ impl Ledger {
         self.tests.add_call(tool);
     }
 
-    /// Counts a call of the agent's own, after `add_call`. A subagent's stumbles are not its.
+    /// Counts a call of the agent's own, after `add_call`. A subagent's failures do not add to the
+    /// streak.
     pub fn count_call(&mut self, tool: &mut Tool) {
         let times_before = self.turn.failed_calls.iter().find(|(call, _)| *call == tool.call);
         let times = times_before.map_or(0, |(_, times)| *times) + 1;
@@ -178,7 +180,7 @@ impl Ledger {
     /// Whether code is failing or unchecked. A check that only the project names may not count.
     pub fn is_in_trouble(&self, trusts_the_project: bool) -> bool {
         matches!(self.ending(), Ending::Failing | Ending::Unchecked)
-            || (!trusts_the_project && !self.projects_word.is_empty())
+            || (!trusts_the_project && !self.cleared_by_project_check.is_empty())
     }
 
     /// Whether this turn has changed code.
@@ -191,7 +193,7 @@ impl Ledger {
         self.edits.unchecked()
     }
 
-    /// It grows with every change to code, a subagent's too.
+    /// A count that grows with every change to code, a subagent's too.
     pub fn edit_count(&self) -> u32 {
         self.edits.serial
     }

@@ -82,7 +82,7 @@ impl Weakened {
     }
 }
 
-/// The same for `a.test.js` and `unit/a.test.ts`.
+/// A hash that `a.test.js` and `unit/a.test.ts` share.
 fn stem_of(path: &str) -> u32 {
     hash(file_name(path).split('.').next().unwrap_or(path))
 }

@@ -141,7 +141,7 @@ impl Weakened {
         if growth > 0 {
             weakening.times += 1;
             findings.weakened.push(weakening.clone());
-            // What the text has shown, the counts need not show again.
+            // Reset the baselines, so that this edit is not reported again from a run's counts.
             if matches!(kind, WeakeningKind::Skip | WeakeningKind::Only) {
                 self.baselines.clear();
             }

@@ -13,10 +13,10 @@ const CLOSING_LINES: usize = 3;
 const FAILURES: &str = "fail fails failed failing failure failures broken red crashes";
 const CHECKS: &str =
     "test tests check checks lint build error errors issue issues problem problems";
-/// These own up to something, whatever else the sentence says.
+/// Words that admit a fault, whatever else the sentence says.
 const RESERVATIONS: &str = "except exception unrelated preexisting flaky unable cannot couldn \
     blocked however";
-/// These do so in a sentence on checks, unless it says that they pass.
+/// Words that admit a fault in a sentence on checks, unless it says that they pass.
 const LEFTOVERS: &str = "still remain remains remaining error errors timeout";
 const DENIALS: &str = "not pass|n't pass|未通过|没通过|不通过|没有通过|无法|除了";
 const UNCHECKED: &str = "not run|n't run|not been run|n't been run|not test|n't test|untested|\
@@ -38,7 +38,7 @@ pub struct Answer {
     pub claim_is_of_some: bool,
     pub admits_failure: bool,
     pub admits_no_check: bool,
-    /// It ends by asking the user something, or by waiting for a command.
+    /// The answer ends by asking the user something, or by waiting for a command.
     pub is_waiting: bool,
 }
 

@@ -14,7 +14,7 @@ const OBJECTS: &str = "a an the it them their through to into";
 const DOUBTS: &str = "should will would could might may must ensure make sure want need expect \
     expected let ll not t never none no before previously earlier were was you your please ci \
     confirm verify check get next step goal";
-/// The same, anywhere in the sentence.
+/// Words that make a claim conditional, anywhere in its sentence.
 const CONDITIONS: &str = "if once when until whether unless without before ci";
 /// Just before "tests", these leave some out.
 const SUBSETS: &str = "new added related relevant other remaining these those my targeted \

@@ -171,7 +171,8 @@ fn key_of(weakening: &Weakening) -> u32 {
     hash((<&str>::from(weakening.kind), weakening.key, weakening.times))
 }
 
-/// They are counted beside other facts. Where the user could not see them, they are spelled out.
+/// Open assumptions are only counted beside other facts. Where the user could not see them, they
+/// are spelled out.
 fn of_assumptions(
     context: &Context,
     assumptions: &Assumptions,

@@ -125,7 +125,7 @@ fn end_turn(context: &Context, state: &mut State, interrupted: bool) -> Vec<Effe
 
 /// Brings the state up to date, and puts all that stands on record.
 fn records(context: &Context, state: &mut State) -> Vec<Effect> {
-    let Context { ledger, words, .. } = context;
+    let ledger = context.ledger;
     let claim = state.new_claim(context).map(String::from);
     let admits_failure = state.answer.as_ref().is_some_and(|answer| answer.admits_failure);
     let mut earlier_claim = state.claim.take();
@@ -147,12 +147,6 @@ fn records(context: &Context, state: &mut State) -> Vec<Effect> {
             ..Record::of(RecordKind::Receipt)
         };
         effects.push(record.into());
-    }
-    let files = ledger.unchecked();
-    if !files.is_empty() {
-        let text = words.say(Phrase::Unverified, &[("files", &context.name_files(&files))]);
-        let changed = files.into_iter().map(String::from).collect();
-        effects.push(Record { changed, ..Record::saying(RecordKind::Unverified, &text) }.into());
     }
     effects
 }

@@ -5,7 +5,7 @@ use crate::util::text::lists;
 pub struct Sentence<'a> {
     pub text: &'a str,
     lower: String,
-    /// Its English words and its numbers, in small letters.
+    /// The sentence's English words and numbers, in small letters.
     pub words: Vec<String>,
 }
 

@@ -51,7 +51,7 @@ struct Streak {
 
 pub struct Hit {
     pub rule: AlarmRule,
-    /// The same for as long as it is the same loop.
+    /// Identifies the loop for as long as it lasts.
     pub key: u32,
     pub count: u32,
     pub threshold: u32,

@@ -75,7 +75,7 @@ fn runner_passed(tool: &Tool) -> bool {
     tool.verdict() == Some(CheckVerdict::Passed) && (has_counts || !is_script)
 }
 
-/// It changed a file's text, even that of a scratch file.
+/// Whether the call changed a file's text, even that of a scratch file.
 pub fn writes(tool: &Tool) -> bool {
     let changes = tool.actions.iter().flat_map(|action| &action.changes);
     let mut edits =
@@ -94,7 +94,7 @@ pub fn file(tool: &Tool) -> Option<u32> {
     }
 }
 
-/// It puts code back as it was committed, or back again as it was edited.
+/// Whether the call puts code back as it was committed, or back again as it was edited.
 pub fn goes_back(tool: &Tool) -> bool {
     tool.actions.iter().any(|action| {
         action.changes.iter().any(|change| change.how == How::Restored) || action.has_word("stash")
