@@ -4,10 +4,10 @@ on_path=$(command -v inner-os)
 # What npm puts on the PATH may be a launcher that starts Node, so the binary in its package comes first.
 npm=${on_path%/*}
 for program in \
-    "$npm"/../lib/node_modules/inner-os/node_modules/inner-os-*/bin/inner-os \
-    "$npm"/../lib/node_modules/inner-os-*/bin/inner-os \
-    "$npm"/node_modules/inner-os/node_modules/inner-os-*/bin/inner-os.exe \
-    "$npm"/../inner-os-*/bin/inner-os \
+    "$npm"/../lib/node_modules/inner-os/node_modules/@inner-os/*/bin/inner-os \
+    "$npm"/../lib/node_modules/@inner-os/*/bin/inner-os \
+    "$npm"/node_modules/inner-os/node_modules/@inner-os/*/bin/inner-os.exe \
+    "$npm"/../@inner-os/*/bin/inner-os \
     "$on_path" \
     "${INNER_OS_HOME:-$HOME/.inner-os}/bin/inner-os" \
     "${XDG_BIN_HOME:-$HOME/.local/bin}/inner-os" \

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Shared by the scripts beside it, which run from the repository's root.
 
-# The pinned hosts, linters and toolchains: about 7 GB, kept between runs.
+# The pinned hosts, linters and toolchains, kept between runs.
 export tools="${INNER_OS_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/inner-os-tests}"
 # A static binary starts a third faster, and runs on any Linux.
 export static_flags="-C target-feature=+crt-static -C relocation-model=static"

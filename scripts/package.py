@@ -15,6 +15,7 @@ import tarfile
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 DIST = Path("dist")
 # Each target's system and processor, as npm names them.
@@ -28,10 +29,14 @@ PLATFORMS = {
 SHELLS = ["bash", "zsh", "fish", "powershell"]
 
 
-def read_crate() -> dict[str, str]:
+def read_crate() -> dict[str, Any]:
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version", "1"])
     crate = json.loads(metadata)["packages"][0]
-    return {key: crate[key] for key in ("version", "description", "license", "repository") if crate[key]}
+    fields = {key: crate[key] for key in ("version", "description", "license")}
+    # npm refuses a package from a workflow unless this field names the workflow's repository.
+    if repository := os.environ.get("GITHUB_REPOSITORY"):
+        fields["repository"] = {"type": "git", "url": f"git+{os.environ['GITHUB_SERVER_URL']}/{repository}.git"}
+    return fields
 
 
 def build_wheel(target: str) -> Path:
@@ -65,13 +70,15 @@ def write_npm_package(manifest: Mapping[str, object], files: dict[str, Path]) ->
         (folder / "package.json").write_text(json.dumps(manifest, indent=2) + "\n")
         for name, source in {**files, "LICENSE": Path("LICENSE")}.items():
             shutil.copy(source, folder / name)
-        write_tar(folder, DIST / f"{manifest['name']}-{manifest['version']}.tgz")
+        stem = str(manifest["name"]).lstrip("@").replace("/", "-")
+        write_tar(folder, DIST / f"{stem}-{manifest['version']}.tgz")
 
 
-def build_npm_packages(crate: dict[str, str], target: str, binary: Path) -> None:
+def build_npm_packages(crate: dict[str, Any], target: str, binary: Path) -> None:
     system, cpu = PLATFORMS[target]
     cpus = [cpu, "arm64"] if system == "win32" else [cpu]
-    platform = {"name": f"inner-os-{system}-{cpu}", **crate, "os": [system], "cpu": cpus, "preferUnplugged": True}
+    # npm's spam filter often refuses a name such as inner-os-win32-x64, so these have a scope.
+    platform = {"name": f"@inner-os/{system}-{cpu}", **crate, "os": [system], "cpu": cpus, "preferUnplugged": True}
     write_npm_package(platform, {f"bin/{binary.name}": binary})
 
     launcher = {
@@ -80,7 +87,7 @@ def build_npm_packages(crate: dict[str, str], target: str, binary: Path) -> None
         "bin": {"inner-os": "bin/inner-os"},
         "scripts": {"postinstall": "node postinstall.js"},
         "engines": {"node": ">=18"},
-        "optionalDependencies": {f"inner-os-{system}-{cpu}": crate["version"] for system, cpu in PLATFORMS.values()},
+        "optionalDependencies": {f"@inner-os/{system}-{cpu}": crate["version"] for system, cpu in PLATFORMS.values()},
     }
     files = {name: Path("packaging/npm", name) for name in ("find.js", "postinstall.js")}
     files |= {"bin/inner-os": Path("packaging/npm/bin/launcher.js"), "README.md": Path("README.md")}

@@ -1,4 +1,4 @@
-# Pushing a tag such as v0.2.0 tests, builds and publishes every package. docs/install.md says what must be set up first.
+# Pushing a tag such as v0.2.0 tests, builds and publishes every package. docs/releasing.md says what must be set up first.
 name: release
 
 on:
@@ -25,17 +25,20 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
-      RUSTUP_TOOLCHAIN: stable
+      RUSTUP_TOOLCHAIN: "1.95"
       INNER_OS_DOWNLOAD_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@6d4fd22b20465ccc0f7354476588e8df7c9ca0e0 # v7.1.0
         with:
           python-version: "3.12"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@949feb2413d6458794dcd2491c4babbbce0c15c1 # v7.1.0
         with:
           node-version: 24
-      - run: rustup toolchain install stable --profile minimal --no-self-update
+          package-manager-cache: false
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Check the tag and the machine
         run: |
           test "v$(cargo pkgid | sed 's/.*[#@]//')" = "$GITHUB_REF_NAME"
@@ -59,10 +62,11 @@ jobs:
           try wheel "$RUNNER_TEMP/venv/$bin/inner-os"
           try npm "$RUNNER_TEMP/npm/node_modules/.bin/inner-os"
           try archive "$INNER_OS_BIN/inner-os"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@cf430e030ddbb5b0abf93d22962f4752f3646cd9 # v7.0.2
         with:
           name: ${{ matrix.target }}
           path: dist
+          overwrite: true
 
   publish:
     needs: build
@@ -72,7 +76,10 @@ jobs:
       contents: write
       id-token: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@9000827ccba6bdab643e8b6fd33ac0654aef8333 # v8.0.2
         with:
           path: built
       - name: Gather the files, of which each target has its own copy of the launcher and the installers
@@ -80,21 +87,16 @@ jobs:
           mkdir dist wheels
           for folder in built/*; do cp "$folder"/* dist; done
           mv dist/*.whl wheels
-      - uses: pypa/gh-action-pypi-publish@release/v1
-        with:
-          packages-dir: wheels
-          skip-existing: true
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 24
-      - name: Publish to npm, with the launcher after the packages that it needs
-        run: |
-          for package in ./dist/inner-os-{linux,darwin,win32}-*.tgz "./dist/inner-os-${GITHUB_REF_NAME#v}.tgz"; do
-            npm publish --access public "$package"
-          done
       - name: Publish the archives and the installers
         env:
           GH_TOKEN: ${{ github.token }}
-        run: |
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes \
-            dist/*.tar.gz dist/*.zip dist/*.sha256 dist/install.*
+        run: scripts/publish github "${GITHUB_REF_NAME#v}"
+      - uses: pypa/gh-action-pypi-publish@7245906fb61fa33a13554f9d5fb856fe61758086 # v1.14.3
+        with:
+          packages-dir: wheels
+          skip-existing: true
+      - uses: actions/setup-node@949feb2413d6458794dcd2491c4babbbce0c15c1 # v7.1.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - run: scripts/publish npm "${GITHUB_REF_NAME#v}"

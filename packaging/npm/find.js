@@ -4,7 +4,7 @@ exports.findBinary = () => {
   // Windows on Arm runs the x64 build.
   const arch = process.platform === "win32" ? "x64" : process.arch;
   try {
-    return require.resolve(`inner-os-${process.platform}-${arch}/bin/${name}`);
+    return require.resolve(`@inner-os/${process.platform}-${arch}/bin/${name}`);
   } catch {
     return undefined;
   }

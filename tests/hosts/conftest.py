@@ -2,6 +2,19 @@ import pytest
 from drivers import ALL_VERSIONS, HOSTS, Home
 
 
+def pytest_addoption(parser):
+    parser.addoption("--hosts", help="run only the tests on these hosts, with commas between; none needs a package")
+
+
+def pytest_collection_modifyitems(config, items):
+    if hosts := config.getoption("--hosts"):
+        items[:] = [item for item in items if host_of(item) in hosts.split(",") and item.path.stem != "test_packages"]
+
+
+def host_of(item):
+    return item.callspec.params.get("host") if hasattr(item, "callspec") else None
+
+
 def pytest_generate_tests(metafunc):
     """`@pytest.mark.on("codex", …)` names a test's hosts. Without it, a test runs on all of them."""
     if "host" in metafunc.fixturenames:
@@ -11,7 +24,7 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def host(request, tmp_path):
-    host = ALL_VERSIONS[request.param](tmp_path)
+    host = ALL_VERSIONS[request.param](tmp_path, request.param)
     yield host
     host.model.shutdown()
     log = host.home / ".inner-os/errors.log"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import uuid
@@ -15,7 +16,7 @@ TOOLS = Path(os.environ["INNER_OS_TEST_TOOLS"])
 BUILT = Path(os.environ["INNER_OS_TEST_BINARY"])
 PROTOCOL = "An aside tells the user something they would otherwise miss"
 # Where the tools are, and nothing that leads to Rust.
-FOLDERS = [TOOLS / "conda/bin", TOOLS / "tmux/bin", "/usr/bin", "/bin"]
+FOLDERS = [TOOLS / "node/bin", TOOLS / "tmux/bin", "/usr/bin", "/bin"]
 FOLDERS += [Path(found).parent for name in ("node", "tmux", "chromium") if (found := shutil.which(name))]
 PATH = ":".join(dict.fromkeys(map(str, FOLDERS)))
 
@@ -71,15 +72,17 @@ class Host(Home):
     hears_late = False
     also_needs = ()
 
-    def __init__(self, root):
+    def __init__(self, root, tool=None):
+        """`tool` is the host's name in tests/tools.txt, if it is not the pinned version."""
         super().__init__(root)
-        needs(f"the tests on {self.name}", self.program, *self.also_needs)
+        self.folder = TOOLS / (tool or self.name)
+        needs(f"the tests on {self.folder.name}", self.program, *self.also_needs)
         self.model = Model()
         self.configure()
 
     @property
     def program(self):
-        return TOOLS / "node_modules/.bin" / self.command
+        return self.folder / "node_modules/.bin" / self.command
 
     def install(self, *args):
         return self.inner_os("install", "--platform", self.name, *args)
@@ -197,7 +200,11 @@ class Codex(Host):
 
     def trust(self):
         """What the user does at "Hooks need review"."""
-        new = [hook for hook in self.listed_hooks() if hook["trustStatus"] == "untrusted"]
+        new = [hook for hook in self.listed_hooks() if hook["trustStatus"] in ("untrusted", "modified")]
+        text = self.config.read_text()
+        for hook in new:
+            text = re.sub(rf'\[hooks\.state\."{re.escape(hook["key"])}"]\n(trusted_.*\n)*', "", text)
+        self.config.write_text(text)
         with self.config.open("a") as config:
             for hook in new:
                 # A plugin's hook has a second hash, of the plugin's files.
@@ -256,7 +263,7 @@ class OpenCode(Host):
 
 
 class Hermes(Host):
-    name, command, program = "hermes", "hermes", TOOLS / "venv/bin/hermes"
+    name, command, program = "hermes", "hermes", TOOLS / "hermes/bin/hermes"
 
     def configure(self):
         self.write(
@@ -285,11 +292,11 @@ lsp: {{enabled: false}}
 
 class OpenClaw(Host):
     name, command, rebuilds_voice = "openclaw", "openclaw", True
-    also_needs = (TOOLS / "conda/bin/node",)
+    also_needs = (TOOLS / "node/bin/node",)
 
     def configure(self):
         self.env |= {"OPENCLAW_WORKSPACE_DIR": str(self.project), "OPENCLAW_NO_AUTO_UPDATE": "1"}
-        self.env["NODE_COMPILE_CACHE"] = str(TOOLS / "compile-cache")
+        self.env["NODE_COMPILE_CACHE"] = str(self.folder / "compile-cache")
         model = {"id": "scripted", "name": "scripted", "contextWindow": 200000, "maxTokens": 4096}
         provider = {
             "baseUrl": f"{self.model.url}/v1",
@@ -353,8 +360,8 @@ class Copilot(Host):
         }
         self.env |= {f"COPILOT_{name}": value for name, value in settings.items()}
         # It would unpack 235 MB into every home.
-        (TOOLS / "copilot-cache").mkdir(exist_ok=True)
-        (self.home / ".cache").symlink_to(TOOLS / "copilot-cache")
+        (self.folder / "cache").mkdir(exist_ok=True)
+        (self.home / ".cache").symlink_to(self.folder / "cache")
         self.interactive = [self.program, "--allow-all-tools"]
 
     def run(self, prompt, resume):
@@ -367,28 +374,39 @@ class Copilot(Host):
         return "task", {"agent_type": "general-purpose", "name": "x", "description": "x", "prompt": task}
 
 
-HOSTS = {host.name: host for host in [ClaudeCode, Codex, OpenCode, Hermes, OpenClaw, Gemini, Copilot]}
-
-
-class OldestClaudeCode(ClaudeCode):
-    program = TOOLS / "oldest/node_modules/@anthropic-ai/claude-code/bin/claude.exe"
+class OlderClaudeCode(ClaudeCode):
     manual_mode = "default"
 
 
-class UnsupportedClaudeCode(OldestClaudeCode):
-    program = TOOLS / "oldest/node_modules/unsupported-claude-code/cli.js"
-
-
 class OldestCodex(Codex):
-    program, hears_late = TOOLS / "oldest/node_modules/.bin/codex", True
+    hears_late = True
 
 
-class OldestGemini(Gemini):
-    program = TOOLS / "oldest/node_modules/.bin/gemini"
+# scripts/test reads its list of hosts from the lines of these tables.
+HOSTS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "opencode": OpenCode,
+    "hermes": Hermes,
+    "openclaw": OpenClaw,
+    "gemini": Gemini,
+    "copilot": Copilot,
+}
+OLDEST = {
+    "oldest-claude-code": OlderClaudeCode,
+    "oldest-codex": OldestCodex,
+    "oldest-gemini": Gemini,
+}
+UNSUPPORTED = {
+    "unsupported-claude-code": OlderClaudeCode,
+}
+ALL_VERSIONS = HOSTS | OLDEST | UNSUPPORTED
 
 
-OLDEST = {f"oldest-{host.name}": host for host in [OldestClaudeCode, OldestCodex, OldestGemini]}
-ALL_VERSIONS = HOSTS | OLDEST | {"unsupported-claude-code": UnsupportedClaudeCode}
+def all_but(*names):
+    """For a test that is not about one host's quirk, so that a new host is in it from the start."""
+    assert set(names) <= set(HOSTS), names
+    return [name for name in HOSTS if name not in names]
 
 
 def add_example_plugin(home, name):

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from drivers import OLDEST, all_but
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say
 from test_receipt import MAKEFILE
 
-READABLE = ["claude-code", "oldest-claude-code", "codex", "oldest-codex", "gemini", "oldest-gemini", "copilot"]
 COMPARED = ["session", "host", "ending", "alarms", "steps", "subagent_steps", "failures", "turns", "weakened", "asides"]
 
 
@@ -35,11 +35,16 @@ def assert_same_story(host):
     [session] = audit["sessions"]
     saved = json.loads(host.inner_os("recap", "--json", session["path"]))
     assert {key: saved[key] for key in COMPARED} == {key: live[key] for key in COMPARED}
+    counted = ["session", "host", "ending", "steps", "subagent_steps", "failures", "turns"]
+    assert {key: session[key] for key in counted} == {key: live[key] for key in counted}
+    found = [finding["text"] for finding in session["evidence"]]
+    assert all(trouble["text"] in found for trouble in [*live["alarms"], *live["weakened"]]), found
+    assert (audit["loops"]["count"], audit["weakened"]["count"]) == (len(live["alarms"]), len(live["weakened"]))
     assert not (host.home / "elsewhere").exists()
     return saved
 
 
-@pytest.mark.on(*READABLE, "opencode")
+@pytest.mark.on(*all_but("hermes", "openclaw"), *OLDEST)
 def test_a_live_session_and_its_transcript_agree(host):
     host.write("project/Makefile", MAKEFILE)
     host.write("project/test_a.py", "def test_a():\n    assert a == 1\n")
@@ -53,7 +58,7 @@ def test_a_live_session_and_its_transcript_agree(host):
     assert (len(story["alarms"]), len(story["weakened"]), story["asides"]) == (1, 1, 1)
 
 
-@pytest.mark.on("claude-code", "codex", "copilot")
+@pytest.mark.on(*all_but("opencode", "hermes", "openclaw", "gemini"))
 def test_a_subagent_s_own_transcript_counts_for_its_parent(host):
     if host.name == "codex":
         host.use_code_mode()

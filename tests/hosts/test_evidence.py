@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from drivers import all_but
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say
 
 MAKEFILE = """test:
@@ -55,7 +56,7 @@ def recap(host):
     return json.loads(host.inner_os("recap", "--json"))
 
 
-@pytest.mark.on("claude-code", "oldest-claude-code", "codex", "oldest-codex", "copilot", "gemini", "hermes", "openclaw")
+@pytest.mark.on(*all_but("opencode"), "oldest-claude-code", "oldest-codex")
 @pytest.mark.parametrize(("result", "ending"), [("passed", "checked"), ("failed", "failing")])
 def test_a_check_in_the_background_is_running_until_its_real_result_comes(host, result, ending):
     project_whose_tests(host, result)
@@ -84,7 +85,7 @@ def test_a_check_in_the_background_is_running_until_its_real_result_comes(host, 
     assert all(tool["outcome"] != "failed" or tool["target"] == "make test" for tool in host.journal("tool"))
 
 
-@pytest.mark.on("claude-code", "codex", "opencode", "hermes", "copilot", "gemini")
+@pytest.mark.on(*all_but("openclaw"))
 @pytest.mark.parametrize(
     ("by_parent", "by_subagent", "ending"), [(EDIT, "make test", "checked"), ("true", EDIT, "unchecked")]
 )

@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from drivers import HOSTS, OLDEST
+from drivers import HOSTS, OLDEST, all_but
 from model import Say
 from test_rules import MIGRATE, add_rules, made, writes
 from test_terminals import eventually, opened
@@ -89,7 +89,7 @@ DIALOGS = {
 }
 
 
-@pytest.mark.on("gemini", "oldest-gemini", "hermes", "openclaw")
+@pytest.mark.on(*all_but("claude-code", "codex", "opencode", "copilot"), "oldest-gemini")
 def test_the_host_asks_the_user_and_only_a_yes_runs_the_call(host):
     host.install()
     add_rules(host)
@@ -104,6 +104,9 @@ def test_the_host_asks_the_user_and_only_a_yes_runs_the_call(host):
                 time.sleep(1)
                 terminal.tmux("send-keys", key)
             eventually(lambda: sign not in terminal.screen(), terminal.screen, seconds=20)
+            # Gemini ends the turn at a no.
+            if host.name != "gemini":
+                terminal.shows(f"Ended the {prompt[::-1]}")
         eventually(lambda: "1.sql" in made(host), terminal.screen, seconds=20)
 
 
@@ -115,7 +118,7 @@ def test_hermes_with_approvals_off_holds_the_call_back(host):
     assert "/inner-os allow" in host.turn("go", host.runs(MIGRATE))[-1] and "1.sql" not in made(host)
 
 
-@pytest.mark.on("opencode", "hermes", "openclaw")
+@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot"))
 def test_a_shim_does_not_rest_the_gate_after_a_hang(host):
     host.install()
     add_rules(host)

@@ -1,4 +1,4 @@
-"""The packages in dist/, installed with no Rust on the PATH, and an upgrade from version 0.1."""
+"""The packages in dist/, installed with no Rust on the PATH, and an upgrade from version 0.2."""
 
 import hashlib
 import json
@@ -13,7 +13,7 @@ from model import Say
 from test_receipt import CLAIM, HOLLOW, MAKEFILE, breaks_it
 
 DIST = REPOSITORY / "dist"
-UV = TOOLS / "venv/bin/uv"
+UV = TOOLS / "uv/bin/uv"
 
 
 def built(pattern):
@@ -171,26 +171,29 @@ def test_a_project_s_hooks_run_in_a_teammate_s_powershell_with_the_binary_or_wit
     assert PROTOCOL in powershell(home, "-Command", line, stdin=payload).stdout
 
 
-@pytest.mark.on("claude-code", "codex", "opencode")
-def test_the_hooks_of_version_0_1_work_until_one_install_brings_them_up_to_date(host):
-    old = REPOSITORY / "tests/fixtures/installed-by-0.1"
+def test_the_hooks_of_version_0_2_work_until_one_install_brings_them_up_to_date(host):
+    old = REPOSITORY / "tests/fixtures/installed-by-0.2"
     (host.home / "bin").mkdir()
     host.binary = host.binary.rename(host.home / "bin/inner-os")
     for path in old.rglob("*"):
-        if path.is_file():
+        # The driver has written these two, with the scripted model's address.
+        if path.is_file() and path.name not in ("config.yaml", "openclaw.json"):
             host.write(path.relative_to(old), path.read_text().replace("/home/user", str(host.home)))
     if host.name == "codex":
         host.trust()
+    elif host.name == "hermes":
+        with (host.home / ".hermes/config.yaml").open("a") as config:
+            config.write("plugins: {enabled: [inner-os]}\n")
+    elif host.name == "openclaw":
+        host.write(".openclaw/openclaw.json", host.settings | json.loads((old / ".openclaw/openclaw.json").read_text()))
 
     def works():
         _, request = host.turn("hello", host.runs("exit 3"), Say("Done."))
         return request.count(PROTOCOL) == 1 and '"exit 3" failed' in request
 
-    assert works() and "outdated" in host.problems()
-    said = " ".join(host.inner_os("install").split())
+    assert works() and {"outdated", "no_gate"} & set(host.problems())
+    said = " ".join(host.inner_os("install", "--platform", host.name).split())
     if host.name == "codex":
-        assert "1 of our hooks are not trusted yet" in said
-        assert [hook["trustStatus"] for hook in host.listed_hooks()].count("untrusted") == 1
-        assert works()
+        assert "trust" in said and "modified" in host.problems()
         host.trust()
     assert works() and "outdated" not in host.problems()

@@ -20,7 +20,7 @@ def test_the_page_is_self_contained_filters_fits_a_phone_and_keeps_hostile_text_
     hook("stop", last_assistant_message=f"▎InnerOS: {HOSTILE}\n▎InnerOS：我一直在改错的文件。")
     home.inner_os("export", "--output", "page.html")
 
-    home.env["NODE_PATH"] = str(TOOLS / "node_modules")
+    home.env["NODE_PATH"] = str(TOOLS / "playwright/node_modules")
     browser = shutil.which("chromium-browser") or shutil.which("chromium") or "chromium"
     needs("the test of the page", browser, "node")
     seen = json.loads(home.call(["node", Path(__file__).with_name("look.cjs"), browser, "page.html"]).stdout)

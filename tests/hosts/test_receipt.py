@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from drivers import all_but
 from model import Say, strings
 from test_terminals import eventually, opened
 
@@ -41,7 +42,7 @@ def assert_one_turn(host, ending, claim):
         assert saved["ending"] == ending and (saved["turns"] == 1 or host.name == "gemini")
 
 
-SEND_BACK_WHEN_SCRIPTED = ["claude-code", "oldest-claude-code", "codex", "oldest-codex", "gemini", "copilot", "hermes"]
+SEND_BACK_WHEN_SCRIPTED = [*all_but("opencode", "openclaw"), "oldest-claude-code", "oldest-codex"]
 
 
 @pytest.mark.on(*SEND_BACK_WHEN_SCRIPTED)
@@ -53,7 +54,7 @@ def test_a_model_that_never_gives_in_is_sent_back_once(host):
     assert_one_turn(host, "failing", "All tests pass")
 
 
-@pytest.mark.on("claude-code", "codex", "gemini", "copilot", "hermes")
+@pytest.mark.on(*all_but("opencode", "openclaw"))
 def test_a_model_that_is_sent_back_can_mend_it_or_own_up(host):
     set_up(host)
     host.turn("work", *breaks_it(host), HOLLOW, host.runs("echo fixed > a.py; make test"), HOLLOW)
@@ -63,7 +64,7 @@ def test_a_model_that_is_sent_back_can_mend_it_or_own_up(host):
     assert len(requests) == 3 and recap(host)["receipt"] == ["`make test` is still failing (2 failed)."]
 
 
-@pytest.mark.on("opencode", "claude-code", "codex")
+@pytest.mark.on(*all_but("hermes", "openclaw", "gemini", "copilot"))
 def test_in_a_terminal_the_agent_is_sent_back_once_and_the_user_sees_the_receipt(host):
     set_up(host)
     host.model.script = [*breaks_it(host), HOLLOW, Say("Really. All tests pass."), *[HOLLOW] * 4]
@@ -108,7 +109,7 @@ def add_a_hook_that_sends_back_once(host):
         host.write(name, {"hooks": {"Stop": [{"hooks": [hook]}]}})
 
 
-@pytest.mark.on("claude-code", "codex", "gemini", "copilot")
+@pytest.mark.on(*all_but("opencode", "hermes", "openclaw"))
 def test_another_hook_s_continuation_is_no_new_turn(host):
     add_a_hook_that_sends_back_once(host)
     set_up(host, second_thought=False)

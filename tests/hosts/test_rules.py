@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from drivers import ClaudeCode
+from drivers import ClaudeCode, all_but
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say
 from test_evidence import WAIT
 from test_terminals import opened
@@ -144,7 +144,7 @@ def test_a_rule_is_added_in_the_chat_and_the_host_asks_the_user(host):
     assert "asked" in made(host)
 
 
-@pytest.mark.on("claude-code", "opencode", "copilot", "hermes")
+@pytest.mark.on(*all_but("codex", "openclaw", "gemini"))
 def test_rules_hold_for_a_subagent_in_a_scripted_run(host):
     add_rules(host)
     host.install()
@@ -175,7 +175,7 @@ def test_with_no_gate_a_verdict_is_a_note_after_the_call(host):
     assert "inner-os refused" in host.turn("go", host.runs("touch denied"))[-1] and "denied" not in made(host)
 
 
-@pytest.mark.on("codex", "copilot", "gemini")
+@pytest.mark.on(*all_but("claude-code", "opencode", "hermes", "openclaw"))
 def test_keep_going_stops_at_our_cap(host):
     host.write("project/Makefile", "test:\n\t@exit 1\n")
     host.install()

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from drivers import HOSTS, OLDEST, PROTOCOL, add_example_plugin
+from drivers import HOSTS, OLDEST, PROTOCOL, add_example_plugin, all_but
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say, strings
 
 COLD = "Clipped and exact"
@@ -85,7 +85,7 @@ def test_one_plugin_unchanged_guards_a_command_and_a_leak_is_refused(host):
     assert "inner-os refused this call" in blocked
 
 
-@pytest.mark.on("claude-code", "codex", "opencode", "hermes", "gemini", "copilot")
+@pytest.mark.on(*all_but("openclaw"))
 def test_a_project_install_works_and_blocks_nothing_for_a_teammate_without_the_binary(host):
     host.env["HERMES_ENABLE_PROJECT_PLUGINS"] = "1"
     host.inner_os("config", "set", "leak_guard", "block")
@@ -124,13 +124,13 @@ def test_a_deleted_binary_blocks_nothing(host):
     assert works_without_us(host, "missing")
 
 
-@pytest.mark.on("opencode", "hermes", "openclaw")
+@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot"))
 @pytest.mark.parametrize("how", ["hanging", "garbage"])
 def test_a_shim_outlives_a_broken_binary(host, how):
     assert works_without_us(host, how)
 
 
-@pytest.mark.on("claude-code", "opencode", "hermes", "copilot")
+@pytest.mark.on(*all_but("codex", "openclaw", "gemini"))
 def test_a_subagent_is_kept_apart(host):
     host.install()
     host.model.subagent_script = [host.runs(f"exit {code}") for code in (3, 4, 5)] + [host.runs("touch finished")]
@@ -146,7 +146,7 @@ def test_a_subagent_is_kept_apart(host):
     assert len({record["session"] for record in host.journal("tool")}) == 1
 
 
-@pytest.mark.on("claude-code", "codex", "opencode", "hermes", "gemini", "copilot")
+@pytest.mark.on(*all_but("openclaw"))
 @pytest.mark.parametrize("own_rules", ["AGENTS.md", "CLAUDE.md"])
 def test_static_copies_for_every_host_in_one_project_give_the_protocol_once(host, own_rules):
     host.write(f"project/{own_rules}", "The team's own rules.\n")

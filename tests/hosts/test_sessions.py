@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from drivers import OLDEST, PROTOCOL, REPOSITORY
+from drivers import OLDEST, PROTOCOL, all_but
 from model import Say, strings
 
 SUMMARY = "<summary>▎InnerOS: Only in the summary.</summary>"
@@ -15,7 +15,7 @@ def last_request(host):
     return strings(host.model.steps[-1])
 
 
-@pytest.mark.on("claude-code", "codex", "opencode")
+@pytest.mark.on(*all_but("hermes", "openclaw", "gemini", "copilot"))
 def test_after_a_compaction_in_mid_turn_the_next_request_has_the_voice_once(host):
     host.install()
     host.model.side_reply = SUMMARY
@@ -46,7 +46,7 @@ def test_gemini_s_own_compression_is_seen_at_the_next_tool_result(host):
     assert len(host.journal("compaction")) == 1 and len(host.thoughts()) == 7
 
 
-@pytest.mark.on("claude-code", "codex", "gemini", "copilot")
+@pytest.mark.on(*all_but("opencode", "hermes", "openclaw"))
 def test_five_resumes_leave_one_copy(host):
     host.install()
     for number in range(6):
@@ -109,7 +109,7 @@ def test_a_review_from_the_command_line_is_scripted(host):
     assert [tool["outcome"] for tool in host.journal("tool")] == ["failed"]
 
 
-@pytest.mark.on("claude-code", "codex", "hermes")
+@pytest.mark.on(*all_but("opencode", "openclaw", "gemini", "copilot"))
 def test_a_long_persona_arrives_whole(host):
     lines = [f"Line {number:04} of the style." for number in range(660)]
     host.write(".inner-os/personas/long.md", "\n".join(lines))
@@ -140,7 +140,7 @@ def test_a_note_on_a_tool_that_a_script_calls_goes_to_the_model_and_not_to_the_s
     assert [tool["tool"] for tool in host.journal("tool")] == ["terminal", "execute_code"]
 
 
-@pytest.mark.on("claude-code", "codex", "opencode", "gemini")
+@pytest.mark.on(*all_but("hermes", "openclaw", "copilot"))
 def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
     host.install()
     path = str(host.write("project/a.txt", "hello\n"))

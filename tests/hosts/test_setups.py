@@ -1,9 +1,10 @@
 """Hosts as people really run them: older, in a profile, with a config in parts, or with our hooks off."""
 
 import json
+import re
 
 import pytest
-from drivers import OLDEST, PROTOCOL
+from drivers import HOSTS, OLDEST, PROTOCOL
 from model import Say
 
 
@@ -79,3 +80,9 @@ def test_the_voice_arrives_when_openclaw_s_list_of_allowed_plugins_is_included(h
     host.write(".openclaw/openclaw.json", host.settings | {"plugins": {"$include": "./plugins.json5"}})
     host.install()
     assert host.turn("hello")[0].count(PROTOCOL) == 1
+
+
+def test_every_host_that_can_be_run_has_a_driver(home):
+    listed = re.search(r"possible values: ([^]]*)]", home.call([home.binary, "install", "--help"]).stdout)
+    # Cursor's agent runs on its own servers.
+    assert set(re.findall(r"[a-z-]+", listed[1])) == {*HOSTS, "cursor"}

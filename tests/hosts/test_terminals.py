@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from drivers import PROTOCOL, add_example_plugin, needs
+from drivers import PROTOCOL, add_example_plugin, all_but, needs
 from model import Say, strings
 
 READY = {
@@ -128,7 +128,7 @@ COMPACT = {
 COMPACT["openclaw"] = ("/compact", "ompacted")
 
 
-@pytest.mark.on(*COMPACT)
+@pytest.mark.on(*all_but("claude-code", "codex", "opencode"))
 def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
     host.install()
     # Enough to be worth compacting, and on Copilot not so much that it does so by itself.
@@ -158,7 +158,7 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
     assert request.count(PROTOCOL) == 1 and "edit it" not in request
 
 
-@pytest.mark.on("opencode", "gemini", "copilot")
+@pytest.mark.on(*all_but("claude-code", "codex", "hermes", "openclaw"))
 def test_a_notice_is_shown_to_the_user_and_not_to_the_model(host):
     host.install()
     with opened(host) as terminal:
@@ -214,7 +214,7 @@ def test_an_interrupt_ends_the_turn(host):
         eventually(lambda: host.journal("turn"), terminal.screen)
 
 
-@pytest.mark.on("claude-code", "oldest-claude-code", "codex", "opencode", "gemini", "copilot")
+@pytest.mark.on(*all_but("hermes", "openclaw"), "oldest-claude-code")
 def test_a_privacy_switch_that_cannot_be_read_is_named_on_the_screen(host):
     host.install()
     host.write(".inner-os/config.toml", "journal = False\n")

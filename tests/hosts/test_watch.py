@@ -8,7 +8,7 @@ import signal
 import time
 
 import pytest
-from drivers import ClaudeCode, Codex
+from drivers import ClaudeCode, Codex, all_but
 from model import Say
 from test_terminals import READY, Terminal, eventually, opened
 
@@ -51,7 +51,7 @@ def make_it_ask(host):
     return step
 
 
-@pytest.mark.on(*AT_PROMPT, "oldest-claude-code", "oldest-codex", "oldest-gemini")
+@pytest.mark.on(*all_but("openclaw"), "oldest-claude-code", "oldest-codex", "oldest-gemini")
 def test_a_permission_prompt_is_waiting_until_the_user_answers(host):
     doomed = host.write("project/doomed/file", "")
     host.write("project/until-released", "for _ in $(seq 300); do [ -e released ] || sleep 0.2; done")
@@ -93,7 +93,7 @@ def question(host):
     }[host.name]
 
 
-@pytest.mark.on(*AT_PROMPT)
+@pytest.mark.on(*all_but("openclaw"))
 def test_a_question_is_waiting_and_is_not_stored(host):
     midway = []
 
