@@ -45,8 +45,9 @@ jobs:
           test "$(rustc --print host-tuple)" = "$TARGET"
       - run: cargo test --locked
       - run: scripts/package
+      # The packages are the ones just built, so there is nothing to lock.
       - name: Install each package, and try it
-        run: |
+        run: | # zizmor: ignore[adhoc-packages]
           try() {
             export HOME="$RUNNER_TEMP/home-$1" USERPROFILE="$RUNNER_TEMP/home-$1"
             mkdir "$HOME"
