@@ -192,7 +192,7 @@ def test_the_hooks_of_version_0_2_work_until_one_install_brings_them_up_to_date(
         return request.count(PROTOCOL) == 1 and '"exit 3" failed' in request
 
     assert works() and {"outdated", "no_gate"} & set(host.problems())
-    said = " ".join(host.inner_os("install", "--platform", host.name).split())
+    said = " ".join(host.inner_os("install").split())
     if host.name == "codex":
         assert "trust" in said and "modified" in host.problems()
         host.trust()
