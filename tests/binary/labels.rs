@@ -139,6 +139,7 @@ fn an_export_labels_a_record_that_holds_a_command_in_full() {
         json!({"kind": "tool", "tool": "WebFetch", "tool_kind": "other", "target": "https://a.example/?k=Tr0ub4dor", "outcome": "ok"}),
         json!({"kind": "tool", "tool": "Read", "tool_kind": "read", "target": "My Notes/Q3x9.md", "outcome": "ok"}),
         json!({"kind": "alarm", "rule": "repeat", "text": alarm}),
+        json!({"kind": "notice", "text": format!("The answer says \"OK\", but `{command}` last failed.")}),
         json!({"kind": "rule", "rule": "frob", "action": "deny", "tool": "Bash", "target": command}),
         json!({"kind": "thought", "text": "`API_KEY` is set to `Tr0ub4dor`"}),
         json!({"kind": "receipt", "ending": "failing", "lines": [format!("\"{command}\" is still failing.")]}),

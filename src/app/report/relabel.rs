@@ -64,13 +64,17 @@ fn relabel_check(check: &mut Check) {
     }
 }
 
-/// Our sentences put a command in double quotes. After "says", they quote the agent's answer.
-fn of_sentence(sentence: &str) -> String {
-    let mut parts: Vec<String> = sentence.split('"').map(String::from).collect();
-    for quoted in (1..parts.len()).step_by(2) {
-        if !parts[quoted - 1].ends_with("says ") {
-            parts[quoted] = of_command(&parts[quoted]);
-        }
+/// Our sentences put a command in double quotes or in backticks. After "says", they quote the
+/// agent's answer.
+fn of_sentence(mut rest: &str) -> String {
+    let mut sentence = String::new();
+    while let Some(start) = rest.find(['"', '`']) {
+        let (before, quote, after) = (&rest[..start], &rest[start..=start], &rest[start + 1..]);
+        let (quoted, beyond) = after.split_once(quote).unwrap_or((after, ""));
+        let kept = if before.ends_with("says ") { quoted.into() } else { of_command(quoted) };
+        let closing = if quoted.len() < after.len() { quote } else { "" };
+        sentence.extend([before, quote, &kept, closing]);
+        rest = beyond;
     }
-    parts.join("\"")
+    sentence + rest
 }
