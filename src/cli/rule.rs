@@ -180,7 +180,7 @@ impl Listed {
     fn here(app: &App, book: &RuleBook) -> Vec<Self> {
         let roots = book.roots_of(&filename::of(&folder(app)));
         let mut all = Vec::new();
-        for file in [&book.users].into_iter().chain(roots.iter().flat_map(|root| &root.files)) {
+        for file in book.files_under(&roots) {
             for rule in &file.list {
                 all.push(Self {
                     rule: rule.clone(),

@@ -11,6 +11,7 @@ use super::settings::project::ProjectFile;
 use super::settings::rules::RuleFile;
 use super::touched::Touched;
 use crate::model::filename;
+use crate::model::rule::Rule;
 use crate::util::paths;
 
 /// Paths are whole, and have been through `filename::join`.
@@ -108,6 +109,16 @@ impl RuleBook {
             }
         }
         roots
+    }
+
+    /// The files whose rules hold under these roots. The user's is first.
+    pub fn files_under<'a>(&'a self, roots: &'a [Root]) -> impl Iterator<Item = &'a Arc<RuleFile>> {
+        [&self.users].into_iter().chain(roots.iter().flat_map(|root| &root.files))
+    }
+
+    /// Whether some rule under these roots can stop a call.
+    pub fn guards(&self, roots: &[Root]) -> bool {
+        self.files_under(roots).any(|file| file.list.iter().any(Rule::can_stop_a_call))
     }
 
     /// `None` where the disk is not to be asked.

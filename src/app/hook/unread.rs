@@ -8,7 +8,6 @@ use crate::config::voice::wording::Wording;
 use crate::hosts::Host;
 use crate::model::filename;
 use crate::model::reply::{Reply, Verdict};
-use crate::model::rule::Rule;
 use crate::plugins;
 
 /// Refuses a call whose payload is past the limit, if anything guards calls here.
@@ -29,8 +28,7 @@ fn if_guarded(machine: &Machine, host: &Host, phrase: Phrase) -> Option<String> 
     let layers = Layers::load(machine, Some(&project));
     let book = RuleBook::on_disk(machine, &layers, &project);
     let roots = book.roots_of(&filename::of(&machine.cwd));
-    let mut files = roots.iter().flat_map(|root| &root.files).chain([&book.users]);
-    let is_guarded = files.any(|file| file.list.iter().any(Rule::can_stop_a_call))
+    let is_guarded = book.guards(&roots)
         || layers.settings.leak_guard == LeakGuard::Block
         || plugins::is_any_a_guard(&machine.store, host.name);
     is_guarded.then(|| Wording::new(&machine.store, layers.settings.language).word(phrase))

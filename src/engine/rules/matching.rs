@@ -50,7 +50,7 @@ pub fn find(book: &RuleBook, tool: &Tool, place: &Place, home: &str) -> Matches 
     }
     let mut search = Search { book, place, home, found: Matches::default(), last_folder: None };
     if tool.is_too_large {
-        search.found.is_guarded = search.is_guarded(&search.roots_at("", ""));
+        search.found.is_guarded = book.guards(&search.roots_at("", ""));
     }
     for actions in [&tool.actions, &tool.possible_actions] {
         for at in 0..actions.len() {
@@ -123,16 +123,10 @@ impl<'a> Search<'a> {
         roots
     }
 
-    fn is_guarded(&self, roots: &[Root]) -> bool {
-        let mut files = roots.iter().flat_map(|root| &root.files).chain([&self.book.users]);
-        files.any(|file| file.list.iter().any(Rule::can_stop_a_call))
-    }
-
     fn add_commands(&mut self, step: &Step, roots: &[Root]) {
         let action = &step.actions[step.at];
-        self.found.is_guarded = self.found.is_guarded || self.is_guarded(roots);
-        for file in [&self.book.users].into_iter().chain(roots.iter().flat_map(|root| &root.files))
-        {
+        self.found.is_guarded = self.found.is_guarded || self.book.guards(roots);
+        for file in self.book.files_under(roots) {
             for rule in &file.list {
                 if let Subject::Command(words) = &rule.subject
                     && shell::begins_with(action, words)
@@ -146,7 +140,7 @@ impl<'a> Search<'a> {
     /// The rules around the call's folder count too, as one may name a path outside its project.
     fn add_paths(&mut self, step: &Step, target: &Target, calls_roots: &[Root]) {
         let own_roots = self.book.roots_of(target.folder());
-        self.found.is_guarded = self.found.is_guarded || self.is_guarded(&own_roots);
+        self.found.is_guarded = self.found.is_guarded || self.book.guards(&own_roots);
         let roots = || own_roots.iter().chain(calls_roots);
         let users = &self.book.users;
         for root in roots() {
