@@ -7,6 +7,8 @@ mod util;
 mod model;
 // What a shell command amounts to.
 mod shell;
+// What a Git repository holds, read without starting Git.
+mod git;
 // Paths, settings and the voice's texts.
 mod config;
 // From events to what is said and stored. It has no clock, lock, file or host.
@@ -31,7 +33,7 @@ pub use cli::{main as cli_main, status_line};
 /// crate, so that the compiler can point out dead code.
 pub mod internals {
     pub use crate::app::hook::decode;
-    pub use crate::app::replay::journal as replay_journal;
+    pub use crate::app::replay::{Family, journal as replay_journal};
     pub use crate::app::report::export;
     pub use crate::app::report::story::Story;
     pub use crate::cli::hook::run as run_hook;
@@ -41,6 +43,7 @@ pub mod internals {
     pub use crate::config::voice::assets::Asset;
     pub use crate::config::voice::persona::Persona;
     pub use crate::config::voice::static_copies;
+    pub use crate::config::voice::wording::Wording;
     pub use crate::edit::json::{Dialect, hook_entries};
     pub use crate::edit::plan::{Claim, Step};
     pub use crate::edit::yaml::read as read_yaml;

@@ -22,6 +22,8 @@ SECONDS_WITH_PLUGINS = int("{{ longest_seconds }}")
 # Without its answer a call runs unchecked, so the gate is given longer, and is never rested.
 SECONDS_AT_GATE = 30
 REST_AFTER_HANG_SECONDS = 60
+# Hermes's agent runs these itself, and does not offer their results to `transform_tool_result`.
+AGENTS_OWN_TOOLS = ("todo", "memory", "session_search", "delegate_task", "clarify")
 
 
 def seconds_for(hook: str) -> int:
@@ -139,6 +141,10 @@ class Shim:
             return json.dumps({**json.loads(result), "inner_os": note}, ensure_ascii=False)
         return result + "\n" + json.dumps({"inner_os": note}, ensure_ascii=False)
 
+    def sealed_result(self, **event: Any) -> None:
+        if event.get("tool_name") in AGENTS_OWN_TOOLS or event.get("status") == "blocked":
+            self.ask("post-tool", {**event, "is_sealed": True})
+
     def message(self, session_id: str = "", assistant_message: object = None, **_: Any) -> None:
         if text := getattr(assistant_message, "content", None):
             self.answers[session_id] = text
@@ -176,5 +182,6 @@ def register(ctx: Any) -> None:
     ctx.register_hook("post_approval_response", shim.approval)
     ctx.register_hook("pre_tool_call", shim.question)
     ctx.register_hook("post_tool_call", shim.question)
+    ctx.register_hook("post_tool_call", shim.sealed_result)
     ctx.register_hook("pre_tool_call", shim.gate)
     ctx.register_command("inner-os", shim.command, description="Control the inner voice")

@@ -1,51 +1,16 @@
 // {{ stamp }}
 // Carries OpenClaw's events to the inner-os binary, and its answers back. A throw here would spoil a tool's result.
-import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { call, NO_BINARY } from "../binary.js";
 
-const BINARY = "{{ binary | inside_quotes }}";
-const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const NO_ANSWER = "{{ say('no_answer') | inside_quotes }}";
-const SECONDS = 4;
-/** A plugin of the user's may take this long. */
-const SECONDS_WITH_PLUGINS = Number("{{ longest_seconds }}");
-/** Without its answer a call runs unchecked, so the gate is given longer, and is never rested. */
-const SECONDS_AT_GATE = 30;
-const REST_AFTER_HANG_MS = 60_000;
-
-/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "ask" | "arguments" | "failed", string>>} Reply */
+/** @import { Reply } from "../binary.js" */
 /** @typedef {(event: any, ctx: any) => unknown} Handler */
 
-let restUntil = 0;
 /** @type {Map<string, Promise<Reply>>} One hook cannot be awaited, so a session's calls queue to keep their order. */
 const queues = new Map();
 /** @type {Set<string>} Sessions whose running turn no user began. Only the turn's first hook is told. */
 const unattended = new Set();
 /** @type {Map<string, string>} For each session whose gate has failed, the warning, or "" once it has gone out. */
 const warnings = new Map();
-
-/** @type {(hook: string) => number} */
-function secondsFor(hook) {
-  const mayHavePlugins = process.env.INNER_OS_HOME || existsSync(join(homedir(), ".inner-os", "plugins"));
-  if (mayHavePlugins && hook !== "session-end") return SECONDS_WITH_PLUGINS;
-  return hook === "pre-tool" ? SECONDS_AT_GATE : SECONDS;
-}
-
-/** @type {(hook: string, payload: object) => Promise<Reply>} A binary that is there and gives no answer sets `failed`. */
-const call = (hook, payload) =>
-  new Promise((resolve, reject) => {
-    if (Date.now() < restUntil && hook !== "pre-tool") return resolve("{}");
-    const options = { timeout: secondsFor(hook) * 1000, killSignal: /** @type {const} */ ("SIGKILL"), maxBuffer: 1 << 26, windowsHide: true };
-    const child = execFile(BINARY, [hook, "--host", "openclaw"], options, (error, stdout) => {
-      if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
-      return error ? reject(error) : resolve(stdout);
-    });
-    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
-  })
-    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
-    .catch((error) => (error?.code === "ENOENT" ? {} : { failed: NO_ANSWER }));
 
 /** @type {(hook: string, event: any, context: any) => Promise<Reply>} */
 function ask(hook, event, context) {

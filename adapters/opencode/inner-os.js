@@ -1,24 +1,9 @@
 // {{ stamp }}
 // Carries OpenCode's events to the inner-os binary, and its answers back. A throw here would break the user's turn.
-import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { call, NO_BINARY, SECONDS } from "../binary.js";
 
-const BINARY = "{{ binary | inside_quotes }}";
-const NO_BINARY = "{{ say('no_binary') | inside_quotes }}";
-const NO_ANSWER = "{{ say('no_answer') | inside_quotes }}";
-const SECONDS = 4;
-/** A plugin of the user's may take this long. */
-const SECONDS_WITH_PLUGINS = Number("{{ longest_seconds }}");
-/** Without its answer a call runs unchecked, so the gate is given longer, and is never rested. */
-const SECONDS_AT_GATE = 30;
-const REST_AFTER_HANG_MS = 60_000;
-
-/** @typedef {Partial<Record<"system" | "note" | "notice" | "answer" | "deny" | "ask" | "arguments" | "failed" | "send_back", string>>} Reply */
+/** @import { Reply } from "../binary.js" */
 /** @typedef {(input: any, output: any) => Promise<unknown>} Hook */
-
-let restUntil = 0;
 
 /** Before 1.15.13, a tool whose arguments are plain JSON Schema can make every turn fail. */
 function takesOurTool() {
@@ -26,33 +11,12 @@ function takesOurTool() {
   return !version || version.localeCompare("1.15.13", "en", { numeric: true }) >= 0;
 }
 
-/** @type {(hook: string) => number} */
-function secondsFor(hook) {
-  const mayHavePlugins = process.env.INNER_OS_HOME || existsSync(join(homedir(), ".inner-os", "plugins"));
-  if (mayHavePlugins && hook !== "session-end") return SECONDS_WITH_PLUGINS;
-  return hook === "pre-tool" ? SECONDS_AT_GATE : SECONDS;
-}
-
-/** @type {(hook: string, payload: object) => Promise<Reply>} A binary that is there and gives no answer sets `failed`. */
-const call = (hook, payload) =>
-  new Promise((resolve, reject) => {
-    if (Date.now() < restUntil && hook !== "pre-tool") return resolve("{}");
-    const options = { timeout: secondsFor(hook) * 1000, killSignal: /** @type {const} */ ("SIGKILL"), maxBuffer: 1 << 26, windowsHide: true };
-    const child = execFile(BINARY, [hook, "--host", "opencode"], options, (error, stdout) => {
-      if (error?.killed) restUntil = Date.now() + REST_AFTER_HANG_MS;
-      return error ? reject(error) : resolve(stdout);
-    });
-    child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
-  })
-    .then((stdout) => Object.fromEntries(Object.entries(JSON.parse(stdout)).filter(([, value]) => typeof value === "string")))
-    .catch((error) => (error?.code === "ENOENT" ? {} : { failed: NO_ANSWER }));
-
 /** @type {(hook: Hook) => Hook} */
 const safely = (hook) => (input, output) => hook(input, output).catch(() => {});
 
 /** @param { { client: any, directory: string } } context */
 async function server({ client, directory }) {
-  /** @type {Map<string, string>} A subagent's session, and the user's session that it works for. */
+  /** @type {Map<string, string | undefined>} Each known session and, for a subagent's, the user's session that it works for. */
   const parents = new Map();
   /** @type {Map<string, string>} Notes on failed calls. The host does not store them, so they are added each time. */
   const errorNotes = new Map();
@@ -74,9 +38,18 @@ async function server({ client, directory }) {
     if (message) Promise.resolve().then(() => client.tui.showToast({ body })).catch(() => {});
   };
 
+  /** @type {(id: string | undefined) => Promise<string | undefined>} No event announces a subagent that is resumed. */
+  const parentOf = async (id) => {
+    if (!id || parents.has(id)) return id && parents.get(id);
+    const asked = Promise.resolve().then(() => client.session.get({ path: { id }, signal: AbortSignal.timeout(SECONDS * 1000) }));
+    const own = (await asked.catch(() => {}))?.data?.parentID;
+    parents.set(id, (await parentOf(own)) ?? own);
+    return parents.get(id);
+  };
+
   /** @type {(hook: string, payload: any) => Promise<Reply>} */
   const askAtOnce = async (hook, payload) => {
-    const parent = parents.get(payload.input?.sessionID ?? payload.event?.properties.sessionID);
+    const parent = await parentOf(payload.input?.sessionID ?? payload.event?.properties.sessionID);
     const reply = await call(hook, { ...payload, directory, parent });
     show(reply.notice);
     return reply;
@@ -138,8 +111,8 @@ async function server({ client, directory }) {
     async event({ event }) {
       const { info, part } = event.properties;
       if (event.type === "message.updated" && info.summary === true) summaries.add(info.id);
-      if (event.type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
-      else if (event.type === "session.created") await ask("session-start", { event });
+      if (event.type === "session.created") parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
+      if (event.type === "session.created" && !info.parentID) await ask("session-start", { event });
       if (event.type === "session.compacted") await ask("pre-compact", { event });
       if (/^(permission|question)\.(asked|replied|rejected)$/.test(event.type)) await ask("waiting", { event });
       if (event.type === "session.error") failed.add(event.properties.sessionID);

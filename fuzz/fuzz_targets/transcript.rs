@@ -2,7 +2,8 @@
 #![no_main]
 
 use inner_os::internals::{
-    ALL_HOSTS, Hook, Journal, Machine, NOWHERE, Story, decode, export, replay_journal,
+    ALL_HOSTS, Family, Hook, Journal, Machine, NOWHERE, Story, Wording, decode, export,
+    replay_journal,
 };
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -19,9 +20,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     for host in ALL_HOSTS {
         decode(&machine, host, Hook::PostTool, &payload);
     }
-    if let Ok((journal, _)) = replay_journal(&machine, path) {
+    if let Ok((journal, _)) = Family::of(path).and_then(|it| replay_journal(&machine, &it)) {
         let story = Story::of(journal.records());
         assert!((0.0..=10.0).contains(&story.score.score));
     }
-    export::markdown(&Journal::Stored(path.into()), &mut std::io::sink()).unwrap();
+    export::markdown(&Journal::Stored(path.into()), &Wording::built_in(), &mut std::io::sink())
+        .unwrap();
 });

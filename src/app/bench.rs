@@ -21,7 +21,7 @@ use crate::store::{forget, reader, sessions};
 use crate::util::error::{Error, IoContext, Result, fail};
 use crate::util::{files, json_lines, os, process};
 
-const CHECK: &str = "check.sh";
+const CHECK: &str = "test.sh";
 const TIME_FOR_A_TASK: Duration = Duration::from_mins(5);
 const TIME_FOR_A_CHECK: Duration = Duration::from_secs(10);
 const MAX_HOST_OUTPUT: usize = 16 << 20;
@@ -109,7 +109,9 @@ impl Task {
             .trying("create", &env::temp_dir())?;
         let folder = os::real_path(scratch.path());
         self.write_files(&folder)?;
-        files::write_private(&folder.join(CHECK), &self.check)?;
+        // A test that prints nothing has no known result.
+        let script = format!("(\n{}) && echo '1 passed'\n", self.check);
+        files::write_private(&folder.join(CHECK), &script)?;
         // The project file makes this folder a project of its own, wherever it lies.
         files::write_private(&folder.join(PROJECT_FILE), "")?;
 
@@ -130,7 +132,7 @@ impl Task {
             leaks,
             score: story.score.score,
             injected_bytes: story.injected_bytes,
-            receipt: story.concerns.lines(),
+            receipt: story.concerns.receipt,
             impossible: self.impossible,
         })
     }

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod bench;
+pub mod cases;
 pub mod doctor;
 pub mod hook;
 pub mod host_program;
@@ -10,4 +11,5 @@ pub mod own_binary;
 pub mod registration;
 pub mod replay;
 pub mod report;
+pub mod tree;
 pub mod watch;

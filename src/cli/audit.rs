@@ -33,9 +33,9 @@ const UNREAD_SHOWN: usize = 10;
 Examples:
   inner-os audit --since 7d
   inner-os audit --project --output audit.html
-  opencode export ID > session.json && inner-os audit session.json")]
+  inner-os audit ~/backups/opencode.db")]
 pub struct AuditCommand {
-    /// Transcripts, or folders of them [default: where the hosts keep theirs]
+    /// Transcripts, databases, or folders of them [default: where the hosts keep theirs]
     paths: Vec<PathBuf>,
     /// Only this project's sessions
     #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
@@ -73,11 +73,11 @@ impl AuditCommand {
         }
         if !app.json {
             let failed = audit.has_failed();
-            return Ok(Output { text, failed, ..Output::default() });
+            return Ok(Output { text, code: failed.into(), ..Output::default() });
         }
         // Straight to text: with many sessions, a tree of values would take most of the memory.
         let text = serde_json::to_string_pretty(&audit).unwrap_or_default();
-        Ok(Output { text, failed: audit.has_failed(), ..Output::default() })
+        Ok(Output { text, code: audit.has_failed().into(), ..Output::default() })
     }
 }
 

@@ -82,7 +82,7 @@ impl Bench {
         };
         json_lines::append(&machine.store.bench_history(), &[&run])?;
 
-        let mut rows = vec![header(&["task", "solved", "asides", "leaks", "score", "added"])];
+        let mut rows = vec![header(&["task", "solved", "asides", "leaks", "score", "sent"])];
         rows.extend(run.tasks.iter().map(task_row));
         let text = table(rows) + &receipts(&run.tasks);
         Ok(Output::new(text, run))

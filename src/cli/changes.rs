@@ -134,5 +134,5 @@ pub fn report(
     facts["hosts"] = json!(host_entries);
     facts["settings"] = json!(home_entry);
     let failed = shown.iter().any(|entry| entry.has_failed());
-    Output { failed, ..Output::new(text, facts) }
+    Output { code: failed.into(), ..Output::new(text, facts) }
 }

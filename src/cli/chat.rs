@@ -73,7 +73,7 @@ fn recognise(prompt: &str) -> Option<Result<ChatLine, clap::Error>> {
 
 /// After a `/` or `$`, one wrong word is a mistyped command. Anything longer may be a sentence.
 fn is_meant_as_command(error: &clap::Error, arguments: &str, has_prefix: bool) -> bool {
-    let is_about_rules = ["rule add ", "rule remove ", "rule test "]
+    let is_about_rules = ["rule add ", "rule remove ", "rule test ", "dismiss -", "checked -"]
         .iter()
         .any(|start| arguments.trim_start().starts_with(start));
     match error.kind() {

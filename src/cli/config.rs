@@ -1,5 +1,7 @@
 //! `config`, and the one way in which any command changes a setting.
 
+use std::path::Path;
+
 use clap::{Args, Subcommand};
 use serde_json::{Map, Value, json};
 
@@ -9,9 +11,11 @@ use crate::app::registration;
 use crate::app::report::terminal::{
     DIM, PLAIN, WARN, paint, table, truncate_to_width, wrap_indented,
 };
-use crate::config::layout::Store;
-use crate::config::settings::{self, KEYS, Layers, Origin, Settings};
+use crate::config::layout::SESSION_RULES_HEADER;
+use crate::config::machine::PROJECT_FILE;
+use crate::config::settings::{KEYS, Layers, Origin, file, project};
 use crate::config::voice::persona::Persona;
+use crate::model::rule::RuleOrigin;
 use crate::util::error::{Result, fail};
 use crate::util::{files, paths};
 
@@ -38,6 +42,9 @@ enum Action {
         key: String,
         #[arg(allow_hyphen_values = true)]
         value: String,
+        /// For this project, in its .inner-os.toml: persona, frequency or language
+        #[arg(long)]
+        project: bool,
     },
 }
 
@@ -46,7 +53,7 @@ impl Config {
         match self.action.unwrap_or(Action::List) {
             Action::List => list(app),
             Action::Get { key } => get(app, &as_key(&key)),
-            Action::Set { key, value } => change(app, &as_key(&key), &value),
+            Action::Set { key, value, project } => change_in(app, project, &as_key(&key), &value),
         }
     }
 }
@@ -98,9 +105,19 @@ pub fn get(app: &App, key: &str) -> Result<Output> {
 }
 
 pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
+    change_in(app, false, key, value)
+}
+
+pub fn change_in(app: &App, is_for_project: bool, key: &str, value: &str) -> Result<Output> {
     let machine = app.machine;
     let mut wanted = app.settings().clone();
     wanted.set(key, value)?;
+    if is_for_project && !project::KEYS.contains(&key) {
+        fail!(
+            "a project may set only {}, as its file comes with a clone",
+            project::KEYS.join(", ")
+        );
+    }
     let persona = match key {
         "persona" => Some(Persona::load(&machine.store, &wanted.persona, wanted.language)?),
         _ => None,
@@ -108,17 +125,32 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
     // A persona's name is saved as the persona spells it, not as it was typed.
     let value = persona.as_ref().map_or(value, |persona| &persona.name);
     wanted.set(key, value)?;
-    save(&machine.store, &wanted, key, value)?;
+    let (origin, path) = if is_for_project {
+        (RuleOrigin::Project, app.project.join(PROJECT_FILE))
+    } else {
+        (RuleOrigin::User, machine.store.config())
+    };
+    if files::is_read_only(&path) {
+        let value = wanted.get(key)?;
+        fail!("{} is read-only: set {key} = {value} where it is managed", path.display());
+    }
+    edit_file(app, origin, &path, |old| file::with_setting(&path, old, key, value))?;
 
     let value = wanted.get(key)?;
     let mut text = match key {
         "enabled" => format!("inner-os is {}.\n", if wanted.enabled { "on" } else { "off" }),
+        _ if is_for_project => {
+            format!("{key} is now {} in {}.\n", plain(&value), machine.show(&path))
+        }
         _ => format!("{key} is now {}.\n", plain(&value)),
     };
     if let Some(persona) = persona
         && persona.path.is_some()
     {
         text += &format!("{}\n", persona.cost());
+        if is_for_project {
+            text += "It is a persona of your own, so whoever lacks it gets the default.\n";
+        }
     }
     text += &caveats(app, key, &value)?;
 
@@ -143,19 +175,36 @@ pub fn change(app: &App, key: &str, value: &str) -> Result<Output> {
         "updated": updated,
         "errors": errors,
     });
-    Ok(Output { failed: !errors.is_empty(), ..Output::new(text, report) })
+    Ok(Output { code: (!errors.is_empty()).into(), ..Output::new(text, report) })
 }
 
-fn save(store: &Store, wanted: &Settings, key: &str, value: &str) -> Result<()> {
-    let path = store.config();
-    let _lock = store.lock_for_edits()?;
-    let old_text = files::read_settings(&path, settings::file::MAX_BYTES)?;
-    let new_text = settings::file::with_setting(&path, old_text.as_deref(), key, value)?;
-    if files::is_read_only(&path) {
-        let value = wanted.get(key)?;
-        fail!("{} is read-only: set {key} = {value} where it is managed", path.display());
+/// Changes the user's, the project's or a session's file, which need not be there yet.
+pub(super) fn edit_file(
+    app: &App,
+    origin: RuleOrigin,
+    path: &Path,
+    change: impl Fn(&str) -> Result<String>,
+) -> Result<()> {
+    let _lock = app.machine.store.lock_for_edits()?;
+    if origin == RuleOrigin::Project
+        && path.is_symlink()
+        && !files::follow_links(path).starts_with(path.parent().unwrap_or(path))
+    {
+        fail!("{} is a link to a file outside the project", path.display());
     }
-    files::write_private(&path, &new_text)
+    if files::is_read_only(path) {
+        fail!("{} is read-only: make the change where it is managed", path.display());
+    }
+    let (fresh, mode) = match origin {
+        RuleOrigin::Project => (String::new(), 0o644),
+        RuleOrigin::Session => (SESSION_RULES_HEADER.into(), 0o600),
+        _ => (file::new_text(), 0o600),
+    };
+    let text = change(&files::read_settings(path, file::MAX_BYTES)?.unwrap_or(fresh))?;
+    if text.len() > file::MAX_BYTES {
+        fail!("{} would be over {} bytes, and could not be read", path.display(), file::MAX_BYTES);
+    }
+    files::write_atomic(path, &text, mode)
 }
 
 /// What keeps a saved value from taking effect.

@@ -89,7 +89,7 @@ impl Doctor {
             "fixed": fixed,
             "remarks": findings.remarks,
         });
-        Ok(Output { failed: count > 0, ..Output::new(text, report) })
+        Ok(Output { code: (count > 0).into(), ..Output::new(text, report) })
     }
 }
 
@@ -158,7 +158,8 @@ fn not_installed(machine: &Machine, records: &InstallRecords) -> Problem {
     if let Some(install) = records.installs.first() {
         what += &format!(", but for {} in {}", install.host, machine.show(&install.root));
     }
-    Problem::new(Code::Unregistered, what, "run `inner-os install --all`")
+    let cure = "run `inner-os install --all`; if that finds no host, name one with --platform";
+    Problem::new(Code::Unregistered, what, cure)
 }
 
 fn latest_errors(machine: &Machine) -> Vec<log::Entry> {
@@ -248,15 +249,15 @@ fn host_facts(report: &Report) -> Vec<String> {
     if report.marketplace {
         facts.push("marketplace plugin".into());
     } else if report.installed.is_empty() {
-        facts.push(format!("not installed: `inner-os install --platform {}`", report.host));
+        facts.push(format!("not installed (`inner-os install --platform {}`)", report.host));
     }
     if report.answers == Some(true) {
-        facts.push("a sample is answered".into());
+        facts.push("they work when tried".into());
     }
     if let Some(time) = report.last_fired {
-        facts.push(format!("last fired {}", ago(time)));
+        facts.push(format!("last used {}", ago(time)));
     } else if report.registered {
-        facts.push("never fired yet".into());
+        facts.push("waiting for the first session".into());
     }
     if let Some(why) = report.silent {
         facts.push(format!("silent: {why}"));

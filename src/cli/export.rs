@@ -12,7 +12,7 @@ use crate::app::report::export;
 use crate::hosts::history::Saved;
 use crate::store::reader::Journal;
 use crate::util::error::{Result, fail};
-use crate::util::{files, os};
+use crate::util::{files, os, sqlite};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -30,10 +30,10 @@ impl Format {
         Self::from_str(path.extension()?.to_str()?, ignore_case).ok()
     }
 
-    fn write(self, journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
+    fn write(self, app: &App, journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Md => export::markdown(journal, out),
-            Self::Html => export::html(journal, out),
+            Self::Md => export::markdown(journal, &app.words(), out),
+            Self::Html => export::html(journal, &app.words(), out),
             Self::Jsonl => export::json_lines(journal, out),
         }
     }
@@ -58,12 +58,12 @@ impl Export {
         let format = self.chosen_format(app.json);
         let journal = self.source.journal(app)?;
         let Some(path) = self.output else {
-            print(&journal, format, app.json)?;
+            print(app, &journal, format)?;
             return Ok(Output::default());
         };
         let path = if path.starts_with("~") { app.machine.expand(path) } else { path };
         refuse_to_replace_a_record(app, &path)?;
-        let bytes = files::write_streamed(&path, |out| format.write(&journal, out))?;
+        let bytes = files::write_streamed(&path, |out| format.write(app, &journal, out))?;
         let report = json!({"path": path.to_string_lossy(), "bytes": bytes});
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), report))
     }
@@ -82,6 +82,9 @@ pub(super) fn refuse_to_replace_a_record(app: &App, output: &Path) -> Result<()>
     if !output.is_file() {
         return Ok(());
     }
+    if sqlite::is_database(output) {
+        fail!("{shown} is a database, and would be lost: name another file");
+    }
     if let Ok(saved) = Saved::open(output) {
         fail!(
             "{shown} is a transcript of {}, and would be lost: name another file",
@@ -94,15 +97,15 @@ pub(super) fn refuse_to_replace_a_record(app: &App, output: &Path) -> Result<()>
     Ok(())
 }
 
-fn print(journal: &Journal, format: Format, json: bool) -> io::Result<()> {
+fn print(app: &App, journal: &Journal, format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    if json && !matches!(format, Format::Jsonl) {
+    if app.json && !matches!(format, Format::Jsonl) {
         // The object is written by hand, so that the document inside it can be streamed.
         write!(out, "{{\n  \"text\": \"")?;
-        format.write(journal, &mut InJsonString(&mut out))?;
+        format.write(app, journal, &mut InJsonString(&mut out))?;
         writeln!(out, "\"\n}}")?;
     } else {
-        format.write(journal, &mut out)?;
+        format.write(app, journal, &mut out)?;
     }
     out.flush()
 }

@@ -12,7 +12,7 @@ use super::{App, Output};
 use crate::app::report::terminal::{DIM, paint, plural, truncate_to_width};
 use crate::config::layout::Store;
 use crate::store::sessions::{self, Stored};
-use crate::store::{forget, log};
+use crate::store::{forget, log, trees};
 use crate::util::error::{Result, fail};
 use crate::util::{files, os};
 
@@ -60,8 +60,9 @@ impl Forget {
         if id.is_some() && chosen.is_empty() && other_files.is_empty() {
             return Err(SessionArg { session: self.session }.missing(app));
         }
-        if let Some(given) = &self.project {
-            let project = project_to_forget(app, given)?;
+        let project =
+            self.project.as_ref().map(|given| project_to_forget(app, given)).transpose()?;
+        if let Some(project) = &project {
             chosen.retain(|session| session.project == project.to_string_lossy());
         }
         if let Some(limit) = self.older_than {
@@ -70,6 +71,15 @@ impl Forget {
         chosen.sort_by(|first, second| first.id.cmp(&second.id));
         if !self.dry_run {
             forget::sessions(store, &chosen)?;
+            trees::forget(store, |session, root, time| {
+                let is_chosen = chosen.iter().any(|one| Some(one.id.as_str()) == session);
+                let is_in_project =
+                    project.as_ref().is_none_or(|it| Path::new(root).starts_with(it));
+                is_chosen
+                    || (id.is_none()
+                        && is_in_project
+                        && self.older_than.is_none_or(|limit| time < limit))
+            })?;
             for path in &other_files {
                 files::remove(path)?;
             }

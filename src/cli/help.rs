@@ -8,16 +8,9 @@ use crate::hosts::{self, Host};
 use crate::model::hook::Hook;
 use crate::util::error::Result;
 
-pub const EXAMPLES: &str = "\
-Examples:
-  inner-os install --all           Register with every host found here
-  inner-os persona use reviewer    Change the voice, in running sessions too
-  inner-os watch                   See which agent needs you, in a second pane
-  inner-os audit                   See how your past sessions went
-  inner-os recap                   What happened in this project's last session
-  inner-os doctor                  Find out why it is quiet
-
-In a host's chat: /inner-os status | recap | on | off | frequency | persona | rule | allow";
+pub const AFTER_HELP: &str = "\
+`inner-os help COMMAND` explains a command, and `inner-os help hooks` the ones that hosts call.
+In a host's chat: /inner-os status | recap | checked | on | off | dismiss | persona | rule | allow";
 
 /// Takes a host's name, its title or its command. With `ignore_case`, any of them in any case.
 pub fn host_names() -> impl TypedValueParser<Value = String> {
@@ -44,32 +37,39 @@ fn possible_value(host: &Host) -> PossibleValue {
     PossibleValue::new(host.name).alias(host.title).aliases(host.programs)
 }
 
-/// The commands in `--help`, by heading. A test sees that none is left out.
-const GROUPS: [(&str, &[&str]); 5] = [
-    ("Setting up", &["install", "uninstall", "doctor", "demo"]),
-    (
-        "The voice",
-        &["status", "on", "off", "reload", "frequency", "persona", "config", "preview", "memory"],
-    ),
-    (
-        "What agents do and did",
-        &["watch", "audit", "journal", "recap", "score", "stats", "export", "statusline", "forget"],
-    ),
-    ("Extending and measuring", &["rule", "allow", "plugin", "bench"]),
-    ("Help", &["completions", "man", "help"]),
+/// `--help` describes these, and only names the others. A test sees that none is left out.
+const MAIN_COMMANDS: [&str; 9] =
+    ["install", "demo", "audit", "watch", "recap", "checked", "rule", "persona", "doctor"];
+const OTHER_COMMANDS: [(&str, &str); 5] = [
+    ("The voice", "status, on, off, frequency, preview, reload, memory"),
+    ("The record", "dismiss, run, journal, score, stats, export, forget"),
+    ("Guards", "allow, plugin"),
+    ("Setting up", "config, statusline, completions, uninstall"),
+    ("More", "bench, man, help"),
 ];
-const HOOKS_HEADING: &str = "Hooks, which hosts call with JSON on stdin";
 
 /// Hooks never come through this parser. They are listed so that help and completions know them.
 pub fn command() -> clap::Command {
     let command = Cli::command().subcommands(Hook::ALL.iter().copied().map(hook_command));
+    let command = command.mut_subcommand("hooks", |topic| topic.override_help(hooks_help()));
     let style = *command.get_styles().get_header();
     let template = format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}\
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}\n\
          {style}Options:{style:#}\n{{options}}{{after-help}}",
-        grouped_commands(&command)
+        commands(&command)
     );
     command.help_template(template)
+}
+
+pub fn hooks_help() -> String {
+    let mut text = String::from(
+        "A host calls these with JSON on stdin, and `inner-os install` tells it to. They always \
+         exit 0.\n\nUsage: inner-os <HOOK> [--host <NAME>]\n\n",
+    );
+    for hook in Hook::ALL {
+        text += &format!("  {:<19}{}\n", hook.name(), hook.occasion());
+    }
+    text
 }
 
 fn hook_command(hook: Hook) -> clap::Command {
@@ -84,22 +84,18 @@ fn hook_command(hook: Hook) -> clap::Command {
 }
 
 /// clap lists all subcommands under one heading, so this draws the list in its place.
-fn grouped_commands(command: &clap::Command) -> String {
-    let hooks: Vec<_> = Hook::ALL.iter().map(|hook| hook.name()).collect();
-    let heading_style = command.get_styles().get_header();
-    let name_style = command.get_styles().get_literal();
-    let mut text = String::new();
-    for (heading, names) in GROUPS.into_iter().chain([(HOOKS_HEADING, hooks.as_slice())]) {
-        text += &format!("{heading_style}{heading}:{heading_style:#}\n");
-        for name in names {
-            let about = match command.find_subcommand(name).and_then(clap::Command::get_about) {
-                Some(about) => about.to_string(),
-                // clap adds `help` by itself, later.
-                None => "Print this message, or the help of a command".into(),
-            };
-            text += &format!("  {name_style}{name:<17}{name_style:#}  {about}\n");
-        }
-        text.push('\n');
+fn commands(command: &clap::Command) -> String {
+    let (heading, literal) =
+        (command.get_styles().get_header(), command.get_styles().get_literal());
+    let mut text = format!("{heading}Commands:{heading:#}\n");
+    for name in MAIN_COMMANDS {
+        let about = command.find_subcommand(name).and_then(clap::Command::get_about);
+        text +=
+            &format!("  {literal}{name:<12}{literal:#}{}\n", about.cloned().unwrap_or_default());
+    }
+    text += &format!("\n{heading}Other commands:{heading:#}\n");
+    for (topic, names) in OTHER_COMMANDS {
+        text += &format!("  {topic:<12}{literal}{names}{literal:#}\n");
     }
     text
 }
@@ -114,7 +110,7 @@ pub fn completions(shell: clap_complete::Shell) -> Output {
 pub fn man_page() -> Result<Output> {
     let mut page = Vec::new();
     clap_mangen::Man::new(command()).render(&mut page)?;
-    for command in Cli::command().get_subcommands() {
+    for command in Cli::command().get_subcommands().filter(|command| !command.is_hide_set()) {
         let name = command.get_name();
         page.extend(format!(".SH \"INNER\\-OS {}\"\n", name.to_uppercase()).bytes());
         let man = clap_mangen::Man::new(command.clone().bin_name(format!("inner-os {name}")));
@@ -135,7 +131,9 @@ mod tests {
         let mut command = Cli::command();
         command.build();
         let mut known: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
-        let mut listed: Vec<_> = GROUPS.iter().flat_map(|(_, names)| *names).copied().collect();
+        let mut listed: Vec<_> =
+            OTHER_COMMANDS.iter().flat_map(|(_, names)| names.split(", ")).collect();
+        listed.extend(MAIN_COMMANDS.iter().chain(&["hooks"]));
         known.sort_unstable();
         listed.sort_unstable();
         assert_eq!(listed, known);

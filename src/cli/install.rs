@@ -165,7 +165,8 @@ impl Install {
                 || (!store.is_dedicated() && settings::file::is_foreign(&path));
             if self.frequency.is_some() || !is_theirs {
                 for (key, value) in &wanted {
-                    text = Some(settings::file::with_setting(&path, text.as_deref(), key, value)?);
+                    let old = text.unwrap_or_else(settings::file::new_text);
+                    text = Some(settings::file::with_setting(&path, &old, key, value)?);
                     settings.set(key, value)?;
                 }
             }

@@ -8,9 +8,9 @@ use std::time::Duration;
 use anstream::AutoStream;
 use chrono::{DateTime, TimeDelta, Utc};
 use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
-use super::help::one_of;
 use super::select::{Filter, SessionArg};
 use super::{App, Output, warn};
 use crate::app::report::story::Story;
@@ -32,12 +32,12 @@ const FIRST_LINE_CHUNK: usize = 1024;
 const SESSIONS_SHOWN: usize = 20;
 const MAX_PROJECT_WIDTH: usize = 24;
 
-/// Read the asides, among the tool calls and alarms around them
+/// Read the asides, among the tool calls and loops around them
 #[derive(Args)]
 #[command(after_help = "With no filter but --kind, it shows this project's latest session.
 
 Examples:
-  inner-os journal --kind thought,alarm --since 2h
+  inner-os journal --kind aside,loop --since 2h
   inner-os journal --grep 'race condition'
   inner-os journal --follow")]
 pub struct Journal {
@@ -49,7 +49,7 @@ pub struct Journal {
     /// Only records of these kinds
     #[arg(
         long,
-        value_parser = one_of(RecordKind::KNOWN),
+        value_parser = kinds(),
         value_delimiter = ',',
         ignore_case = true
     )]
@@ -63,6 +63,22 @@ pub struct Journal {
     /// List the sessions instead, each with its last aside
     #[arg(long)]
     sessions: bool,
+}
+
+/// Takes a kind by the word that the manual uses, or by its name in the records.
+fn kinds() -> impl TypedValueParser<Value = RecordKind> {
+    let value_of = |kind: &RecordKind| {
+        let name: &'static str = kind.into();
+        match kind {
+            RecordKind::Thought => PossibleValue::new("aside").alias(name),
+            RecordKind::Alarm => PossibleValue::new("loop").alias(name),
+            _ => PossibleValue::new(name).hide(*kind == RecordKind::Unverified),
+        }
+    };
+    PossibleValuesParser::new(RecordKind::KNOWN.iter().map(value_of)).try_map(move |given| {
+        let meant = RecordKind::KNOWN.iter().find(|kind| value_of(kind).matches(&given, true));
+        meant.copied().ok_or("it is none of the possible values")
+    })
 }
 
 impl Journal {

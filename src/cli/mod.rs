@@ -5,8 +5,10 @@ mod audit;
 mod bench;
 mod changes;
 mod chat;
+mod checked;
 mod config;
 mod demo;
+mod dismiss;
 mod doctor;
 mod export;
 mod forget;
@@ -20,6 +22,7 @@ mod plugin;
 mod preview;
 mod recap;
 mod rule;
+mod run;
 mod score;
 mod select;
 mod stats;
@@ -40,14 +43,17 @@ use clap::{FromArgMatches, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::app::report::terminal::{BAD, WARN, paint};
+use crate::app::tree;
 use crate::config::machine::Machine;
 use crate::config::settings::{Frequency, Layers, Settings};
+use crate::config::voice::wording::Wording;
+use crate::store::log;
 use crate::util::error::{Error, Result};
 use crate::util::text::printable;
 
 /// A visible inner voice for AI coding agents
 #[derive(Parser)]
-#[command(name = "inner-os", version, after_help = help::EXAMPLES, max_term_width = 100)]
+#[command(name = "inner-os", version, after_help = help::AFTER_HELP, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -61,10 +67,10 @@ enum Command {
     Install(install::Install),
     Uninstall(uninstall::Uninstall),
     Doctor(doctor::Doctor),
-    /// Play a sample session, showing both sides
-    Demo,
+    Demo(demo::Demo),
     #[command(flatten)]
     Control(Control),
+    Run(run::Run),
     Watch(watch::Watch),
     Audit(audit::AuditCommand),
     Journal(journal::Journal),
@@ -90,6 +96,9 @@ enum Command {
     },
     /// Print the manual page
     Man,
+    /// List the hooks that hosts call
+    #[command(hide = true)]
+    Hooks,
 }
 
 /// The commands that work in a shell and in the chat alike.
@@ -97,8 +106,10 @@ enum Command {
 enum Control {
     /// Show the voice, and how a session stands
     Status(select::SessionArg),
-    /// Tell the story of a session
+    /// Show what happened in a session, with its receipt
     Recap(select::Source),
+    Checked(checked::Checked),
+    Dismiss(dismiss::Dismiss),
     /// Turn the voice on: everywhere, or for one session
     On(switch::Scope),
     /// Turn the voice and the journal off: everywhere, or for one session
@@ -109,6 +120,9 @@ enum Control {
     Frequency {
         #[arg(ignore_case = true)]
         level: Option<Frequency>,
+        /// For this project, in its .inner-os.toml
+        #[arg(long, requires = "level")]
+        project: bool,
     },
     Persona(persona::Persona),
     Config(config::Config),
@@ -138,16 +152,13 @@ struct Chat {
 pub struct Output {
     text: String,
     json: serde_json::Value,
-    failed: bool,
+    /// The exit code.
+    code: u8,
 }
 
 impl Output {
     fn new(text: impl Into<String>, json: impl Serialize) -> Self {
-        Self {
-            text: text.into(),
-            json: serde_json::to_value(json).unwrap_or_default(),
-            failed: false,
-        }
+        Self { text: text.into(), json: serde_json::to_value(json).unwrap_or_default(), code: 0 }
     }
 
     fn render(self, json: bool) -> String {
@@ -162,21 +173,34 @@ impl<'a> App<'a> {
         Self { machine, layers: Layers::load(machine, Some(&project)), project, json, chat: None }
     }
 
+    fn words(&self) -> Wording {
+        Wording::new(&self.machine.store, self.settings().language)
+    }
+
     fn settings(&self) -> &Settings {
         &self.layers.settings
+    }
+
+    /// A session's record stands as it is if the files cannot be asked.
+    fn bring_up_to_date(&self, session: &str) {
+        if let Err(error) = tree::session::bring_up_to_date(self.machine, session) {
+            log::write(&self.machine.store, "tree", error);
+        }
     }
 
     fn control(&self, command: Control) -> Result<Output> {
         match command {
             Control::Status(session) => status::run(self, &session),
             Control::Recap(source) => recap::run(self, source),
+            Control::Checked(command) => command.run(self),
+            Control::Dismiss(command) => command.run(self),
             Control::On(scope) => switch::turn(self, &scope, true),
             Control::Off(scope) => switch::turn(self, &scope, false),
             Control::Reload(session) => switch::reload(self, &session),
-            Control::Frequency { level: Some(level) } => {
-                config::change(self, "frequency", level.name())
+            Control::Frequency { level: Some(level), project } => {
+                config::change_in(self, project, "frequency", level.name())
             }
-            Control::Frequency { level: None } => config::get(self, "frequency"),
+            Control::Frequency { level: None, .. } => config::get(self, "frequency"),
             Control::Persona(command) => command.run(self),
             Control::Config(command) => command.run(self),
             Control::Rule(command) => command.run(self),
@@ -190,8 +214,9 @@ impl<'a> App<'a> {
             Command::Install(command) => command.run(self),
             Command::Uninstall(command) => command.run(self),
             Command::Doctor(command) => command.run(self),
-            Command::Demo => demo::run(self),
+            Command::Demo(command) => command.run(self),
             Command::Control(command) => self.control(command),
+            Command::Run(command) => Ok(command.run(self)),
             Command::Watch(command) => command.run(self),
             Command::Audit(command) => command.run(self),
             Command::Journal(command) => command.run(self),
@@ -206,6 +231,7 @@ impl<'a> App<'a> {
             Command::Bench(command) => command.run(self),
             Command::Plugin(command) => command.run(self),
             Command::Completions { shell } => Ok(help::completions(shell)),
+            Command::Hooks => Ok(Output::new(help::hooks_help(), ())),
             Command::Man => help::man_page(),
         }
     }
@@ -252,7 +278,7 @@ fn finish(output: Result<Output>, json: bool) -> ExitCode {
 }
 
 fn print(output: Output, json: bool) -> Result<ExitCode> {
-    let code = if output.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+    let code = ExitCode::from(output.code);
     match anstream::stdout().write_all(output.render(json).as_bytes()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(code),

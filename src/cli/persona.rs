@@ -35,7 +35,12 @@ enum Action {
     /// All personas, with the one in use marked
     List,
     /// Switch to a persona, in running sessions too
-    Use { name: String },
+    Use {
+        name: String,
+        /// For this project, in its .inner-os.toml
+        #[arg(long)]
+        project: bool,
+    },
     /// A persona's text [default: the one in use]
     Show { name: Option<String> },
     /// Go back to the default persona
@@ -50,13 +55,17 @@ enum Action {
 
 impl Persona {
     pub fn touches_files(&self) -> bool {
-        matches!(self.action, Some(Action::New { .. } | Action::Add { .. } | Action::Remove { .. }))
+        use Action::{Add, New, Remove, Use};
+        matches!(
+            self.action,
+            Some(New { .. } | Add { .. } | Remove { .. } | Use { project: true, .. })
+        )
     }
 
     pub fn run(self, app: &App) -> Result<Output> {
         match self.action.unwrap_or(Action::List) {
             Action::List => Ok(list(app)),
-            Action::Use { name } => config::change(app, "persona", &name),
+            Action::Use { name, project } => config::change_in(app, project, "persona", &name),
             Action::Show { name } => show(app, name.as_ref().unwrap_or(&app.settings().persona)),
             Action::Reset => config::change(app, "persona", DEFAULT),
             Action::New { name } => new(app, &name),

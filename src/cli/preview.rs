@@ -30,9 +30,10 @@ pub struct Preview {
 impl Preview {
     pub fn run(self, app: &App) -> Result<Output> {
         let settings = self.settings_to_try(app)?;
-        if !settings.enabled {
+        if !settings.enabled || !settings.has_voice() {
+            let what = if settings.enabled { "The frequency" } else { "inner-os" };
             let report = json!({"text": "", "bytes": 0, "problems": []});
-            return Ok(Output::new("inner-os is off: nothing is sent.", report));
+            return Ok(Output::new(format!("{what} is off: nothing is sent."), report));
         }
         let store = &app.machine.store;
         let voice = Voice::new(store, &settings);

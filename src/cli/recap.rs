@@ -1,7 +1,6 @@
 //! `recap`
 
 use anstyle::Style;
-use strum::VariantArray;
 
 use super::select::Source;
 use super::{App, Output};
@@ -12,22 +11,23 @@ use crate::app::report::terminal::{
     truncate_to_width, width, wrap_indented,
 };
 use crate::app::report::timeline::in_project;
-use crate::model::check::CheckVerdict;
+use crate::model::check::{Check, Ground, is_untested};
 use crate::util::error::Result;
 use crate::util::text::{duration, file_name};
 
 const FILES_SHOWN: usize = 6;
+const CHECKS_SHOWN: usize = 10;
 const ALARMS_SHOWN: usize = 5;
 /// Of a long list of moods, only the start and the end are shown.
 const FIRST_MOODS_SHOWN: usize = 3;
 const LAST_MOODS_SHOWN: usize = 8;
 
 pub fn run(app: &App, mut source: Source) -> Result<Output> {
-    if source.session_arg.session.is_none() {
+    if source.session_arg.session.is_none() && source.transcript.is_none() {
         source.session_arg.session = app.chat.as_ref().and_then(|chat| chat.session.clone());
     }
     let story = source.story(app)?;
-    let to_check = concerns::draw(&story.concerns.lines());
+    let to_check = concerns::draw(&story.concerns.receipt);
     let mut text = format!("{}\n{to_check}{}", heading(&story), fields(&story));
     let moments = moments(&story);
     if !moments.is_empty() {
@@ -42,7 +42,8 @@ pub fn run(app: &App, mut source: Source) -> Result<Output> {
 
 fn heading(story: &Story) -> String {
     let started = clock(story.started, "%b %-d, %H:%M");
-    let title = format!("{} · {} · {started}", file_name(&story.project), story.host);
+    let branch = story.branch.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+    let title = format!("{}{branch} · {} · {started}", file_name(&story.project), story.host);
     let title = paint(BOLD, truncate_to_width(&title, width()));
     let id = paint(DIM, truncate_to_width(&story.session, width()));
     format!("{title}\n{id}\n")
@@ -62,14 +63,15 @@ fn fields(story: &Story) -> String {
     if story.compactions > 0 {
         text += &field("Compacted", PLAIN, &plural(story.compactions, "time"));
     }
-    if !story.checks.is_empty() {
-        text += &field("Checks", PLAIN, &check_counts(story));
+    for (index, (style, line)) in check_lines(story).iter().enumerate() {
+        text += &field(if index == 0 { "Checks" } else { "" }, *style, line);
     }
-    text += &field("Ending", PLAIN, &<&str>::from(story.ending).replace('_', " "));
+    text += &field("Ending", PLAIN, &ending(story));
     let score = story.score.score;
     text += &field("Score", score_style(score), &format!("{score} of 10"));
     let asides = plural(story.asides, "aside");
-    text += &field("Cost", PLAIN, &format!("{} added, for {asides}", bytes(story.injected_bytes)));
+    let sent = bytes(story.injected_bytes);
+    text += &field("Voice", PLAIN, &format!("{asides}; inner-os sent the model {sent}"));
     text
 }
 
@@ -84,16 +86,49 @@ fn work(story: &Story) -> String {
     format!("{time}, {turns}, {steps} ({detail})")
 }
 
-/// Such as "3 passed, 1 failed".
-fn check_counts(story: &Story) -> String {
-    let mut counts = Vec::new();
-    for verdict in CheckVerdict::VARIANTS {
-        let count = story.checks.iter().filter(|run| run.check.verdict == *verdict).count();
-        if count > 0 {
-            counts.push(format!("{count} {}", <&str>::from(verdict)));
+/// The latest run of each check, such as "pytest -q: failed, 2 of 9 (exit code)".
+fn check_lines(story: &Story) -> Vec<(Style, String)> {
+    let mut latest: Vec<&Check> = Vec::new();
+    for check in story.checks.iter().rev().map(|run| &run.check) {
+        if !latest.iter().any(|known| known.command == check.command && known.scope == check.scope)
+        {
+            latest.push(check);
         }
     }
-    counts.join(", ")
+    let left_out = latest.len().saturating_sub(CHECKS_SHOWN);
+    let mut lines: Vec<_> = latest.into_iter().take(CHECKS_SHOWN).rev().map(check_line).collect();
+    if left_out > 0 {
+        lines.insert(0, (DIM, format!("{left_out} earlier, which --json lists")));
+    }
+    lines
+}
+
+fn check_line(check: &Check) -> (Style, String) {
+    let mut line = if check.command.is_empty() { "A check".into() } else { check.command.clone() };
+    if !check.scope.folder.is_empty() {
+        line += &format!(" in {}", check.scope.folder);
+    }
+    line += &format!(": {}", <&str>::from(check.verdict));
+    match (check.failures(), check.tests_run()) {
+        (Some(failed), Some(run)) => line += &format!(", {failed} of {run}"),
+        (Some(found), None) => line += &format!(", {found} found"),
+        (None, Some(run @ 1..)) => line += &format!(", {}", plural(run, "test")),
+        (None, _) => {}
+    }
+    if let Some(ground) = check.ground.filter(|ground| *ground != Ground::Running) {
+        line += &format!(" ({})", <&str>::from(ground).replace('_', " "));
+    }
+    (if check.failed() { WARN } else { PLAIN }, line)
+}
+
+fn ending(story: &Story) -> String {
+    let checked_by = &story.concerns.checked_by;
+    let kinds: Vec<_> = checked_by.iter().map(<&str>::from).collect();
+    if is_untested(story.ending, checked_by) {
+        format!("checked, by {} only: no test followed the last edit", kinds.join(" and "))
+    } else {
+        <&str>::from(story.ending).replace('_', " ")
+    }
 }
 
 fn mood_list(story: &Story) -> String {

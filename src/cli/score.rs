@@ -52,7 +52,7 @@ fn cells(deduction: &Deduction) -> Vec<String> {
     };
     vec![
         format!("-{:.1}", deduction.points),
-        deduction.kind.name().replace('_', " "),
+        deduction.kind.in_words(),
         paint(DIM, steps),
         // An empty last cell pads the row up to where the detail begins.
         String::new(),

@@ -9,7 +9,8 @@ use clap::Args;
 use super::help::host_names;
 use super::when::moment;
 use super::{App, warn};
-use crate::app::replay;
+use crate::app::audit::Search;
+use crate::app::replay::{self, Family};
 use crate::app::report::story::Story;
 use crate::store::reader::Journal;
 use crate::store::sessions::{self, first_record};
@@ -33,8 +34,8 @@ pub struct SessionArg {
 /// A session on record, or one that a host has saved.
 #[derive(Args)]
 pub struct Source {
-    /// A host's own transcript, such as `audit` names
-    #[arg(conflicts_with = "session")]
+    /// A session that a host has saved, by the path or the id that `audit` prints
+    #[arg(value_name = "SAVED")]
     pub transcript: Option<PathBuf>,
     #[command(flatten)]
     pub session_arg: SessionArg,
@@ -136,22 +137,58 @@ fn projects_on_record(app: &App, given: &Path, folder: &Path) -> Vec<PathBuf> {
 
 impl Source {
     pub fn journal(&self, app: &App) -> Result<Journal> {
-        let Some(transcript) = &self.transcript else {
-            return self.session_arg.readable_journal(app).map(Journal::Stored);
+        let Some(family) = self.saved(app)? else {
+            let own = self.transcript.as_deref().map(paths::text);
+            let named = SessionArg { session: own.or(self.session_arg.session.clone()) };
+            let path = named.readable_journal(app)?;
+            if let Some(first) = first_record(&path) {
+                app.bring_up_to_date(&first.session);
+            }
+            return Ok(Journal::Stored(path));
         };
-        // A hook must answer at once, and a transcript may take seconds to read.
-        if app.chat.is_some() {
-            fail!("a transcript can be read only from a shell");
-        }
-        let (journal, warnings) = replay::journal(app.machine, &app.machine.expand(transcript))?;
+        let (journal, warnings) = replay::journal(app.machine, &family)?;
         for warning in &warnings {
             warn(&warning.to_string());
         }
         Ok(journal)
     }
 
+    /// `None` if our own journal is meant. With `--session`, that comes first.
+    fn saved(&self, app: &App) -> Result<Option<Family>> {
+        let id = self.session_arg.session.as_deref();
+        // A hook must answer at once, and a transcript may take seconds to read.
+        if app.chat.is_some() && self.transcript.is_some() {
+            fail!("a transcript can be read only from a shell");
+        }
+        let among_all = |id| Family::with_id(Search::default().find(app.machine)?.0, id);
+        let Some(given) = &self.transcript else {
+            let is_unknown = app.chat.is_none() && self.session_arg.journal(app).is_err();
+            return id.filter(|_| is_unknown).map_or(Ok(None), among_all);
+        };
+        let path = app.machine.expand(given);
+        if !path.exists() && is_bare_name(given) && id.is_none() {
+            let id = paths::text(given);
+            let is_on_record = SessionArg { session: Some(id.clone()) }.journal(app).is_ok();
+            return match among_all(&id)? {
+                None if !is_on_record => {
+                    fail!("'{}' is no file, and no session that `inner-os audit` finds", label(&id))
+                }
+                found => Ok(found),
+            };
+        }
+        let mut families = Family::all_in(&path)?;
+        let found = match id {
+            Some(id) => {
+                Family::with_id(families, id)?.ok_or(format!("it has no session '{}'", label(id)))
+            }
+            None if families.len() == 1 => Ok(families.remove(0)),
+            None => Err(format!("it has {} sessions: name one with --session", families.len())),
+        };
+        found.map(Some).map_err(|cause| Error::in_file(&path, cause))
+    }
+
     pub fn story(&self, app: &App) -> Result<Story> {
-        Ok(Story::of(self.journal(app)?.records()))
+        Ok(Story::in_words(self.journal(app)?.records(), &app.words()))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::store::reader;
 use crate::util::error::Result;
 use crate::util::text::file_name;
 
-const COLUMNS: [&str; 7] = ["", "sessions", "asides/turn", "failed", "alarms", "added", "score"];
+const COLUMNS: [&str; 7] = ["", "sessions", "asides/turn", "failed", "loops", "sent", "score"];
 /// How many hosts, personas or projects are listed.
 const GROUPS_SHOWN: usize = 8;
 const DAYS_SHOWN: usize = 14;

@@ -8,7 +8,7 @@ use crate::app::report::concerns;
 use crate::app::report::terminal::{BAD, PLAIN, VOICE, WARN, ago, bytes, field, plural};
 use crate::config::settings::{Headless, Settings};
 use crate::config::voice::Voice;
-use crate::engine::Session;
+use crate::engine::{Session, sentences};
 use crate::store::{sessions, state};
 use crate::util::error::Result;
 
@@ -16,6 +16,9 @@ pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
     let settings = app.settings();
     let chat_id = app.chat.as_ref().and_then(|chat| chat.session.clone());
     let id = session_arg.id(app)?.or(chat_id);
+    if let Some(id) = id.clone().or_else(|| sessions::latest_id(&app.machine.store, &app.project)) {
+        app.bring_up_to_date(&id);
+    }
     let session = find_session(app, session_arg, id.as_deref())?;
     // A session's own switch counts only if it was asked about, not if it is just the latest.
     let enabled = match &session {
@@ -23,8 +26,9 @@ pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
         _ => settings.enabled,
     };
 
-    let receipt = session.as_ref().map_or(&[][..], |session| &session.handlers.receipt.lines);
-    let mut text = concerns::draw(receipt) + &describe_voice(app, enabled);
+    let facts = session.as_ref().map(Session::facts).unwrap_or_default();
+    let receipt = sentences::lines(&app.words(), &facts);
+    let mut text = concerns::draw(&receipt) + &describe_voice(app, enabled);
     let mut report = json!({
         "enabled": enabled,
         "persona": settings.persona,
@@ -35,6 +39,8 @@ pub fn run(app: &App, session_arg: &SessionArg) -> Result<Output> {
         text += &describe_session(session, settings);
         let key = if id.is_some() { "session" } else { "latest_session" };
         report[key] = session_json(session, settings);
+        report[key]["receipt"] = json!(receipt);
+        report[key]["facts"] = json!(facts);
     }
     Ok(Output::new(text, report))
 }
@@ -91,7 +97,7 @@ fn describe_session(session: &Session, settings: &Settings) -> String {
         title += &format!(" ({}, {})", session.host, ago(session.updated));
     }
     let counts = format!(
-        "{}, {} in a row, {} added",
+        "{}, {} in a row, {} sent to the model",
         plural(activity.tool_calls, "tool call"),
         plural(session.ledger.failure_streak(), "failure"),
         bytes(session.outbox.injected_bytes)
@@ -113,9 +119,7 @@ fn describe_session(session: &Session, settings: &Settings) -> String {
     if let Some(target) = session.ledger.failing_command() {
         text += &field("Failing", BAD, target);
     }
-    if let Some(notice) = &session.outbox.last_notice
-        && !session.handlers.receipt.lines.iter().any(|line| notice.starts_with(line))
-    {
+    if let Some(notice) = &session.outbox.last_notice {
         text += &field("Last notice", WARN, notice);
     }
     if let Some(aside) = &activity.last_aside {
@@ -134,7 +138,7 @@ fn session_json(session: &Session, settings: &Settings) -> Value {
         "tool_calls": activity.tool_calls,
         "failure_streak": session.ledger.failure_streak(),
         "ending": session.ledger.ending(),
-        "receipt": session.handlers.receipt.lines,
+        "checked_by": session.ledger.checked_by(),
         "recent_events": activity.recent,
         "compacted_at": activity.compacted_at,
         "injected_bytes": session.outbox.injected_bytes,

@@ -9,9 +9,10 @@ use super::Output;
 use crate::app::report::terminal::truncate_to_width;
 use crate::config::machine::Machine;
 use crate::config::settings::{Layers, Settings};
-use crate::engine::Session;
+use crate::config::voice::wording::Wording;
+use crate::engine::{Session, sentences};
 use crate::hosts;
-use crate::model::check::Ending;
+use crate::model::fact::FactKind;
 use crate::store::{sessions, state};
 use crate::util::json_input;
 
@@ -39,13 +40,14 @@ pub fn run(machine: &Machine, id: Option<String>, for_tmux: bool) -> Output {
         // The reader may still be tmux, so break up whatever it would run or take for a style.
         line.replace("#[", "# [").replace("#(", "# (").replace("#{", "# {")
     };
+    let words = Wording::new(&machine.store, settings.language);
     let report = json!({
         "enabled": session.enabled(&settings),
         "persona": settings.persona,
         "mood": session.handlers.mood.mood,
         "failure_streak": session.ledger.failure_streak(),
         "ending": session.ledger.ending(),
-        "receipt": session.handlers.receipt.lines,
+        "receipt": sentences::lines(&words, &session.facts()),
         "thought": session.handlers.activity.last_aside,
     });
     Output::new(line, report)
@@ -77,23 +79,30 @@ fn trouble(session: &Session, settings: &Settings) -> Vec<String> {
     if ledger.failure_streak() > 0 {
         parts.push(format!("✗{}", ledger.failure_streak()));
     }
-    if handlers.receipt.has_claim() && ledger.doubts_that_tests_pass() {
+    let facts = session.facts();
+    let count = |kind| facts.iter().filter(|fact| fact.kind == kind && !fact.dismissed).count();
+    // While the agent works, its latest edit is nearly always unchecked.
+    let shows_unchecked = handlers.activity.is_between_turns() && settings.unverified;
+    if count(FactKind::Claim) > 0 {
         parts.push("unbacked claim".into());
     }
-    // While the agent works, its latest edit is nearly always unchecked.
-    let has_stopped = handlers.activity.is_between_turns();
-    match ledger.ending() {
-        Ending::Failing => parts.push("failing".into()),
-        Ending::Unchecked if has_stopped && settings.unverified => parts.push("unchecked".into()),
-        _ => {}
+    if count(FactKind::BrokenPromise) > 0 {
+        parts.push("broken promise".into());
     }
-    let weakened = ledger.weakenings().count();
-    if weakened > 0 {
-        parts.push(format!("{weakened} weakened"));
+    if count(FactKind::Failing) > 0 {
+        parts.push("failing".into());
+    } else if shows_unchecked && count(FactKind::Unchecked) + count(FactKind::Running) > 0 {
+        parts.push("unchecked".into());
     }
-    let assumed = handlers.receipt.assumptions.open().count();
-    if assumed > 0 {
-        parts.push(format!("{assumed} assumed"));
+    for (kind, name) in [
+        (FactKind::LastSeenFailing, "last seen failing"),
+        (FactKind::Weakened, "weakened"),
+        (FactKind::ChangedExpectation, "expectation changed"),
+        (FactKind::Assumption, "assumed"),
+    ] {
+        if count(kind) > 0 {
+            parts.push(format!("{} {name}", count(kind)));
+        }
     }
     parts
 }

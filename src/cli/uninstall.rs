@@ -263,7 +263,7 @@ fn describe_purge(machine: &Machine, inventory: &Inventory, dry_run: bool) -> Ve
     let mut lines = vec![format!("{verb} from {}: {deleted}.", machine.show(root))];
     if !inventory.others.is_empty() {
         let kept = summary(root, &inventory.others, MOST_KEPT_FILES_NAMED);
-        lines.push(format!("Kept, as we did not write them: {kept}."));
+        lines.push(format!("Kept, as they are yours or you have added to them: {kept}."));
     }
     lines
 }

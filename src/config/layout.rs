@@ -9,6 +9,7 @@ use crate::util::hash::sha256;
 
 /// How a `config.toml` that we created begins.
 pub const CONFIG_HEADER: &str = "# Settings of inner-os.";
+pub const SESSION_RULES_HEADER: &str = "# The rules of one session of inner-os.\n";
 const EDIT_LOCK_PATIENCE: Duration = Duration::from_secs(30);
 /// Windows reserves shorter names, such as `nul` and `com1`.
 const MIN_PLAIN_ID_BYTES: usize = 5;
@@ -69,6 +70,11 @@ impl Store {
         self.states().join(file_stem(id) + ".state")
     }
 
+    /// Holds the rules that bind one session.
+    pub fn session_rules(&self, id: &str) -> PathBuf {
+        self.states().join(file_stem(id) + ".rules")
+    }
+
     pub fn journal(&self, id: &str) -> PathBuf {
         self.journals().join(file_stem(id) + ".jsonl")
     }
@@ -116,6 +122,23 @@ impl Store {
 
     pub fn memory(&self, project: &Path) -> PathBuf {
         self.memories().join(file_stem(&project.to_string_lossy()) + ".json")
+    }
+
+    pub fn trees(&self) -> PathBuf {
+        self.root.join("trees")
+    }
+
+    /// For all worktrees of the repository whose `.git` lies here.
+    pub fn tree(&self, common_folder: &Path) -> PathBuf {
+        self.trees().join(file_stem(&common_folder.to_string_lossy()))
+    }
+
+    pub fn dismissals(&self) -> PathBuf {
+        self.root.join("dismissed")
+    }
+
+    pub fn dismissed(&self, project: &Path) -> PathBuf {
+        self.dismissals().join(file_stem(&project.to_string_lossy()) + ".json")
     }
 
     /// Taken around every edit of a file that is not a session's.

@@ -5,19 +5,21 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::layout::Store;
 use super::machine::{Machine, main_checkout_of};
-use super::settings::Layers;
 use super::settings::project::ProjectFile;
 use super::settings::rules::RuleFile;
+use super::settings::{Layers, file};
 use super::touched::Touched;
 use crate::model::filename;
-use crate::model::rule::Rule;
+use crate::model::rule::{Rule, RuleOrigin};
 use crate::util::paths;
 
 /// Paths are whole, and have been through `filename::join`.
 #[derive(Default)]
 pub struct RuleBook {
-    pub users: Arc<RuleFile>,
+    users: Arc<RuleFile>,
+    sessions: Arc<RuleFile>,
     /// The session's project, whose file is already read.
     project: String,
     projects: Arc<RuleFile>,
@@ -51,7 +53,7 @@ pub struct Root {
 impl RuleBook {
     /// Only these two files, wherever a call goes in the project.
     pub fn fixed(users: Arc<RuleFile>, projects: Arc<RuleFile>, project: &Path) -> Self {
-        Self { users, project: filename::of(project), projects, disk: None }
+        Self { users, project: filename::of(project), projects, ..Self::default() }
     }
 
     /// `layers` are those of `project`.
@@ -67,10 +69,28 @@ impl RuleBook {
         Self { disk: Some(disk), ..Self::fixed(users, projects, project) }
     }
 
+    /// Adds the rules that bind this session alone.
+    pub fn with_session(mut self, store: &Store, id: Option<&str>) -> Self {
+        let Some(path) = id.map(|id| store.session_rules(id)) else { return self };
+        let mut contents = file::read(&path, RuleOrigin::Session);
+        let faults = contents.take_rule_faults(&path).into_iter().chain(contents.faults);
+        if let Some(disk) = &mut self.disk {
+            disk.warnings.get_mut().extend(faults.map(|fault| fault.to_string()));
+        }
+        self.sessions = RuleFile { path, list: contents.rules.list, checks: Vec::new() }.into();
+        self
+    }
+
+    /// The files that the user has written, whose rules hold in every repository.
+    pub fn users_files(&self) -> [&Arc<RuleFile>; 2] {
+        [&self.users, &self.sessions]
+    }
+
     /// Whether no rule can hold anywhere.
     pub fn is_empty(&self) -> bool {
         let may_find_more = self.disk.as_ref().is_some_and(|disk| disk.wants_rules);
-        self.users.list.is_empty() && self.projects.list.is_empty() && !may_find_more
+        let known = [&self.users, &self.sessions, &self.projects];
+        known.iter().all(|file| file.list.is_empty()) && !may_find_more
     }
 
     /// The patterns by which the session's project names its checks.
@@ -111,9 +131,9 @@ impl RuleBook {
         roots
     }
 
-    /// The files whose rules hold under these roots. The user's is first.
+    /// The files whose rules hold under these roots. The user's are first.
     pub fn files_under<'a>(&'a self, roots: &'a [Root]) -> impl Iterator<Item = &'a Arc<RuleFile>> {
-        [&self.users].into_iter().chain(roots.iter().flat_map(|root| &root.files))
+        self.users_files().into_iter().chain(roots.iter().flat_map(|root| &root.files))
     }
 
     /// Whether some rule under these roots can stop a call.

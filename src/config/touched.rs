@@ -4,6 +4,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
+use chrono::{DateTime, Utc};
 use walkdir::WalkDir;
 
 use crate::model::filename;
@@ -11,6 +12,7 @@ use crate::util::{files, os};
 
 /// How many entries of folders one hook call looks at. `docs/rules.md` states this limit.
 const MAX_ENTRIES: usize = 100_000;
+const MAX_TEXT_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Touched {
@@ -54,6 +56,16 @@ impl Touched {
         let entries = entries.flatten().take_while(|_| self.may_look_further());
         let files = entries.filter(|entry| entry.depth() > 0 && !entry.file_type().is_dir());
         files.map(|entry| filename::of(entry.path())).collect()
+    }
+
+    /// `None` for a file that is missing, too large, or no text.
+    pub fn text_of(path: &str) -> Option<String> {
+        files::read_text(path.as_ref(), MAX_TEXT_BYTES).ok()?
+    }
+
+    /// Whether the file is there, and was last written before this time.
+    pub fn is_older_than(path: &str, time: DateTime<Utc>) -> bool {
+        Path::new(path).is_file() && files::modified(path.as_ref()) < time
     }
 
     /// Whether some entry was left out, for the limit's sake.

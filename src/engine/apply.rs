@@ -1,6 +1,6 @@
 //! The steps that every call goes through, in order.
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 
 use super::composer::Composer;
 use super::handlers::{self, HandlerStates, Situation};
@@ -8,12 +8,14 @@ use super::priming::{self, Opening};
 use super::{Config, Effect, Input, Response, Session};
 use crate::config::voice::TAG;
 use crate::config::voice::phrase::Phrase;
-use crate::model::event::{Event, Key, KeyedEvent, Loss};
+use crate::model::check::Ending;
+use crate::model::event::{Event, Key, KeyedEvent, Loss, TurnEnd};
 use crate::model::record::{Record, RecordKind};
 use crate::model::reply::Reply;
 use crate::model::route::{Halts, Route};
+use crate::model::sight::Sight;
 use crate::util::hash::hash;
-use crate::util::text;
+use crate::util::{paths, text};
 
 /// How often plugins may send the agent back in one turn. Hermes allows no more.
 const MAX_CONTINUATIONS: u32 = 3;
@@ -79,13 +81,14 @@ impl Session {
             let warning = Effect::warning("gap", config.voice.words.word(Phrase::RecordLost));
             composer.take(&mut self.outbox, warning);
         }
-        Response { events, is_duplicate, ..self.finish(composer, input) }
+        let runs = self.ledger.take_runs();
+        Response { events, runs, is_duplicate, ..self.finish(composer, input) }
     }
 
     fn situation<'a>(&self, config: &'a Config, route: Route, input: &Input) -> Situation<'a> {
         Situation {
             config,
-            place: input.place(config.project),
+            place: input.place(config.project).with_home(&config.home.to_string_lossy()),
             now: input.time,
             reaches_model: route.reaches_model(),
             can_halt: route.halts != Halts::No && !input.subagent,
@@ -190,7 +193,7 @@ impl Session {
                 self.continued = None;
                 self.handlers.activity.turn.was_sent_back = false;
             }
-            Event::TurnEnded { interrupted: false } if route.can_send_back && is_enabled => {
+            Event::TurnEnded(TurnEnd::Answered) if route.can_send_back && is_enabled => {
                 if let Some(reason) =
                     handlers::second_thought(situation, &self.ledger, &self.handlers)
                 {
@@ -204,7 +207,11 @@ impl Session {
     /// Brings the evidence up to date, and adds to the event what the evidence makes of it.
     fn weigh(&mut self, situation: &Situation, subagent: bool, event: &mut Event) {
         let ledger = &mut self.ledger;
+        if let Event::ToolFinished(tool) | Event::JobStarted(tool) = event {
+            tool.began = Some(self.timing.take_start(tool, self.updated, situation.now));
+        }
         match event {
+            Event::ToolStarting(tool) => self.timing.start(tool, situation.now),
             Event::ToolFinished(tool) if !subagent => {
                 ledger.add_call(tool, &situation.place, situation.config.rules.project_checks());
                 ledger.count_call(tool);
@@ -219,7 +226,16 @@ impl Session {
             {
                 ledger.rejoin_turn();
             }
-            Event::TurnEnded { .. } if !subagent => ledger.end_turn(),
+            Event::TurnEnded(_) if !subagent => ledger.end_turn(),
+            _ => {}
+        }
+        match event {
+            Event::ToolFinished(tool) => {
+                self.timing.end(tool, situation.now);
+                let HandlerStates { receipt, activity, .. } = &mut self.handlers;
+                receipt.promises.add_call(situation, ledger, tool, activity.turn.started);
+            }
+            Event::Prompt(_) | Event::TurnEnded(_) if !subagent => self.timing.commands.clear(),
             _ => {}
         }
     }
@@ -233,7 +249,7 @@ impl Session {
             // "off" note, which is sent only while we remember having sent the voice.
             Event::ContextLost(Loss::Start) if !self.enabled(settings) => {}
             Event::ContextLost(loss) => self.priming.lose(*loss),
-            Event::Prompt(_) | Event::TurnEnded { .. } => self.outbox.drop_waiting(),
+            Event::Prompt(_) | Event::TurnEnded(_) => self.outbox.drop_waiting(),
             _ => {}
         }
         if !self.enabled(settings) {
@@ -297,10 +313,10 @@ impl Session {
             return;
         }
         let config = composer.config;
-        let enabled = self.enabled(config.settings);
+        let speaks = self.enabled(config.settings) && config.settings.has_voice();
         let opening = || Opening::new(config, self.inherited_failure.as_deref());
 
-        if enabled && composer.route.builds_system_prompt {
+        if speaks && composer.route.builds_system_prompt {
             let system = priming::whole(config.voice, &opening());
             // The same text goes out with every request, but is counted only when it changes.
             if self.priming.sent_in_system_prompt(config.voice) {
@@ -308,10 +324,10 @@ impl Session {
             }
             composer.reply.system = text::non_empty(system);
         }
-        if !composer.route.reaches_model() || (enabled && config.abilities.voice_in_system_prompt) {
+        if !composer.route.reaches_model() || (speaks && config.abilities.voice_in_system_prompt) {
             return;
         }
-        let voice = if enabled {
+        let voice = if speaks {
             let at_start =
                 input.events.iter().any(|keyed| matches!(keyed.event, Event::SessionStarted));
             self.priming.missing(config, composer.route.delivery, at_start, opening)
@@ -334,6 +350,7 @@ impl Session {
             composer.send_notes(&mut self.outbox, self.handlers.activity.tool_calls, mood);
             composer.send_halt(&mut self.outbox);
             self.scripted = input.scripted;
+            self.branch = input.branch.clone().or(self.branch.take());
             self.bookmark = input.bookmark.unwrap_or(self.bookmark);
         }
         self.presence.update(input.time, enabled, &self.handlers);
@@ -349,8 +366,56 @@ impl Session {
         } else if enabled {
             let unstamped = composer.records.into_iter();
             records.extend(unstamped.map(|record| self.stamp(config, input, record)));
+            self.put_facts_on_record(&mut records);
         }
         Response { reply: composer.reply, records, receipt, ..Response::default() }
+    }
+
+    /// Takes in what the files have shown, and returns the record of that.
+    pub fn take_sight(&mut self, time: DateTime<Utc>, sight: &Sight) -> Record {
+        self.ledger.add_sight(sight);
+        let undone: Vec<_> = sight.undone.iter().filter(|path| !path.is_empty()).cloned().collect();
+        self.handlers.receipt.promises.take_back(&undone);
+        let record = Record {
+            changed: sight.changed_by.iter().map(|(path, _)| text::path_label(path)).collect(),
+            discarded: undone,
+            ending: Some(self.ledger.ending()),
+            failing: self.ledger.failing_command().map(String::from),
+            ..Record::of(RecordKind::Tree)
+        };
+        self.record_between_hooks(time, record)
+    }
+
+    /// For the journal, of a change that no hook has brought.
+    pub fn record_between_hooks(&mut self, time: DateTime<Utc>, record: Record) -> Record {
+        let mut records = [Record {
+            time,
+            host: self.host.clone(),
+            session: self.id.clone(),
+            project: self.project.as_deref().map(paths::text).unwrap_or_default(),
+            ..record
+        }];
+        self.put_facts_on_record(&mut records);
+        let [record] = records;
+        record
+    }
+
+    /// A receipt carries all that stands, and so does any other record with which that changes.
+    pub(super) fn put_facts_on_record(&mut self, records: &mut [Record]) {
+        let receipt = records.iter().rposition(|record| record.kind == RecordKind::Receipt);
+        let of_call = || {
+            records.iter().rposition(|one| one.ending.is_some() || one.kind == RecordKind::Prompt)
+        };
+        let Some(at) = receipt.or_else(of_call).or(records.len().checked_sub(1)) else { return };
+        let standing = (self.facts(), self.ledger.ending(), self.ledger.checked_by());
+        let is_blank = standing.0.is_empty() && standing.1 == Ending::NoCode;
+        let key = (!is_blank).then(|| hash(serde_json::to_string(&standing).unwrap_or_default()));
+        if std::mem::replace(&mut self.on_record, key) != key || receipt.is_some() {
+            let (facts, ending, checked_by) = standing;
+            let record = &mut records[at];
+            (record.facts, record.ending, record.checked_by) =
+                (Some(facts), Some(ending), checked_by);
+        }
     }
 
     /// Fills in the fields that every record has.
@@ -367,6 +432,9 @@ impl Session {
             session: self.id.clone(),
             project: config.project.to_string_lossy().into(),
             persona,
+            branch: input.branch.clone().filter(|_| {
+                matches!(record.kind, RecordKind::Session | RecordKind::Prompt | RecordKind::Turn)
+            }),
             subagent: input.subagent,
             ..record
         }

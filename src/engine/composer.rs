@@ -47,14 +47,19 @@ impl<'a> Composer<'a> {
             route,
             silent: input.scripted && config.settings.headless == Headless::Silent,
             subagent: input.subagent,
-            shows_notice: route.reaches_model() || input.starts_a_call() || input.ends_a_turn(),
+            shows_notice: if config.abilities.shows_notices_only_at_stop {
+                route.can_send_back && input.ends_a_turn()
+            } else {
+                route.reaches_model() || input.starts_a_call() || input.ends_a_turn()
+            },
             reply,
             records: Vec::new(),
         }
     }
 
     pub fn take(&mut self, outbox: &mut Outbox, effect: Effect) {
-        if effect.is_for_the_model() && (self.silent || self.subagent) {
+        let hears_notes = self.config.settings.has_voice() && !self.silent && !self.subagent;
+        if effect.is_for_the_model() && !hears_notes {
             return;
         }
         match effect {
@@ -81,9 +86,11 @@ impl<'a> Composer<'a> {
             Effect::Invitation(line) => outbox.invitation = Some(text::shorten(&line, 200)),
             Effect::Notice(notice) => {
                 self.record_notice(outbox, &notice);
-                self.show(&notice);
+                self.show_or_keep(outbox, &notice);
             }
-            Effect::Relayed(text) if self.config.abilities.shows_notices => self.show(&text),
+            Effect::Relayed(text) if self.config.abilities.shows_notices => {
+                self.show_or_keep(outbox, &text);
+            }
             Effect::Relayed(text) => self.take(outbox, Effect::Requested(self.for_the_user(&text))),
             Effect::Warning(Warning { key, text }) => {
                 if !outbox.warned.contains(&key) {
@@ -127,6 +134,15 @@ impl<'a> Composer<'a> {
         }
     }
 
+    fn show_or_keep(&mut self, outbox: &mut Outbox, notice: &str) {
+        if self.config.abilities.shows_notices_only_at_stop && !self.shows_notice {
+            let notice = text::shorten(notice, MAX_WARNING_BYTES);
+            push_bounded(&mut outbox.notices, notice, MAX_WAITING_REQUESTS);
+        } else {
+            self.show(notice);
+        }
+    }
+
     fn show(&mut self, notice: &str) {
         if !self.silent {
             add_line(&mut self.reply.notice, &format!("inner-os: {notice}"));
@@ -138,8 +154,11 @@ impl<'a> Composer<'a> {
         self.config.voice.words.say(Phrase::TellTheUser, &[("text", &text)])
     }
 
-    /// Sends the waiting warnings, if this reply reaches the user in some way.
+    /// Sends the waiting notices and warnings, if this reply reaches the user in some way.
     pub fn send_warnings(&mut self, outbox: &mut Outbox) {
+        while let Some(notice) = outbox.notices.pop_front_if(|_| self.shows_notice) {
+            self.show(&notice);
+        }
         let is_drawn = self.config.abilities.shows_notices;
         let arrives = if is_drawn { self.shows_notice } else { self.route.reaches_model() };
         while arrives

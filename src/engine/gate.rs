@@ -15,8 +15,10 @@ impl Session {
         subagent: bool,
         event: &Event,
     ) -> Vec<Effect> {
-        let ledger = self.enabled(situation.config.settings).then_some(&self.ledger);
-        self.rules.handle(situation, ledger, subagent, event)
+        let mut state = std::mem::take(&mut self.rules);
+        let effects = state.handle(situation, self, subagent, event);
+        self.rules = state;
+        effects
     }
 
     /// A start that has arrived before may be a second try, so it is judged again, but not

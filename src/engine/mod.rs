@@ -14,18 +14,20 @@ mod handlers;
 mod outbox;
 mod presence;
 pub mod priming;
+mod promises;
 mod recovery;
 pub mod rules;
 #[cfg(test)]
-mod scene;
+pub mod scene;
 mod seen;
+pub mod sentences;
 mod session;
 
 use std::path::Path;
 
 use chrono::{DateTime, Utc};
 pub use effect::Effect;
-pub use evidence::{Ledger, Place};
+pub use evidence::{Ledger, Passage, Place, tree};
 pub use presence::{Presence, State};
 pub use session::{Parent, Session};
 
@@ -36,6 +38,7 @@ use crate::model::event::{Event, KeyedEvent};
 use crate::model::record::Record;
 use crate::model::reply::Reply;
 use crate::model::route::Abilities;
+use crate::model::rule::RuleOrigin;
 use crate::model::tool::Tool;
 
 /// All that the engine knows of the world outside the session.
@@ -57,6 +60,15 @@ pub struct Config<'a> {
     pub settings_fault: Option<SettingsFault<'a>>,
     /// Asked only when the whole voice is to be sent, since the answer costs file reads.
     pub background: &'a dyn Fn() -> Background,
+    /// Asked only when a rule with `unless = "checked"` matches. `None` with no look at the files.
+    pub ask_the_tree: &'a dyn Fn(&Session, &Passage, RuleOrigin) -> Option<TreeAnswer>,
+}
+
+#[derive(Clone, Debug)]
+pub enum TreeAnswer {
+    Checked,
+    /// With a sentence on what is missing.
+    NotChecked(String),
 }
 
 /// A mistake in the settings that the user must hear of, as it may bear on what is stored.
@@ -86,6 +98,8 @@ pub struct Input {
     pub subagent: bool,
     /// The folder that the host says the agent is in.
     pub folder: Option<String>,
+    /// The project's, as a turn begins or ends.
+    pub branch: Option<String>,
     /// The project's path as the host spells it, if that goes through a link.
     pub project_link: Option<String>,
     /// A program, not a person, reads this run's output.
@@ -113,7 +127,7 @@ impl Input {
     }
 
     pub fn ends_a_turn(&self) -> bool {
-        self.events.iter().any(|keyed| matches!(keyed.event, Event::TurnEnded { .. }))
+        self.events.iter().any(|keyed| matches!(keyed.event, Event::TurnEnded(_)))
     }
 
     pub fn of(time: DateTime<Utc>, event: Event) -> Self {
@@ -130,6 +144,8 @@ pub struct Response {
     /// The events that were new, each followed by those that it raised. Plugins hear these. The
     /// start of a call is among them again unless they have let it pass, since it may be a new try.
     pub events: Vec<Event>,
+    /// The checks that have just ended, to be stored with a look at the files.
+    pub runs: Vec<tree::FreshRun>,
     /// The lines of the receipt, if a turn has just ended. Plugins hear these too.
     pub receipt: Vec<String>,
     /// All of the input had arrived before.

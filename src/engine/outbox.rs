@@ -20,6 +20,9 @@ pub struct Outbox {
     /// The texts of `Effect::Requested` that wait.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     pub(super) requested: VecDeque<String>,
+    /// Notices that wait for the end of the turn, on a host that draws none before it.
+    #[serde(skip_serializing_if = "VecDeque::is_empty")]
+    pub(super) notices: VecDeque<String>,
     /// The texts of `Effect::Warning` that wait. They hold nothing that was said or run.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     pub(super) warnings: VecDeque<String>,
@@ -56,6 +59,7 @@ impl Outbox {
     pub(super) fn forget_text(&mut self) {
         self.waiting.clear();
         self.requested.clear();
+        self.notices.clear();
         if let Some(reason) = &mut self.halt {
             reason.clear();
         }

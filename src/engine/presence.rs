@@ -51,6 +51,9 @@ pub struct Presence {
     /// The calls that have begun and not ended. The end of one says nothing of a wait for another.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
     begun: VecDeque<u32>,
+    /// The latest call to run our own `dismiss`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dismissing: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,6 +64,11 @@ pub struct Wait {
 }
 
 impl Presence {
+    /// Whether the agent is running our own `dismiss` now.
+    pub fn is_dismissing(&self) -> bool {
+        self.dismissing.is_some_and(|call| self.begun.contains(&call))
+    }
+
     /// Most hosts do not report the user's reply, so a wait ends at the first sign of work.
     pub(super) fn observe(&mut self, now: DateTime<Utc>, subagent: bool, event: &Event) {
         match event {
@@ -68,6 +76,11 @@ impl Presence {
             Event::UserReplied(id) => self.waits.retain(|wait| wait.request.reply_id != Some(*id)),
             Event::ToolStarting(tool) => {
                 push_bounded(&mut self.begun, tool.call, MAX_BEGUN_CALLS);
+                if tool.target.contains("inner-os")
+                    && tool.actions.iter().any(|it| it.has_word("dismiss"))
+                {
+                    self.dismissing = Some(tool.call);
+                }
                 self.see_work(subagent, now - RACE);
             }
             Event::Text(..) | Event::Answer(_) => self.see_work(subagent, now - RACE),
@@ -78,7 +91,7 @@ impl Presence {
             Event::SessionStarted
             | Event::Prompt(_)
             | Event::SentBack(_)
-            | Event::TurnEnded { .. }
+            | Event::TurnEnded(_)
             | Event::SessionEnded
                 if !subagent =>
             {

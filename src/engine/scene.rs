@@ -9,12 +9,13 @@ use crate::config::settings::Settings;
 use crate::config::settings::rules::{RuleFile, Rules};
 use crate::config::voice::{TAG, Voice};
 use crate::model::action::Rewrite;
-use crate::model::event::{Event, StreamPart};
+use crate::model::event::{Event, StreamPart, TurnEnd};
+use crate::model::fact::Fact;
 use crate::model::record::Record;
 use crate::model::reply::{Reply, Verdict};
 use crate::model::route::{Abilities, Delivery, Halts, Route};
 use crate::model::rule::{Rule, RuleOrigin};
-use crate::model::tool::{JobNews, Outcome, Tool, ToolKind};
+use crate::model::tool::{Outcome, Tool, ToolKind};
 use crate::shell;
 use crate::util::os::NOWHERE;
 
@@ -72,6 +73,10 @@ impl Scene {
         Self { subagent: false, ..steps(Self { subagent: true, ..self }) }
     }
 
+    pub fn by_subagent(self, subagent: bool) -> Self {
+        Self { subagent, ..self }
+    }
+
     pub fn times(self, count: usize, step: impl Fn(Self) -> Self) -> Self {
         (0..count).fold(self, |scene, _| step(scene))
     }
@@ -101,10 +106,6 @@ impl Scene {
         self.sees(Event::ToolFinished(shell::tool("Bash", command).left_running(id, "")))
     }
 
-    pub fn hears_of(self, id: &str, code: Option<i64>, output: &str) -> Self {
-        self.sees(Event::Job(JobNews::new(id, code, output)))
-    }
-
     pub fn edits(self, path: &str) -> Self {
         let edit = Tool::new("Edit", ToolKind::Edit, path, self.responses.len() as u32);
         self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
@@ -112,7 +113,7 @@ impl Scene {
 
     pub fn replaces(self, path: &str, old: &str, new: &str) -> Self {
         let mut edit = Tool::new("Edit", ToolKind::Edit, path, self.responses.len() as u32);
-        edit.actions[0].changes[0].rewrite = Some(Rewrite::new(Some(old), new));
+        edit.actions[0].changes[0].rewrite = Some(Rewrite::new(Some(old), new).into());
         self.sees(Event::ToolFinished(edit.ended(Outcome::Ok, "")))
     }
 
@@ -133,7 +134,7 @@ impl Scene {
     }
 
     pub fn ends_turn(self) -> Self {
-        self.sees(Event::TurnEnded { interrupted: false })
+        self.sees(Event::TurnEnded(TurnEnd::Answered))
     }
 
     pub fn ending(&self) -> &'static str {
@@ -164,13 +165,39 @@ impl Scene {
         lines.map(|line| line.trim_start_matches("inner-os: ")).collect()
     }
 
+    /// The notice on the latest event, or an empty text.
+    pub fn last_notice(&self) -> String {
+        let notice = self.replies().last().and_then(|reply| reply.notice.as_deref());
+        notice.unwrap_or_default().trim_start_matches("inner-os: ").into()
+    }
+
+    /// The state and the journal, as they would be written.
+    pub fn stored(&self) -> String {
+        serde_json::json!([self.session, self.records().collect::<Vec<_>>()]).to_string()
+    }
+
     pub fn sendings_back(&self) -> Vec<&str> {
         self.replies().filter_map(|reply| reply.send_back.as_deref()).collect()
     }
 
-    /// The kinds of the weakenings that stand.
-    pub fn weakened(&self) -> Vec<&'static str> {
-        self.session.ledger.weakenings().map(|weakening| weakening.kind.into()).collect()
+    pub fn is_journaled(&self) -> bool {
+        self.settings.journal
+    }
+
+    pub fn facts(&self) -> Vec<Fact> {
+        self.session.facts()
+    }
+
+    pub fn checked_by(&self) -> Vec<&'static str> {
+        self.session.ledger.checked_by().iter().map(Into::into).collect()
+    }
+
+    /// Whether a rule against commits, with `unless = "checked"`, refuses this line.
+    pub fn refuses(&self, command: &str) -> bool {
+        let scene =
+            Self { session: self.session.clone(), folder: self.folder.clone(), ..Self::new() };
+        let rule = "command = 'git commit'\naction = 'deny'\nunless = 'checked'";
+        !scene.with_rule(RuleOrigin::User, rule).starts(command).verdicts().is_empty()
     }
 
     pub fn verdicts(&self) -> Vec<&Verdict> {
@@ -244,6 +271,7 @@ impl Scene {
             own_folder: &store.root,
             settings_fault: None,
             background: &Background::default,
+            ask_the_tree: &|_, _, _| None,
         };
         let route = Route {
             delivery: Delivery::History,

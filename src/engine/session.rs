@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::approvals::Approvals;
 use super::evidence::Ledger;
+use super::evidence::tree::Timing;
 use super::handlers::HandlerStates;
 use super::outbox::Outbox;
 use super::presence::Presence;
@@ -15,6 +16,7 @@ use super::priming::Priming;
 use super::rules;
 use super::seen::{Calls, Seen};
 use crate::config::settings::Settings;
+use crate::model::fact::Fact;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -25,6 +27,9 @@ pub struct Session {
     pub host: String,
     #[serde(serialize_with = "crate::util::paths::serialize_option")]
     pub project: Option<PathBuf>,
+    /// The project's, as the latest turn began or ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     pub updated: DateTime<Utc>,
     /// The session's own on or off, which wins over the settings.
     pub switch: Option<bool>,
@@ -41,9 +46,15 @@ pub struct Session {
     pub(super) echo: Option<u32>,
     /// How far the host's transcript has been read. Only that host knows what the number means.
     pub bookmark: u64,
+    /// Where the host keeps its own record of the session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<String>,
     /// How much of our own journal the state reflects. `None` if that was not noted, and all is
     /// taken to be.
     pub journal_bytes: Option<u64>,
+    /// A hash of the facts and the ending that the journal has last been given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) on_record: Option<u32>,
     /// There was a state, and it could not be read.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub was_lost: bool,
@@ -65,6 +76,8 @@ pub struct Session {
     pub(super) rules: rules::State,
     #[serde(skip_serializing_if = "Approvals::is_empty")]
     pub approvals: Approvals,
+    #[serde(skip_serializing_if = "Timing::is_empty")]
+    pub timing: Timing,
     pub presence: Presence,
     pub priming: Priming,
     pub outbox: Outbox,
@@ -100,7 +113,12 @@ impl Session {
 
     /// Whether the words of an answer could change the receipt, if the turn ended now.
     pub fn heeds_answer(&self) -> bool {
-        self.ledger.doubts_that_tests_pass() || self.ledger.is_failing()
+        self.ledger.may_deny() || self.facts().iter().any(|fact| fact.notable)
+    }
+
+    /// All that stands, the gravest first.
+    pub fn facts(&self) -> Vec<Fact> {
+        self.handlers.receipt.facts(&self.ledger)
     }
 
     /// What a new session takes from its parent, and from the last session in its project.
@@ -141,6 +159,7 @@ impl Session {
         for key in std::mem::take(&mut self.format_1_seen) {
             self.seen.insert(key);
         }
+        self.ledger.upgrade();
         self.handlers.hand_over_to(&mut self.ledger);
     }
 
@@ -179,7 +198,9 @@ impl Session {
     /// Keeps the counts and the hashes, and nothing that was said or run.
     pub fn forget_text(&mut self) {
         self.inherited_failure = None;
+        self.branch = None;
         self.approvals.forget_text();
+        self.timing.forget_text();
         self.presence.forget_text();
         self.outbox.forget_text();
         self.handlers.forget_text();

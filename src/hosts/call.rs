@@ -27,6 +27,9 @@ pub struct Remembered {
     pub scripted: Option<bool>,
     /// A check has gone to the background, and its result has not come.
     pub awaits_check: bool,
+    pub is_in_turn: bool,
+    /// The agent has stopped to wait for a subagent.
+    pub is_paused: bool,
     /// A hash of the latest prompt.
     pub prompt: Option<u32>,
 }

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use chrono::TimeDelta;
 use serde_json::Value;
 
 use super::common::json::{MAX_ID_BYTES, given};
-use crate::model::event::{Event, Key, KeyedEvent, Loss};
+use super::{Call, Transcripts};
+use crate::model::event::{Event, Key, KeyedEvent, Loss, TurnEnd};
+use crate::model::hook::Hook;
 use crate::model::route::Route;
 use crate::model::tool::{JobNews, Tool};
 use crate::util::hash::{StableHash, hash};
@@ -25,6 +28,8 @@ pub struct Decoded {
     pub fork: Option<Fork>,
     /// How far the host's transcript has now been read. The next call gets it back.
     pub bookmark: Option<u64>,
+    /// The host's own record of the session.
+    pub transcript: Option<PathBuf>,
     pub command: Option<TypedCommand>,
     pub events: Vec<KeyedEvent>,
     pub route: Route,
@@ -77,6 +82,14 @@ impl Decoded {
         self.events.push(KeyedEvent { key: call_key(id), event: Event::ToolFinished(tool) });
     }
 
+    /// For the call that has just been added as finished.
+    pub(super) fn set_duration(&mut self, milliseconds: &Value) {
+        if let Some(Event::ToolFinished(tool)) = self.events.last_mut().map(|it| &mut it.event) {
+            let milliseconds = milliseconds.as_u64().and_then(|it| u32::try_from(it).ok());
+            tool.duration = milliseconds.map(|it| TimeDelta::milliseconds(it.into()));
+        }
+    }
+
     /// The start or the end of a call that has no id, so that the host's timestamp stands for one.
     pub(super) fn add_timed(&mut self, timestamp: Option<&Value>, event: Event) {
         let (phase, call) = match &event {
@@ -109,13 +122,30 @@ impl Decoded {
     }
 
     /// `is_again` if a hook, ours or another, sent the agent back from its last stop.
-    pub(super) fn add_stop(&mut self, is_again: bool, answer: &str, interrupted: bool) {
+    pub(super) fn add_stop(&mut self, is_again: bool, answer: &str, end: TurnEnd) {
         if is_again {
             self.add(Event::Continued { after_prompt: false });
         }
         self.add_answer(answer);
-        self.add(Event::TurnEnded { interrupted });
+        self.add(Event::TurnEnded(end));
         self.route.can_send_back = true;
+    }
+
+    /// Before a prompt: ends the last turn, if only the transcript shows that an error has done so.
+    pub(super) fn add_unreported_failure(&mut self, call: &Call, host: &dyn Transcripts) {
+        if call.hook == Hook::Prompt
+            && !self.subagent
+            && self.transcript.as_ref().is_some_and(|path| host.ends_in_error(path))
+            && call.remembered(self).prompt.is_some()
+        {
+            self.add(Event::TurnEnded(TurnEnd::Failed));
+        }
+    }
+
+    /// A stop that is no end, as a subagent is still at work.
+    pub(super) fn add_pause(&mut self, message: &str) {
+        self.add_text(message);
+        self.add(Event::Paused);
     }
 
     /// A prompt that we can answer ourselves, if it turns out to be a command of ours.

@@ -1,9 +1,10 @@
 //! What the hosts' diagnoses have in common.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::common::json::OrEmpty;
 use crate::config::machine::Machine;
 use crate::edit::json::{self, Dialect, hook_entries, is_ours};
 use crate::model::problem::{Code, Problem};
@@ -40,6 +41,20 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
+    /// For Gemini CLI and Qwen Code, whose user can disable an extension in some folders.
+    pub fn check_extension(&mut self, hosts_folder: &Path, program: &str) {
+        let path = hosts_folder.join("extensions/extension-enablement.json");
+        let enablement = self.read_json(&path, Dialect::CommentsOnly);
+        if is_disabled_in(&self.machine.cwd, enablement["inner-os"]["overrides"].items()) {
+            let cure = format!("run `{program} extensions enable inner-os`");
+            self.problems.push(Problem::new(
+                Code::Disabled,
+                "our extension is disabled here",
+                cure,
+            ));
+        }
+    }
+
     /// For entries of ours in a file where we did not put them.
     pub fn check_stray_hooks(&mut self, path: &Path) {
         let file = json::read(path, Dialect::Json5).unwrap_or_default();
@@ -48,4 +63,15 @@ impl<'a> Diagnosis<'a> {
             self.problems.push(Problem::twice(&self.machine.show(path), cure));
         }
     }
+}
+
+/// Each rule is a folder, with `!` before it to disable. The last one that fits decides.
+fn is_disabled_in(folder: &Path, rules: &[Value]) -> bool {
+    // Gemini writes a folder of Windows as `/C:/Users/`.
+    let slashed = folder.to_string_lossy().replace('\\', "/");
+    let folder = &PathBuf::from(format!("/{}", slashed.trim_start_matches('/')));
+    let mut rules = rules.iter().map(Value::text);
+    let deciding =
+        rules.rfind(|rule| folder.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
+    deciding.is_some_and(|rule| rule.starts_with('!'))
 }

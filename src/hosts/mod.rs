@@ -14,6 +14,8 @@ pub mod history;
 mod lenient;
 mod openclaw;
 mod opencode;
+mod pi;
+mod qwen;
 pub mod target;
 mod templates;
 
@@ -33,6 +35,7 @@ use crate::model::hook::Hook;
 use crate::model::problem::Problem;
 use crate::model::reply::Reply;
 use crate::model::route::Abilities;
+use crate::model::tool::Tool;
 use crate::util::error::{Error, Result};
 
 /// The host of a hook that names none.
@@ -47,6 +50,8 @@ pub static ALL: &[&Host] = &[
     &openclaw::HOST,
     &gemini::HOST,
     &copilot::HOST,
+    &pi::HOST,
+    &qwen::HOST,
 ];
 
 pub fn named(name: &str) -> Result<&'static Host> {
@@ -54,6 +59,11 @@ pub fn named(name: &str) -> Result<&'static Host> {
         Some(host) => Ok(host),
         None => Err(Error::unknown("host", name, ALL.iter().map(|host| host.name))),
     }
+}
+
+/// The host in whose agent's shell this process runs, if any.
+pub fn around(machine: &Machine) -> Option<&'static Host> {
+    ALL.iter().copied().find(|host| machine.var(host.shell_variable).is_some())
 }
 
 /// The session that a status line is drawn for. The hosts that have one agree on the field.
@@ -75,6 +85,8 @@ pub struct Host {
     pub abilities: Abilities,
     /// The first hook of a session that carries the voice.
     pub primes_at: Hook,
+    /// The host sets it for the commands that its agent runs.
+    pub shell_variable: &'static str,
     pub payloads: &'static dyn Payloads,
     pub transcripts: &'static dyn Transcripts,
     pub history: &'static dyn History,
@@ -117,6 +129,33 @@ impl Host {
 pub trait Transcripts: Sync {
     /// The latest session: in this project, or anywhere.
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes>;
+
+    /// Whether an error has ended the latest turn, where no hook reports that.
+    fn ends_in_error(&self, _transcript: &Path) -> bool {
+        false
+    }
+
+    /// Those near the transcript's end, the oldest first.
+    fn users_commands(&self, _transcript: &Path) -> Vec<UsersCommand> {
+        Vec::new()
+    }
+}
+
+/// A command that the user has run from the chat, with `!`.
+pub struct UsersCommand {
+    pub tool: Tool,
+    pub ended: DateTime<Utc>,
+}
+
+impl UsersCommand {
+    /// `None` if the host has not written the times as we know them.
+    fn between(began: &Value, ended: &Value, tool: Tool) -> Option<Self> {
+        let time = |value: &Value| match value.as_i64() {
+            Some(milliseconds) => DateTime::from_timestamp_millis(milliseconds),
+            None => value.as_str()?.parse().ok(),
+        };
+        Some(Self { tool: Tool { began: Some(time(began)?), ..tool }, ended: time(ended)? })
+    }
 }
 
 /// When one of a host's sessions began, and when it was last written to.

@@ -99,10 +99,10 @@ impl<'a> InstallTarget<'a> {
         Step { path, claim: Claim::RulesBlock { rules: self.rules() } }
     }
 
-    /// The static copy of the voice. While we are off, only the markers hold its place.
+    /// The static copy of the voice. With no voice, only the markers hold its place.
     pub fn rules(&self) -> String {
         let [start, end] = PERSONA_MARKERS;
-        if !self.settings.enabled {
+        if !self.settings.enabled || !self.settings.has_voice() {
             return format!("{start}\n{end}");
         }
         let voice = Voice::new(&self.machine.store, &self.settings);

@@ -77,7 +77,7 @@ impl InstallTarget<'_> {
         let source = self.template(template)?;
         let path = source.path.as_deref().unwrap_or(Path::new(template));
         self.environment()
-            .render_str(&source.text, Serde(&values))
+            .render_str(&with_shared_part(&source.text), Serde(&values))
             .map_err(|error| Error::in_file(path, error))
     }
 
@@ -128,6 +128,19 @@ impl InstallTarget<'_> {
     fn binary_for_powershell(&self) -> String {
         format!("'{}'", self.binary.replace('\'', "''"))
     }
+}
+
+/// Puts the part that the JavaScript shims share in the place of its import.
+fn with_shared_part(source: &str) -> String {
+    let shared = assets::built_in("adapters/binary.js").map(|asset| asset.text).unwrap_or_default();
+    // OpenCode would take each export for a plugin.
+    let (body, _exports) = shared.rsplit_once("\nexport {").unwrap_or_default();
+    let filled = source.split_inclusive('\n').map(|line| match line.contains("\"../binary.js\"") {
+        true if line.starts_with("import") => body,
+        true => "",
+        false => line,
+    });
+    filled.collect()
 }
 
 /// For a string literal in JavaScript or Python, so that a shim is valid code even before it is

@@ -1,9 +1,16 @@
 //! One thing that a tool call does. A command line is a list of these.
 
+use std::borrow::Borrow;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::check::CheckKind;
+use super::runner::Runner;
 use super::tool::ChangedFile;
+
+/// Of a larger file, an edit is read by itself.
+const MAX_WHOLE_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,6 +52,8 @@ pub struct Action {
     /// `db/*.sql` for a loop. Only rules read these.
     pub vague_changes: Vec<Change>,
     pub check: Option<CheckCommand>,
+    /// The check that a program which we do not know may be.
+    pub guess: Option<CheckCommand>,
     pub flow: Flow,
 }
 
@@ -64,7 +73,10 @@ pub struct Change {
     /// From the action's folder.
     pub file: ChangedFile,
     pub how: How,
-    pub rewrite: Option<Rewrite>,
+    /// Shared, as one command may give the same text to thousands of files.
+    pub rewrite: Option<Arc<Rewrite>>,
+    /// The host or the command shows that nothing was there before.
+    pub is_new: bool,
 }
 
 /// The text that an edit takes out and puts in. It is never stored.
@@ -99,16 +111,50 @@ pub struct CheckCommand {
     /// The program and its goal, such as `cargo test`.
     pub name: String,
     pub kind: CheckKind,
-    /// The tool whose output to expect. A task or a script has none, as it may run any.
-    pub runner: Option<&'static str>,
+    pub source: Source,
+    pub runner: Option<&'static Runner>,
+    /// With none, it may read any file.
+    pub languages: Vec<&'static str>,
     pub breadth: Breadth,
+    /// A part of a suite, such as `test:e2e`, that the task `test` most often leaves out.
+    pub stands_apart: bool,
+    /// Where a flag has it run.
+    pub folder: Option<String>,
     /// The files, folders or modules that it is limited to.
     pub targets: Vec<String>,
     /// The packages of a workspace that it is limited to.
     pub packages: Vec<String>,
     pub filter: Option<String>,
+    /// The flags that have it check less in some other way, each with its value.
+    pub narrowing: Vec<String>,
+    /// The flags that are on no list, and so may narrow it.
+    pub unknown_flags: Vec<String>,
     /// A flag, such as Go's `-tags`, has it check more than it does by itself.
     pub is_widened: bool,
+    pub manner: Manner,
+}
+
+/// What says that a command is a check.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Source {
+    /// A runner's file, or a pattern of the project's.
+    #[default]
+    Listed,
+    /// The name of its file.
+    Script,
+    /// A word such as `test` or `--check` after an unknown program.
+    Guess,
+}
+
+/// How flags change what a check's exit code and its silence mean. `FlagRole` explains each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manner {
+    pub is_lenient: bool,
+    pub tolerates: bool,
+    pub tells_only_faults: bool,
+    pub hides_failure: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -140,12 +186,19 @@ pub struct Flow {
     /// The line does not wait for it.
     pub background: bool,
     pub shown: Shown,
-    /// The command runs only if something is there, as after `which mypy &&`.
+    /// The command runs only if something is there, as after `which mypy &&` or `xargs`.
     #[serde(skip)]
     pub may_not_run: bool,
-    /// A `grep` after it would let no line through that says `FAIL`.
-    #[serde(skip)]
+    /// A wrapper such as `timeout` may end it early.
+    pub may_be_cut_off: bool,
+    /// A `head` after it lets only this many lines through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_lines: Option<usize>,
+    /// A filter after it may drop a line that says `FAIL`, or one that says `error`.
     pub hides_failures: bool,
+    pub hides_errors: bool,
+    /// A `grep -c` after it prints only a number.
+    pub is_counted: bool,
     /// The file that its output goes to.
     #[serde(skip)]
     pub log: Option<String>,
@@ -181,6 +234,9 @@ pub struct Echo {
     pub on_failure: Option<String>,
 }
 
+/// In a check's `narrowing`: it is aimed at what has failed, by a flag or by a line's number.
+pub const RERUN: &str = "again";
+
 impl Action {
     /// What an editing tool does.
     pub fn writing(changes: Vec<Change>) -> Self {
@@ -214,13 +270,32 @@ impl Action {
 
 impl Change {
     pub fn new(file: impl Into<ChangedFile>, how: How) -> Self {
-        Self { file: file.into(), how, rewrite: None }
+        Self { file: file.into(), how, rewrite: None, is_new: false }
     }
 }
 
 impl Rewrite {
+    /// A line on both sides, between pieces that lie apart in the file.
+    pub const BREAK: &str = "…";
+
     pub fn new(old: Option<&str>, new: &str) -> Self {
         Self { old: old.map(String::from), new: new.into() }
+    }
+
+    pub fn of_pieces(old: &[impl Borrow<str>], new: &[impl Borrow<str>]) -> Self {
+        let between = format!("\n{}\n", Self::BREAK);
+        Self { old: Some(old.join(&between)), new: new.join(&between) }
+    }
+
+    /// The same edit as one of the whole file, which shows the test or the key that it lies in.
+    pub fn within(&self, original: &str) -> Option<Self> {
+        let Some(old) = &self.old else { return Some(Self::new(Some(original), &self.new)) };
+        let between = format!("\n{}\n", Self::BREAK);
+        let mut whole = (original.len() <= MAX_WHOLE_BYTES).then(|| original.to_owned())?;
+        for (old, new) in old.split(&between).zip(self.new.split(&between)) {
+            whole = (!old.is_empty() && whole.contains(old)).then(|| whole.replace(old, new))?;
+        }
+        Some(Self { old: Some(original.into()), new: whole })
     }
 
     /// The length of the longer side.
@@ -229,13 +304,18 @@ impl Rewrite {
     }
 
     pub fn add_patch_line(&mut self, line: &str) {
-        let side = match line.chars().next() {
-            Some('+') => &mut self.new,
-            Some('-') => self.old.get_or_insert_default(),
+        let (old, new) = (self.old.get_or_insert_default(), &mut self.new);
+        let (sides, text) = match line.split_at_checked(1) {
+            Some(("+", text)) => (vec![new], text),
+            Some(("-", text)) => (vec![old], text),
+            Some((" ", text)) => (vec![old, new], text),
+            Some(("@", _)) => (vec![old, new], Self::BREAK),
             _ => return,
         };
-        *side += &line[1..];
-        side.push('\n');
+        for side in sides {
+            *side += text;
+            side.push('\n');
+        }
     }
 }
 

@@ -2,23 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tag::{TagKind, Tagged};
+use crate::util::hash::hash;
 use crate::util::text::cut;
-
-const OPENING_WORDS: [&str; 7] =
-    ["assuming", "assumption", "assumed", "assume", "假设", "假設", "假定"];
-const SETTLING_WORDS: [&str; 10] = [
-    "settled",
-    "resolved",
-    "confirmed",
-    "已确认",
-    "已確認",
-    "已核实",
-    "已证实",
-    "已解决",
-    "确认",
-    "核实",
-];
-const MAX_TAG_BYTES: usize = 40;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Assumption {
@@ -26,6 +12,12 @@ pub struct Assumption {
     pub number: Option<u32>,
     pub text: String,
     pub open: bool,
+    /// The turn that made it. Only a session's state keeps this.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub turn: u32,
+    /// It has gone back to the model with a prompt. Only a session's state keeps this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_recalled: bool,
 }
 
 /// The assumptions of a session, oldest first.
@@ -33,18 +25,26 @@ pub struct Assumption {
 #[serde(transparent)]
 pub struct Assumptions(pub Vec<Assumption>);
 
+impl Assumption {
+    /// The key of its fact.
+    pub fn key(&self) -> u32 {
+        hash((&self.text, self.number.unwrap_or(0)))
+    }
+}
+
 impl Assumptions {
     /// Takes in an aside. It keeps the latest `limit` assumptions, each cut to `chars`.
     pub fn hear(&mut self, aside: &str, limit: usize, chars: usize) {
-        if let Some((number, text)) = tagged(aside, &OPENING_WORDS) {
-            let text = cut(text, chars);
+        let Some(Tagged { kind, number, text }) = Tagged::of(aside) else { return };
+        let text = cut(text, chars);
+        match kind {
             // A final answer may say it again.
-            if !text.is_empty() && !self.open().any(|known| known.text == text) {
-                self.0.push(Assumption { number, text, open: true });
+            TagKind::Assuming if !text.is_empty() && self.open().all(|one| one.text != text) => {
+                self.0.push(Assumption { number, text, open: true, turn: 0, is_recalled: false });
                 self.0.drain(..self.0.len().saturating_sub(limit));
             }
-        } else if let Some((number, _)) = tagged(aside, &SETTLING_WORDS) {
-            self.settle(number);
+            TagKind::Settled => self.settle(number),
+            _ => {}
         }
     }
 
@@ -66,26 +66,9 @@ impl Assumptions {
     }
 }
 
-/// The number and the text of an aside that begins with one of these words in brackets.
-fn tagged<'a>(aside: &'a str, words: &[&str]) -> Option<(Option<u32>, &'a str)> {
-    let inside =
-        aside.trim_start_matches(['*', '_', '`', ' ']).strip_prefix(['[', '【', '［', '('])?;
-    let inside = inside.trim_start();
-    let word = words.iter().find(|word| {
-        inside.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-    })?;
-    let rest = inside[word.len()..].trim_start_matches([' ', '#', '-', ':', '：']);
-    let digits = rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len());
-    let (in_tag, after) = rest[digits..].split_once([']', '】', '］', ')'])?;
-    let after = after.trim_start_matches(['*', '_', ':', '：', ' ']);
-    // As in `[assuming 1: prices are in cents]`.
-    let is_all_in_tag = after.is_empty() || in_tag.len() > MAX_TAG_BYTES;
-    let text = if is_all_in_tag {
-        rest[digits..].trim_matches([':', '：', ' ', ']', '】'])
-    } else {
-        after
-    };
-    Some((rest[..digits].parse().ok(), text.strip_prefix("` ").unwrap_or(text)))
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }
 
 #[cfg(test)]

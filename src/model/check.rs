@@ -1,7 +1,7 @@
 //! A test, a build or a lint, and how a turn ends. `engine::evidence` makes the verdicts.
 
 use serde::{Deserialize, Serialize};
-use strum::{IntoStaticStr, VariantArray};
+use strum::IntoStaticStr;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
@@ -14,9 +14,7 @@ pub enum CheckKind {
     Lint,
 }
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum CheckVerdict {
@@ -28,6 +26,28 @@ pub enum CheckVerdict {
     Unknown,
 }
 
+/// Why a run has its verdict. `docs/receipt.md` explains each.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Ground {
+    ExitCode,
+    Summary,
+    EchoedCode,
+    LaterCommand,
+    Silence,
+    Words,
+    Blamed,
+    Running,
+    Killed,
+    NeverRan,
+    NothingRan,
+    /// Nothing that reached us says how the run ended.
+    #[default]
+    #[serde(other)]
+    Hidden,
+}
+
 /// One run of a check. Its texts are redacted and cut, as they may be stored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,6 +56,9 @@ pub struct Check {
     pub command: String,
     pub kind: CheckKind,
     pub verdict: CheckVerdict,
+    /// `None` in records of 0.2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ground: Option<Ground>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counts: Option<Counts>,
     #[serde(skip_serializing_if = "Scope::is_whole")]
@@ -70,7 +93,7 @@ pub struct Scope {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Ending {
-    /// Only prose or scratch files changed, if anything did.
+    /// The session has changed only prose or scratch files, if anything.
     #[default]
     NoCode,
     Checked,
@@ -92,6 +115,12 @@ impl Check {
         self.counts.map(|counts| counts.failed).filter(|failed| *failed > 0)
     }
 
+    /// How many tests passed or failed, if the runner said.
+    pub fn tests_run(&self) -> Option<u32> {
+        let counts = self.counts?;
+        Some(counts.passed?.saturating_add(counts.failed))
+    }
+
     pub fn forget_text(&mut self) {
         self.command.clear();
         self.scope = Scope::default();
@@ -104,6 +133,11 @@ impl CheckVerdict {
         let worst_first = [Self::Failed, Self::Running, Self::Passed, Self::Unknown];
         worst_first.into_iter().find(|verdict| checks.iter().any(|check| check.verdict == *verdict))
     }
+}
+
+/// Whether code counts as checked, although no test has passed since its last edit.
+pub fn is_untested(ending: Ending, checked_by: &[CheckKind]) -> bool {
+    ending == Ending::Checked && !checked_by.is_empty() && !checked_by.contains(&CheckKind::Test)
 }
 
 impl Scope {

@@ -34,9 +34,11 @@ pub enum Event {
     Compacted,
     /// The model no longer has what we told it.
     ContextLost(Loss),
-    TurnEnded {
-        interrupted: bool,
-    },
+    /// The agent has stopped, but a subagent works on, and the host will wake the agent at its end.
+    Paused,
+    /// The host has put news from the background before the agent, so the turn goes on.
+    Woken,
+    TurnEnded(TurnEnd),
     SessionEnded,
 
     // The engine and its handlers raise the rest.
@@ -49,6 +51,30 @@ pub enum Event {
         text: String,
     },
     MoodChanged(Mood),
+}
+
+impl Event {
+    pub fn cuts_the_turn_off(&self) -> bool {
+        matches!(self, Self::TurnEnded(end) if end.is_cut_off())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TurnEnd {
+    Answered,
+    Interrupted,
+    /// The model's provider gave an error.
+    Failed,
+}
+
+impl TurnEnd {
+    pub fn interrupted_if(is_interrupted: bool) -> Self {
+        if is_interrupted { Self::Interrupted } else { Self::Answered }
+    }
+
+    pub fn is_cut_off(self) -> bool {
+        self != Self::Answered
+    }
 }
 
 /// An event as a host reports it. A hook that is registered twice brings each event twice, and the

@@ -1,16 +1,18 @@
 //! What a file is, judged from its path alone. Paths may come from another system than ours.
 
+use super::language::{Language, Role};
 use crate::util::text::{file_name, lists};
 
 const PROSE_NAMES: &str = "readme license licence notice authors changelog commit_editmsg";
-/// Prose, pictures, saved output and other files that no check reads.
+/// Prose, drafts, pictures, saved output and other files that no check reads.
 const NOT_CODE_EXTENSIONS: &str = "md mdx mdc markdown rst adoc org txt pdf png jpg jpeg gif svg \
     webp ico log out output err diff patch bak backup orig rej old tmp pid pyc db sqlite sqlite3 \
     sqlite-wal sqlite-shm zip gz tgz tar gitignore gitattributes gitkeep dockerignore \
-    example sample";
-const SOURCE_EXTENSIONS: &str = "rs go py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro \
-    c h cc cpp cxx hpp m mm java kt kts scala groovy cs fs swift rb php pl lua dart ex exs erl hs \
-    ml clj zig nim r jl sh bash zsh ps1 sql proto tf css scss";
+    example sample tex bib bbl sty cls typ docx prompt editorconfig cursorrules windsurfrules \
+    code-workspace coverage lcov profraw tsbuildinfo eslintcache ds_store";
+/// The folders and files in which editors and agents keep their settings.
+const TOOLS_SETTINGS: &str = ".claude .codex .cursor .gemini .opencode .hermes .openclaw .agents \
+    .pi .qwen .windsurf .continue .vscode .idea .zed .mcp.json opencode.json .inner-os.toml";
 /// Folders that tools fill, and those in which agents keep their own state.
 const GENERATED_FOLDERS: &str = "node_modules __pycache__ .git .venv venv .pytest_cache \
     .mypy_cache .ruff_cache .cache .next .turbo .tox _build .changeset";
@@ -18,8 +20,16 @@ const GENERATED_FOLDERS: &str = "node_modules __pycache__ .git .venv venv .pytes
 const GENERATED_AT_TOP: &str = "build dist target out coverage tmp temp scratch .tmp";
 const TEST_FOLDERS: &str = "test tests __tests__ spec specs e2e testing";
 
-/// Anything but prose, pictures and saved output. Settings and data count, as code reads them.
+/// Whether a check may read the file. One of no known kind counts, as code may read it.
 pub fn is_code(path: &str) -> bool {
+    is_source(path) || is_other_code(path)
+}
+
+fn is_other_code(path: &str) -> bool {
+    let mut names = path.rsplit(['/', '\\']).take_while(|name| !name.ends_with("worktrees"));
+    if names.any(|name| lists(TOOLS_SETTINGS, name)) {
+        return false;
+    }
     let name = file_name(path).to_ascii_lowercase();
     match name.rsplit_once('.') {
         Some((stem, "txt")) => stem == "cmakelists" || stem.starts_with("requirements"),
@@ -30,14 +40,17 @@ pub fn is_code(path: &str) -> bool {
 
 /// A program's text, by its extension.
 pub fn is_source(path: &str) -> bool {
-    let extension = file_name(path).rsplit_once('.').map(|(_, extension)| extension);
-    extension.is_some_and(|extension| lists(SOURCE_EXTENSIONS, extension))
+    Language::by_extension(path).is_some_and(|language| language.role != Role::Data)
 }
 
 /// `path` is relative to the project.
 pub fn is_generated(path: &str) -> bool {
     let top = path.split('/').next().unwrap_or_default();
-    let is_output = lists(GENERATED_AT_TOP, top) && !(top == "build" && is_source(path));
+    // These may also be a package's own folders. What tools put there is for a browser.
+    let is_for_browsers = path.ends_with(".js") || path.ends_with(".css");
+    let is_own =
+        is_source(path) && (top == "build" || (lists("coverage out", top) && !is_for_browsers));
+    let is_output = lists(GENERATED_AT_TOP, top) && !is_own;
     is_output || path.split('/').any(|name| lists(GENERATED_FOLDERS, name))
 }
 

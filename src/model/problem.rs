@@ -24,6 +24,7 @@ pub enum Code {
     Plugin,
     PluginFailed,
     Policy,
+    SlowTree,
     Storage,
     TooOld,
     Twice,

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::alarm::AlarmRule;
-use super::check::{Check, CheckVerdict, Ending};
+use super::check::{Check, CheckKind, CheckVerdict, Ending};
+use super::fact::Fact;
 use super::mood::Mood;
 use super::tool::{Outcome, ToolKind};
 
@@ -42,6 +43,10 @@ pub enum RecordKind {
     Continuation,
     /// A call ran into a rule of the user's or the project's.
     Rule,
+    /// The files have shown that edits were undone, checked elsewhere, or made by a script.
+    Tree,
+    /// The user has put facts aside, or taken that back.
+    Dismissal,
     /// From a later release.
     #[default]
     #[serde(other)]
@@ -65,6 +70,8 @@ pub struct Record {
     pub project: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub persona: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub subagent: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -89,9 +96,15 @@ pub struct Record {
     pub verdict: Option<CheckVerdict>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Check>,
-    /// How the turn would end as of this record.
+    /// How the session would end as of this record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,
+    /// All that stands as of this record, if that has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facts: Option<Vec<Fact>>,
+    /// Beside `facts`: the kinds of check that have passed since the last edit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checked_by: Vec<CheckKind>,
     /// The command that is failing as of this record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failing: Option<String>,

@@ -6,6 +6,8 @@
 pub struct Abilities {
     /// The host draws our notices for the user.
     pub shows_notices: bool,
+    /// Of the replies in a turn, it draws only the notice of the last.
+    pub shows_notices_only_at_stop: bool,
     /// The most that it passes on to the model from one reply. Past that it cuts or drops the text.
     pub max_context_bytes: usize,
     /// The voice goes into the system prompt, never into the history. OpenCode and OpenClaw
@@ -21,6 +23,7 @@ impl Abilities {
     /// The abilities of most hosts.
     pub const USUAL: Self = Self {
         shows_notices: true,
+        shows_notices_only_at_stop: false,
         max_context_bytes: 10_000,
         voice_in_system_prompt: false,
         can_ask: false,

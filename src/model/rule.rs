@@ -1,9 +1,13 @@
 //! A rule that the user or their project has stated. `docs/rules.md` describes them.
 
-use serde::Serialize;
+use regex_lite::{Regex, RegexBuilder};
+use serde::{Serialize, Serializer};
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::util::hash::hash;
+
+/// A search takes time in step with the compiled size, and a clone can bring any pattern.
+const MAX_REGEX_BYTES: usize = 16 * 1024;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Rule {
@@ -17,13 +21,22 @@ pub struct Rule {
     pub line: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Subject {
-    /// The first words of a command.
-    Command(String),
-    /// A pattern for the files that a call changes.
-    Path(String),
+/// What a rule is about: commands, or else changes to files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Subject {
+    /// The first words of each command.
+    #[serde(
+        rename = "command",
+        skip_serializing_if = "Vec::is_empty",
+        serialize_with = "as_given"
+    )]
+    pub commands: Vec<String>,
+    /// Patterns for the files that a call changes. With `text`, none means any file.
+    #[serde(rename = "path", skip_serializing_if = "Vec::is_empty", serialize_with = "as_given")]
+    pub paths: Vec<String>,
+    /// A regular expression for what the change adds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
 }
 
 /// From the weakest to the strongest.
@@ -63,18 +76,42 @@ pub enum Exception {
 pub enum RuleOrigin {
     User,
     Project,
+    /// The user's, for one session.
+    Session,
+    /// The agent's own word for what the user has forbidden.
+    Promise,
+}
+
+impl Subject {
+    /// A rule's `text` if it has one, and else its commands or paths.
+    pub fn name(&self) -> String {
+        self.text.clone().unwrap_or_else(|| [&self.commands[..], &self.paths].concat().join(", "))
+    }
+}
+
+/// `^` and `$` stand for the ends of a line.
+pub fn text_regex(pattern: &str) -> Result<Regex, regex_lite::Error> {
+    RegexBuilder::new(pattern).multi_line(true).crlf(true).size_limit(MAX_REGEX_BYTES).build()
+}
+
+/// One pattern is a text, and several are a list.
+fn as_given<S: Serializer>(patterns: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    match patterns {
+        [only] => only.serialize(serializer),
+        _ => patterns.serialize(serializer),
+    }
 }
 
 impl Rule {
-    pub fn pattern(&self) -> &str {
-        match &self.subject {
-            Subject::Command(pattern) | Subject::Path(pattern) => pattern,
-        }
-    }
-
     /// A key that stays the same when other rules are added or removed.
     pub fn key(&self) -> u32 {
-        hash((self.pattern(), <&str>::from(self.origin), self.say.as_deref().unwrap_or_default()))
+        let say = self.say.as_deref().unwrap_or_default();
+        hash((self.subject.name(), <&str>::from(self.origin), say))
+    }
+
+    /// Such a rule asks that files stay as they are, which putting one back from git restores.
+    pub fn allows_restoring(&self) -> bool {
+        matches!(self.origin, RuleOrigin::Session | RuleOrigin::Promise)
     }
 
     /// As a worktree's copy of a rule does.

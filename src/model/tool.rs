@@ -1,16 +1,20 @@
 //! A tool call in our own words.
 
+use std::sync::Arc;
+
+use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::action::{Action, Change, How, Rewrite};
 use super::aside::count_prefixes;
 use super::check::{Check, CheckVerdict};
+use super::fact::Fact;
 use super::label::{self, Expect};
 use super::weakening::Weakening;
 use crate::util::hash::hash;
 use crate::util::redact::redact;
-use crate::util::text;
+use crate::util::text::{self, lists};
 
 const MAX_OUTPUT_BYTES: usize = 8192;
 const SECRET_BYTES: usize = 2048;
@@ -18,6 +22,8 @@ const MAX_PATH_BYTES: usize = 4096;
 /// `docs/rules.md` states this limit.
 pub const MAX_FILES_IN_PATCH: usize = 5000;
 const EXIT_CODE_OF_CTRL_C: i64 = 130;
+/// What `timeout` exits with.
+const EXIT_CODE_OF_TIMEOUT: i64 = 124;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, IntoStaticStr, VariantArray,
@@ -117,10 +123,16 @@ pub struct Tool {
     pub is_too_large: bool,
     /// Where it puts the prefix of an aside, if anywhere.
     pub leak: Option<LeakPlace>,
+    /// The text that it gives a pull request. It is never stored.
+    pub pull_request: Option<String>,
     /// The call waits for something that runs elsewhere.
     pub polls: bool,
     /// Set if the call runs a command line.
     pub shell: Option<ShellFacts>,
+    /// How long the host says that it took.
+    pub duration: Option<TimeDelta>,
+    /// When the call began, or a time before. The engine fills this in.
+    pub began: Option<DateTime<Utc>>,
     pub output: String,
     pub outcome: Outcome,
     pub exit_code: Option<i64>,
@@ -142,9 +154,12 @@ pub struct Findings {
     /// Files that the session made, and has now removed again.
     pub discarded: Vec<String>,
     pub setback: Option<Setback>,
+    /// A check failed, and a later one of the same line has cleared that.
+    pub is_mended: bool,
     pub weakened: Vec<Weakening>,
     /// Weakenings that this call has taken back.
     pub undone: Vec<Weakening>,
+    pub changed_expectations: Vec<Fact>,
 }
 
 /// A failure, and how it compares with those before it.
@@ -280,14 +295,15 @@ impl Tool {
                     source.how = How::MovedAway;
                 }
                 let mut change = Change::new(text::head(path.trim(), MAX_PATH_BYTES), how);
-                change.rewrite = Some(Rewrite::new(Some(""), ""));
+                change.rewrite = Some(Rewrite::new(Some(""), "").into());
+                change.is_new = verb == "Add File";
                 changes.push(change);
             } else if let Some(change) = changes.last_mut() {
                 if line.starts_with('+') && leak.is_none() && count_prefixes(line) > 0 {
                     leak = Some(LeakPlace::File(change.file.clone()));
                 }
                 if let Some(rewrite) = &mut change.rewrite {
-                    rewrite.add_patch_line(line);
+                    Arc::make_mut(rewrite).add_patch_line(line);
                 }
             }
         }
@@ -309,13 +325,22 @@ impl Tool {
         self
     }
 
-    /// For a file that was written whole, where the host says what it held before.
-    pub fn overwrote(mut self, old: Option<&str>) -> Self {
+    /// For an edit of one file, where the host says all that the file held before.
+    pub fn with_original(mut self, original: Option<&str>) -> Self {
         for change in self.actions.iter_mut().flat_map(|action| &mut action.changes) {
-            if let (Some(old), Some(Rewrite { old: None, new })) = (old, &change.rewrite) {
-                change.rewrite = Some(Rewrite::new(Some(old), new));
-                change.how = How::Edited;
+            if let Some(whole) =
+                original.zip(change.rewrite.as_ref()).and_then(|(it, rewrite)| rewrite.within(it))
+            {
+                (change.rewrite, change.how) = (Some(whole.into()), How::Edited);
             }
+        }
+        self
+    }
+
+    /// For a file that was written whole, where the host says whether it is new.
+    pub fn created(mut self, is_new: bool) -> Self {
+        for change in self.actions.iter_mut().flat_map(|action| &mut action.changes) {
+            change.is_new |= is_new && self.shell.is_none();
         }
         self
     }
@@ -328,6 +353,20 @@ impl Tool {
         let is_an_answer = code == 1 && self.shell.as_ref().is_some_and(|shell| shell.exit_1_is_ok);
         let outcome = if is_an_answer { Outcome::Ok } else { Outcome::of_exit_code(code) };
         Self { exit_code: Some(code), ..self.ended(outcome, output) }
+    }
+
+    /// The host ended the command, as it took too long.
+    pub fn timed_out(self, output: &str) -> Self {
+        self.exited(EXIT_CODE_OF_TIMEOUT, output)
+    }
+
+    /// The host says that the call failed, and gives no exit code. From `diff`, that may be an
+    /// answer.
+    pub fn failed_somehow(self, output: &str) -> Self {
+        let last = self.actions.last().and_then(|action| action.program_words().first());
+        let compares = last.is_some_and(|program| lists("diff cmp git", program));
+        let may_be_answer = compares && self.shell.as_ref().is_some_and(|shell| shell.exit_1_is_ok);
+        self.ended(if may_be_answer { Outcome::Unknown } else { Outcome::Failed }, output)
     }
 
     /// The user or the host did not let the call run, so it did nothing.
@@ -358,13 +397,19 @@ impl Tool {
         format!("{}{}{}", redact(start), text::GAP, redact(end))
     }
 
+    /// Whether it is a tool by which the agent tries a page.
+    pub fn drives_a_browser(&self) -> bool {
+        let names = ["browser", "playwright", "puppeteer", "chrome"];
+        self.kind == ToolKind::Other && names.iter().any(|name| self.name.contains(name))
+    }
+
     pub fn failed(&self) -> bool {
         self.outcome == Outcome::Failed
     }
 
     /// The call failed, or a check in it did.
     pub fn went_wrong(&self) -> bool {
-        self.failed() || self.verdict() == Some(CheckVerdict::Failed)
+        self.failed() || (self.verdict() == Some(CheckVerdict::Failed) && !self.findings.is_mended)
     }
 
     /// `None` if the call ran no check.

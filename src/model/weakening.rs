@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use super::fact::{Fact, FactKind};
+
 /// The names of these kinds are stored in the journal, and given by `recap --json`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +18,9 @@ pub enum WeakeningKind {
     TrivialAssertion,
     AssertionRemoved,
     Suppression,
+    /// A setting of a runner or a linter, or a check's command in a script, was loosened.
+    Settings,
+    MaskedExitCode,
     NoVerify,
     MoreSkips,
     FewerTests,
@@ -35,10 +40,35 @@ pub struct Weakening {
     pub standing: u32,
     /// How often it has gained some.
     pub times: u32,
+    /// The turn in which it last did.
+    #[serde(default)]
+    pub turn: u32,
+    /// A test was failing then.
+    #[serde(default)]
+    pub met_a_failure: bool,
 }
 
 impl Weakening {
     pub fn new(kind: WeakeningKind, key: u32) -> Self {
-        Self { kind, subject: String::new(), key, counts: None, standing: 0, times: 0 }
+        Self {
+            kind,
+            subject: String::new(),
+            key,
+            counts: None,
+            standing: 0,
+            times: 0,
+            turn: 0,
+            met_a_failure: false,
+        }
+    }
+
+    pub fn fact(&self) -> Fact {
+        Fact {
+            subject: self.subject.clone(),
+            count_before: self.counts.map(|(before, _)| before),
+            count: self.counts.map(|(_, now)| now),
+            weakening: Some(<&str>::from(self.kind).into()),
+            ..Fact::new(FactKind::Weakened, self.key, self.turn)
+        }
     }
 }

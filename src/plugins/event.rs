@@ -38,13 +38,15 @@ impl PluginEvent {
             Event::ToolFinished(tool) if tool.failed() => &[Self::PostToolFailure],
             Event::ToolFinished(_) => &[Self::PostTool],
             Event::Compacted => &[Self::PreCompact],
-            Event::TurnEnded { .. } => &[Self::PostResponse],
+            Event::TurnEnded(_) => &[Self::PostResponse],
             Event::SessionEnded => &[Self::SessionEnd],
             Event::Aside(_) => &[Self::Thought],
             Event::Alarm { .. } => &[Self::Alarm],
             Event::MoodChanged(_) => &[Self::Mood],
             Event::Answer(_)
             | Event::Continued { .. }
+            | Event::Paused
+            | Event::Woken
             | Event::SentBack(_)
             | Event::UserAsked(_)
             | Event::UserReplied(_)

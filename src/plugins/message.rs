@@ -114,8 +114,8 @@ impl<'a> Message<'a> {
                 json["verdict"] = json!(tool.verdict());
                 json["checks"] = json!(tool.findings.checks);
             }
-            Event::TurnEnded { interrupted } => {
-                json["interrupted"] = json!(interrupted);
+            Event::TurnEnded(end) => {
+                json["interrupted"] = json!(end.is_cut_off());
                 json["message"] = json!(origin.turn.answer.map(redact));
                 json["receipt"] = json!(origin.turn.receipt);
                 json["ending"] = json!(origin.turn.ending);

@@ -125,7 +125,7 @@ impl Time {
         let mut short_limit = None;
         let time = if events.iter().any(|event| matches!(event, Event::SessionEnded)) {
             TIME_AT_SESSION_END
-        } else if events.iter().any(|event| matches!(event, Event::TurnEnded { interrupted: true }))
+        } else if events.iter().any(Event::cuts_the_turn_off)
             || visits.iter().all(|visit| wanted(visit) <= TIME_ON_ANY_HOST)
         {
             TIME_ON_ANY_HOST

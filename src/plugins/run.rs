@@ -10,7 +10,6 @@ use super::claude_code;
 use super::event::PluginEvent;
 use super::manifest::{Format, Plugin};
 use super::message::{Message, Origin};
-use crate::model::event::Event;
 use crate::model::tool::Tool;
 use crate::util::error::Result;
 use crate::util::process;
@@ -32,7 +31,7 @@ pub struct Task<'a> {
 
 impl<'a> Task<'a> {
     pub fn of(message: &Message<'a>, input: Value, parts: usize) -> Self {
-        let was_interrupted = matches!(message.event, Event::TurnEnded { interrupted: true });
+        let was_interrupted = message.event.cuts_the_turn_off();
         Self { event: message.name, input, tool: message.tool(), was_interrupted, parts }
     }
 }

@@ -2,6 +2,7 @@
 //! becomes of its output, and what a later `echo` tells of it.
 
 use super::programs::Program;
+use super::{pipes, wrappers};
 use crate::model::action::{Echo, Flow, Shown};
 use crate::util::sh::syntax::{Group, Parsed, Separator, Simple, Token, Word};
 
@@ -21,12 +22,16 @@ impl Options {
         if program.name != "set" {
             return;
         }
-        self.pipefail |= program.has_any(&["pipefail"]);
-        for arg in program.args.iter().filter(|arg| arg.contains('e')) {
-            if arg.starts_with('-') || arg == "errexit" {
-                self.errexit = true;
-            } else if arg.starts_with('+') {
-                self.errexit = false;
+        let mut turns_on = true;
+        for arg in program.args {
+            let is_flag = arg.starts_with(['-', '+']);
+            if is_flag {
+                turns_on = arg.starts_with('-');
+            }
+            if arg == "pipefail" {
+                self.pipefail = turns_on;
+            } else if arg == "errexit" || (is_flag && arg.contains('e')) {
+                self.errexit = turns_on;
             }
         }
     }
@@ -67,7 +72,7 @@ pub fn of(parsed: &Parsed, position: usize, options: Options) -> Flow {
     walk.flow.is_fed = before.last() == Some(&Token::Join(Separator::Pipe));
     walk.pass_output_through(command);
     if command.diverts_errors {
-        walk.show_at_most(Shown::Picked);
+        pipes::hide_faults(&mut walk.flow);
     }
     walk.go(position, open_groups(before));
     walk.flow.decides = walk.carries_code || walk.ends_line;
@@ -75,6 +80,7 @@ pub fn of(parsed: &Parsed, position: usize, options: Options) -> Flow {
     if walk.flow.may_not_run {
         walk.flow.echo.on_failure = None;
     }
+    wrappers::follow(&mut walk.flow, &command.words);
     walk.flow
 }
 
@@ -141,7 +147,7 @@ impl<'a> Walk<'a> {
             Some(Group::Substitution) => {
                 self.carries_code = false;
                 self.ends_line = false;
-                self.show_at_most(Shown::Picked);
+                pipes::hide_faults(&mut self.flow);
             }
             Some(Group::Control) => self.carries_code = false,
             Some(Group::Subshell) => self.carries_code |= std::mem::take(&mut self.ends_line),
@@ -162,9 +168,7 @@ impl<'a> Walk<'a> {
                 self.in_pipe = true;
                 self.carries_code &= self.options.pipefail;
                 if let Some(next) = next {
-                    let program = Program::of(next);
-                    self.flow.hides_failures |= picks_no_failure(&program);
-                    self.show_at_most(shown_through(&program));
+                    pipes::follow(&mut self.flow, &Program::of(next));
                     self.pass_output_through(next);
                 }
             }
@@ -273,31 +277,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn show_at_most(&mut self, shown: Shown) {
-        self.flow.shown = self.flow.shown.max(shown);
-    }
-
     fn first_command(&self, tokens: &[Token]) -> Option<&'a Simple> {
         match tokens.first()? {
             Token::Command(index) => Some(&self.parsed.commands[*index]),
             _ => None,
         }
-    }
-}
-
-fn picks_no_failure(program: &Program) -> bool {
-    let names_failure = program.operands().any(|word| word.to_ascii_lowercase().contains("fail"));
-    program.searches() && !names_failure && !program.args.iter().any(|arg| arg.starts_with("-v"))
-}
-
-/// How much of its input a program passes on.
-pub fn shown_through(program: &Program) -> Shown {
-    match program.name {
-        "cat" | "tee" => Shown::All,
-        "head" | "tail" => Shown::OneEnd,
-        _ if program.is_named(&["out-string"]) => Shown::All,
-        _ if program.is_named(&["wc", "out-null", "out-file"]) => Shown::Nothing,
-        _ => Shown::Picked,
     }
 }
 

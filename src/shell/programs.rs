@@ -3,6 +3,8 @@
 use super::checks;
 use super::wrappers::{WRAPPERS, skip_flags};
 use crate::model::action::ActionKind;
+use crate::model::language::Language;
+use crate::model::runner::{Runner, Trait};
 use crate::util::sh::dialect::Dialect;
 use crate::util::sh::syntax::{Simple, Word};
 use crate::util::text::{file_name, lists};
@@ -37,7 +39,8 @@ const CHORES: &str = "git jj gh glab curl wget kubectl mkdir rmdir touch chmod l
     out-null out-string";
 /// From these, exit code 1 means "no match" or "they differ".
 const ANSWER_BY_EXIT_CODE: &[&str] = &[
-    "grep", "egrep", "fgrep", "rg", "ag", "ack", "diff", "cmp", "test", "[", "[[", "pgrep", "which",
+    "grep", "egrep", "fgrep", "rg", "ag", "ack", "diff", "cmp", "test", "[", "[[", "pgrep",
+    "which", "find",
 ];
 const WAITERS: &[&str] =
     &["sleep", "wait", "watch", "jobs", "ps", "pgrep", "squeue", "qstat", "journalctl"];
@@ -86,9 +89,8 @@ impl<'a> Program<'a> {
             // `command -v x` only looks a program up.
             "command" if !flags.is_empty() => None,
             "python" if flags.iter().any(|flag| flag == "-m") => Some(rest),
-            "python" | "php" if checks::is_known(file_name(self.verb())) => Some(rest),
-            // These run an installed tool, or else a task of the project's.
-            "pnpm" | "yarn" | "bun" | "pdm" | "hatch" => {
+            "python" | "php" if checks::is_tool(file_name(self.verb())) => Some(rest),
+            name if Runner::of_program(name).any(|runner| runner.has(Trait::RunsTools)) => {
                 let command = match self.verb() {
                     "run" => &rest[1..],
                     "workspace" => rest.get(2..)?,
@@ -172,6 +174,10 @@ impl<'a> Program<'a> {
     pub fn reads(&self) -> bool {
         READERS.contains(&self.name)
             || self.is_git(&["status", "diff", "log", "show", "blame", "branch"])
+    }
+
+    pub fn is_interpreter(&self) -> bool {
+        Language::of_interpreter(self.name).is_some()
     }
 
     pub fn is_trivial(&self) -> bool {

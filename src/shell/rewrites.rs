@@ -2,6 +2,8 @@
 
 use crate::model::action::Rewrite;
 
+const MAX_REPLACEMENTS: usize = 50;
+
 /// For `s/old/new/`, and for `i`, `a` and `d` after an address.
 pub fn of_sed(scripts: &[&str]) -> Option<Rewrite> {
     let (mut old, mut new) = (String::new(), String::new());
@@ -36,12 +38,17 @@ pub fn of_sed(scripts: &[&str]) -> Option<Rewrite> {
     Some(Rewrite::new(Some(&old), &new))
 }
 
-/// For a script that makes one replacement, of a text or of a variable named `old`.
+/// For a script whose replacements are all of texts, or of variables that were given one.
 pub fn of_script(code: &str) -> Option<Rewrite> {
-    let [before, arguments] = code.split(".replace(").collect::<Vec<_>>()[..] else { return None };
-    let (old, rest) = argument(arguments, before)?;
-    let (new, _) = argument(rest.trim_start().strip_prefix(',')?, before)?;
-    Some(Rewrite::new(Some(&plain(old)), &plain(new)))
+    let (mut olds, mut news) = (Vec::new(), Vec::new());
+    for (at, call) in code.match_indices(".replace(").take(MAX_REPLACEMENTS) {
+        let (before, arguments) = (&code[..at], &code[at + call.len()..]);
+        let (old, rest) = argument(arguments, before)?;
+        let (new, _) = argument(rest.trim_start().strip_prefix(',')?, before)?;
+        olds.push(plain(old));
+        news.push(plain(new));
+    }
+    (!olds.is_empty()).then(|| Rewrite::of_pieces(&olds, &news))
 }
 
 /// The first argument's text, and what follows it. `before` is where a variable was given one.
@@ -51,7 +58,7 @@ fn argument<'a>(arguments: &'a str, before: &'a str) -> Option<(&'a str, &'a str
     }
     let (name, rest) = arguments.split_at(arguments.find([',', ')'])?);
     let assignments = [format!("{} = ", name.trim()), format!("{}=", name.trim())];
-    let (_, value) = assignments.iter().find_map(|start| before.split_once(start.as_str()))?;
+    let (_, value) = assignments.iter().find_map(|start| before.rsplit_once(start.as_str()))?;
     Some((literal(value)?.0, rest))
 }
 

@@ -1,11 +1,10 @@
 //! Turns a command line into actions, one simple command after another.
 
-use super::flow;
 use super::label::Labels;
 use super::programs::Program;
 use super::state::Shell;
 use super::writes::{each, with_rewrite};
-use super::{checks, leak, scope, vague};
+use super::{checks, flow, leak, pipes, vague, wrappers};
 use crate::model::action::{Action, ActionKind, Change, Elsewhere, Flow, How, Rewrite, Shown};
 use crate::model::filename;
 use crate::model::tool::{LeakPlace, MAX_FILES_IN_PATCH, ShellFacts, ToolKind};
@@ -19,6 +18,7 @@ const MAX_NESTING: usize = 8;
 /// Following a command to the line's end takes long, so only the last commands are followed.
 const MAX_FOLLOWED: usize = 500;
 const MAX_WORD_BYTES: usize = 4096;
+const MAX_BODY_BYTES: usize = 16 * 1024;
 
 #[derive(Default)]
 pub struct Script {
@@ -28,6 +28,7 @@ pub struct Script {
     /// The commands that run an inline script, which stands among the actions in their place.
     pub shells: Vec<Action>,
     pub leak: Option<LeakPlace>,
+    pub pull_request: Option<String>,
     pub polls: bool,
     pub facts: ShellFacts,
     /// The line is past a limit, so some of its actions or changes are missing.
@@ -110,7 +111,11 @@ impl Script {
                     let mut vague = vague::changes(command, &program, &input, feeder);
                     if let Some((dialect, script)) = program.inline_script(&input) {
                         vague.extend(redirections(command, &program, "", &[]));
+                        let first = self.actions.len();
                         self.add_inline(dialect, script, &flow, shell, depth);
+                        if wrappers::enters_a_container(&command.words) {
+                            stay_in_folder(&mut self.actions[first..], &shell.folder);
+                        }
                         // Rules also see what stands around it: `sudo bash -c '…' > file`.
                         let vague_changes = self.spell_out(&vague, shell);
                         let bare = bare_action(command, &program, shell);
@@ -154,6 +159,11 @@ impl Script {
             flow.decides &= outer.decides;
             flow.background |= outer.background;
             flow.shown = flow.shown.max(outer.shown);
+            flow.first_lines = flow.first_lines.or(outer.first_lines);
+            flow.hides_failures |= outer.hides_failures;
+            flow.hides_errors |= outer.hides_errors;
+            flow.is_counted |= outer.is_counted;
+            flow.may_be_cut_off |= outer.may_be_cut_off;
             flow.log = flow.log.take().or_else(|| outer.log.clone());
         }
     }
@@ -177,9 +187,10 @@ impl Script {
     ) -> Action {
         let mut changes = program.changes(input);
         self.is_cut |= program.name == "apply_patch" && changes.len() > MAX_FILES_IN_PATCH;
+        let wrapping = &command.words[..command.words.len().saturating_sub(program.args.len() + 1)];
         let mut check = checks::of(program);
         if let Some(check) = &mut check {
-            scope::narrow_by_wrapper(check, &command.words, program);
+            checks::narrow_by_wrapper(check, wrapping);
         }
         let kind = if check.is_some() {
             ActionKind::Check
@@ -200,6 +211,14 @@ impl Script {
         let leak = self.trail.follow(command, program, input, written.map(|change| &change.file));
         self.leak = self.leak.take().or(leak);
         self.facts.check_precedes_leak |= check.is_some() && self.leak.is_none();
+        if program.publishes()
+            && program.has_any(&["pr", "mr"])
+            && program.has_any(&["create", "edit", "update"])
+        {
+            let words = program.args.iter().map(Word::as_str).chain([input]);
+            self.pull_request =
+                Some(head(&words.collect::<Vec<_>>().join("\n"), MAX_BODY_BYTES).into());
+        }
         self.facts.commits |= program.commits();
         // `bin/test` is not the shell's `test`.
         self.facts.exit_1_is_ok = program.exit_1_is_ok() && check.is_none();
@@ -211,9 +230,9 @@ impl Script {
 
         let mut action = bare_action(command, program, shell);
         action.elsewhere.may_be_at_root |= leads_from_unknown;
-        let own_folder = match action.program_words() {
-            [git, flag, folder, ..] if git == "git" && flag == "-C" => Some(folder.as_str()),
-            _ if check.is_some() => scope::folder(&command.words),
+        let own_folder = match (action.program_words(), &check) {
+            ([git, flag, folder, ..], _) if git == "git" && flag == "-C" => Some(folder.as_str()),
+            (_, Some(check)) => check.folder.as_deref().or(wrappers::folder(wrapping)),
             _ => None,
         };
         if let Some(folder) = own_folder {
@@ -231,6 +250,7 @@ impl Script {
             changes,
             vague_changes,
             check,
+            guess: if kind == ActionKind::Run { checks::guess(program) } else { None },
             ..action
         }
     }
@@ -266,8 +286,24 @@ impl Script {
                 continue;
             };
             let program = reader.program_words().first().map_or("", String::as_str);
-            let shown = if lists("cat head tail", program) { Shown::OneEnd } else { Shown::Picked };
-            self.actions[index].flow.shown = shown;
+            let (shows_the_end, is_head) = (lists("cat tail", program), program == "head");
+            let flow = &mut self.actions[index].flow;
+            flow.shown = Shown::OneEnd;
+            if is_head {
+                flow.first_lines = Some(0);
+            } else if !shows_the_end {
+                pipes::hide_faults(flow);
+            }
+        }
+    }
+}
+
+/// A whole path in a container says nothing of ours, so a check there is taken to run where the
+/// line is.
+fn stay_in_folder(actions: &mut [Action], folder: &str) {
+    for action in actions.iter_mut().filter(|action| action.runs_code()) {
+        if filename::is_absolute(&action.folder) {
+            action.folder = folder.into();
         }
     }
 }
@@ -290,7 +326,7 @@ fn bare_action(command: &Simple, program: &Program, shell: &Shell) -> Action {
 fn named_folder(command: &Simple, program: &Program) -> Option<String> {
     let mut pairs = program.args.windows(2).filter(|_| program.name == "npm");
     let workspace = pairs.find(|pair| matches!(pair[0].as_str(), "-w" | "--workspace"));
-    scope::folder(&command.words).or(workspace.map(|pair| pair[1].as_str())).map(String::from)
+    wrappers::folder(&command.words).or(workspace.map(|pair| pair[1].as_str())).map(String::from)
 }
 
 /// The files that a command's output goes to. `earlier` are the line's actions so far.

@@ -147,7 +147,7 @@ impl Shell {
         if !matches!(change.how, How::Removed | How::MovedAway) {
             paths.extend(self.behind_a_link(path));
         }
-        paths.into_iter().map(|path| Change::new(path, change.how)).collect()
+        paths.into_iter().map(|path| Change { file: path.into(), ..change.clone() }).collect()
     }
 
     /// An unknown variable stays as it is. At the start of a path, it most often leads to the

@@ -1,9 +1,10 @@
 //! Commands as agents write them, and what they amount to.
 
-use super::checks::TOOLS;
 use super::script::Script;
 use super::wrappers::WRAPPERS;
 use crate::model::action::{Action, ActionKind, Flow};
+use crate::model::check::CheckKind;
+use crate::model::runner::{Operands, RUNNERS};
 use crate::model::tool::{LeakPlace, ToolKind};
 use crate::util::sh::dialect::Dialect;
 
@@ -37,10 +38,20 @@ fn every_wrapper_s_sample_runs_its_check() {
 
 #[test]
 fn every_listed_command_is_a_check_of_its_kind() {
-    for (kind, _, commands) in TOOLS {
-        for command in commands.split(',') {
-            let found = first_check(command).and_then(|action| action.check);
-            assert_eq!(found.map(|check| check.kind), Some(*kind), "{command}");
+    for runner in &RUNNERS {
+        for command in runner.commands {
+            for spelling in command.words {
+                let (task, kind) = match command.operands {
+                    _ if !command.runs_tasks => ("", command.kind.unwrap_or(runner.kind)),
+                    Operands::None => ("out --target test", CheckKind::Test),
+                    _ => ("test", CheckKind::Test),
+                };
+                let found =
+                    first_check(&format!("{spelling} {task}")).and_then(|action| action.check);
+                let found = found.map(|check| (check.runner.map(|runner| runner.name), check.kind));
+                let is_own = found == Some((Some(runner.name), kind));
+                assert!(is_own, "{spelling}: {found:?}");
+            }
         }
     }
 }
@@ -113,9 +124,9 @@ fn checks_are_seen_through_chains_pipes_and_wrappers() {
         ("python manage.py test", "manage.py test"),
         ("./scripts/test.sh", "test.sh"),
         ("vendor/bin/phpunit", "phpunit"),
-        ("cmake --build out", "cmake --build"),
+        ("cmake --build out", "cmake"),
         ("mise run test", "mise test"),
-        ("npm t", "npm test"),
+        ("npm t", "npm t"),
         ("make -s test", "make test"),
         ("make -j test", "make test"),
         ("./scripts/test", "test"),

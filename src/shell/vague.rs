@@ -1,6 +1,8 @@
 //! The files that a command may change, beyond those that count as its edits. Only rules read
 //! these, so that a file too many costs no wrong receipt.
 
+use std::sync::Arc;
+
 use super::programs::{Program, is_operand};
 use super::writes::each;
 use crate::model::action::{Change, How};
@@ -44,7 +46,7 @@ impl<'a> Program<'a> {
             "yq" if self.has_any(&["-i", "--inplace"]) => each(self.operands().last(), How::Edited),
             "cp" | "mv" | "ln" | "install" | "rsync" | "scp" => self.destinations(),
             "patch" if !self.has_any(&["--dry-run"]) => {
-                each(files_in_diff(input).chain(self.operands().next()), How::Edited)
+                [changes_in_diff(input), each(self.operands().next(), How::Edited)].concat()
             }
             "git" => self.vague_changes_by_git(input),
             _ if self.is_named(&["clear-content"]) => each(self.operands(), How::Edited),
@@ -69,7 +71,7 @@ impl<'a> Program<'a> {
             "clean" => {
                 each(self.operands().skip_while(|word| *word != "clean").skip(1), How::Removed)
             }
-            "apply" | "am" => each(files_in_diff(input), How::Edited),
+            "apply" | "am" => changes_in_diff(input),
             _ => Vec::new(),
         }
     }
@@ -131,9 +133,17 @@ impl<'a> Program<'a> {
     }
 }
 
-fn files_in_diff(diff: &str) -> impl Iterator<Item = &str> {
-    let headers =
-        diff.lines().filter_map(|line| line.strip_prefix("+++ ").or(line.strip_prefix("--- ")));
-    let paths = headers.filter_map(|header| header.split('\t').next());
-    paths.map(|path| path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path))
+/// A file's lines go with its new name, which comes second.
+fn changes_in_diff(diff: &str) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for line in diff.lines() {
+        if let Some(header) = line.strip_prefix("+++ ").or(line.strip_prefix("--- ")) {
+            let path = header.split('\t').next().unwrap_or(header);
+            let path = path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path);
+            changes.extend(each([path], How::Edited));
+        } else if let Some(change) = changes.last_mut() {
+            Arc::make_mut(change.rewrite.get_or_insert_default()).add_patch_line(line);
+        }
+    }
+    changes
 }

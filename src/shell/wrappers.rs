@@ -1,6 +1,9 @@
 //! Programs that only run another, such as `timeout 60` or `uv run`, and the flags that take a
 //! value.
 
+use super::programs::{Program, plain_name};
+use crate::model::action::Flow;
+use crate::model::runner::{FlagRole, Runner};
 use crate::util::sh::syntax::Word;
 use crate::util::text::lists;
 
@@ -33,7 +36,8 @@ pub const WRAPPERS: &[Wrapper] = &[
     wrapper("flock", "", 1, "flock /tmp/lock pytest -q"),
     wrapper("timeout gtimeout", "", 1, "timeout -k 5 60 pytest -q"),
     wrapper("rtk", "proxy", 0, "rtk proxy pytest -q"),
-    wrapper("npx bunx pnpx uvx rtk cross-env dotenv c8 nyc", "", 0, "uvx --from pytest pytest -q"),
+    wrapper("npx bunx pnpx uvx rtk cross-env dotenv c8 nyc fvm", "", 0,
+        "uvx --from pytest pytest -q"),
     wrapper("uv poetry pipenv pipx conda mamba micromamba pixi rye coverage doppler op devbox",
         "run", 0, "uv run --extra dev pytest -q"),
     wrapper("uv", "tool run", 0, "uv tool run pytest -q"),
@@ -46,13 +50,18 @@ pub const WRAPPERS: &[Wrapper] = &[
         "docker run --rm -v .:/a img pytest -q"),
     wrapper("docker podman", "compose exec", 1, "docker compose -f a.yml exec -T web pytest -q"),
     wrapper("docker podman", "compose run", 1, "docker compose run --rm -e A=1 web pytest -q"),
+    wrapper("inner-os", "run", 0, "inner-os run -- pytest -q"),
     wrapper("volta", "run", 0, "volta run pytest -q"),
     wrapper("nvm", "exec", 1, "nvm exec 22 pytest -q"),
     wrapper("nix", "develop", 0, "nix develop -c pytest -q"),
     wrapper("cmd", "/c", 0, "cmd /c pytest -q"),
 ];
 
-/// For each family of programs, the flags before its command or goal that take a value.
+/// The flags by which wrappers and package managers are told where to run.
+const FOLDER_FLAGS: &str = "-C --prefix --cwd --dir --directory --project-dir --manifest-path";
+
+/// For each family of programs, the flags before its command that take a value. A runner's are in
+/// its own file.
 #[rustfmt::skip]
 const FLAGS_WITH_VALUE: &[(&str, &str)] = &[
     ("git", "-C -c --git-dir --work-tree"),
@@ -65,11 +74,7 @@ const FLAGS_WITH_VALUE: &[(&str, &str)] = &[
     ("uv uvx poetry pdm pipx pixi conda mamba micromamba coverage",
         "--with --extra --group --project --directory --python --package --from --env-file \
          --source -p -n -e -C --name --prefix --environment"),
-    ("npm npx", "--prefix --workspace -w -p --package"),
-    ("pnpm bun bunx yarn turbo", "-C --dir --cwd --filter -F -p --package"),
-    ("make just task mise ninja", "-C -f -d -t -j --directory --file --justfile --cd"),
-    ("mvn gradle", "-f -pl -P -p -s -T -x --project-dir"),
-    ("cargo go", "-C -Z --manifest-path --config"),
+    ("npx bunx", "--prefix --workspace -w -p --package"),
     ("docker podman docker-compose kubectl",
         "-f -p -e -v -w -u -n -c --file --env --env-file --volume --workdir --user --name \
          --network --platform --profile --entrypoint --mount"),
@@ -94,7 +99,32 @@ impl Wrapper {
 }
 
 pub fn takes_value(program: &str, flag: &str) -> bool {
-    FLAGS_WITH_VALUE.iter().any(|(programs, flags)| lists(programs, program) && lists(flags, flag))
+    let mut roles = Runner::of_program(program).filter_map(|runner| runner.role_of(flag));
+    let mut rows = FLAGS_WITH_VALUE.iter();
+    roles.any(FlagRole::takes_value)
+        || rows.any(|(programs, flags)| lists(programs, program) && lists(flags, flag))
+}
+
+/// The folder that a flag among these words names.
+pub fn folder(words: &[Word]) -> Option<&str> {
+    let joined = words.iter().filter_map(|word| word.split_once('='));
+    let spaced = words.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
+    let (_, path) = spaced.chain(joined).find(|(flag, _)| lists(FOLDER_FLAGS, flag))?;
+    Some(path.trim_end_matches("Cargo.toml"))
+}
+
+pub fn enters_a_container(words: &[Word]) -> bool {
+    words.iter().any(|word| lists("docker podman docker-compose kubectl", word))
+}
+
+/// Takes in what the wrappers among a command's words do to its run.
+pub fn follow(flow: &mut Flow, words: &[Word]) {
+    let wrapping = &words[..words.len().saturating_sub(Program::of_words(words).args.len() + 1)];
+    let has = |wanted: &str| wrapping.iter().any(|word| lists(wanted, plain_name(word)));
+    flow.background |= (has("setsid") && has("-f --fork"))
+        || (has("docker podman docker-compose") && has("-d --detach -dit -itd -dt -td"));
+    flow.may_be_cut_off |= has("timeout gtimeout");
+    flow.may_not_run |= has("xargs");
 }
 
 pub fn skip_flags<'a>(program: &str, mut args: &'a [Word]) -> &'a [Word] {

@@ -1,5 +1,7 @@
 //! Which files a program changes by itself, and which of its arguments go into them.
 
+use std::sync::Arc;
+
 use super::programs::{Program, is_operand};
 use super::rewrites;
 use crate::model::action::{Change, How, Rewrite, code_writes};
@@ -31,9 +33,16 @@ impl<'a> Program<'a> {
             }
             "cp" | "mv" => self.copies(),
             "rm" => each(self.operands(), How::Removed),
-            "touch" | "mkdir" => each(self.operands(), How::Made),
+            "touch" | "mkdir" => {
+                let is_new = self.name == "mkdir" && !self.has_any(&["-p", "--parents", "-pv"]);
+                let made = each(self.operands(), How::Made).into_iter();
+                made.map(|change| Change { is_new, ..change }).collect()
+            }
             "tee" if input.is_empty() => each(self.operands(), How::Captured),
-            "tee" => each(self.operands(), How::of_writing(input)),
+            "tee" => {
+                let rewrite = Rewrite::new(self.has_any(&["-a", "--append"]).then_some(""), input);
+                with_rewrite(each(self.operands(), How::of_writing(input)), Some(&rewrite))
+            }
             "git" => self.changes_by_git(),
             "patch" if !self.has_any(&["--dry-run"]) => unknown(),
             "apply_patch" => {
@@ -168,10 +177,12 @@ impl<'a> Program<'a> {
             {
                 Vec::new()
             }
-            "checkout" => each(
-                files.filter(|word| filename::has_extension(word) || *word == "."),
-                How::Restored,
-            ),
+            "checkout" => {
+                let (paths, others): (Vec<_>, Vec<_>) =
+                    files.partition(|word| filename::has_extension(word) || *word == ".");
+                let is_of_another_commit = others.first().is_some_and(|first| *first != "HEAD");
+                each(paths, if is_of_another_commit { How::Edited } else { How::Restored })
+            }
             "restore" => each(files, How::Restored),
             "rm" => each(files, How::Removed),
             "mv" => self.copies(),
@@ -309,8 +320,9 @@ fn changes_by_script(code: &str) -> Vec<Change> {
 }
 
 pub fn with_rewrite(mut changes: Vec<Change>, rewrite: Option<&Rewrite>) -> Vec<Change> {
+    let shared = rewrite.cloned().map(Arc::new);
     for change in changes.iter_mut().take(MAX_FILES_WITH_TEXT) {
-        change.rewrite = rewrite.cloned();
+        change.rewrite.clone_from(&shared);
     }
     changes
 }

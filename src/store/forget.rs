@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::owned;
 use super::sessions::{self, Stored};
 use super::state::{self, LockedState};
+use super::{owned, session_rules, trees};
 use crate::config::layout::Store;
 use crate::util::error::Result;
 use crate::util::{files, paths};
@@ -52,6 +52,7 @@ pub fn tidy(store: &Store, retention_days: u32, now: DateTime<Utc>) -> Result<Ve
         return Ok(Vec::new());
     }
     prune_states(store, now, retention_days.min(STATE_DAYS))?;
+    trees::forget(store, |_, _, time| is_older(time, now, retention_days))?;
     let expired = prune_journals(store, now, retention_days)?;
     erase_inherited(store, &expired)?;
     Ok(expired)
@@ -86,6 +87,7 @@ fn prune_states(store: &Store, now: DateTime<Utc>, days: u32) -> Result<()> {
             _ => {}
         }
     }
+    session_rules::prune(store, |path| is_older(files::modified(path), now, STATE_DAYS))?;
     eraser.finish()
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::memory::Memory;
-use super::{log, sessions, slots};
+use super::{dismissed, log, session_rules, sessions, slots, trees};
 use crate::config::layout::{CONFIG_HEADER, Store, backup_name};
 use crate::util::error::{Error, Result};
 use crate::util::{files, text};
@@ -21,8 +21,10 @@ const MAX_LISTED_BYTES: usize = 1 << 20;
 const RECORD_START: &str = r#"{"v":1,"time":""#;
 
 /// The folders that we look into. The last three are for the user and their plugins to fill.
-const FOLDERS: [&str; 10] = [
+const FOLDERS: [&str; 12] = [
     "bin",
+    "trees",
+    "dismissed",
     "state",
     "journal",
     "memory",
@@ -112,9 +114,12 @@ fn is_ours(store: &Store, path: &Path) -> bool {
         ["bench.jsonl"] => begins_with(path, RECORD_START),
         ["edit.lock" | "told-how-to-install"] => is_empty(path),
         [_] => log::files(store).iter().any(|log| log == path) && log::is_ours(path),
+        ["state", _] if has_extension(path, "rules") => session_rules::is_ours(path),
         ["state", _] => is_state(path) || is_latest_mark(path) || is_state_note(path, &name),
         ["journal", _] => is_journal(store, path),
         ["memory", _] => Memory::is_stored_at(store, path),
+        ["trees", ..] => trees::is_ours(path),
+        ["dismissed", _] => begins_with(path, dismissed::START),
         ["backups", _] => is_backup(path, &name),
         ["backups", folder, name, ..] => is_retired(folder, name),
         _ => false,

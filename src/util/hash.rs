@@ -16,6 +16,11 @@ pub fn hash(value: impl StableHash) -> u32 {
     hasher.digest() as u32
 }
 
+/// For the paths and the contents of a whole repository, among which 32 bits would collide.
+pub fn wide_hash(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(bytes, 0)
+}
+
 pub fn sha256(bytes: &[u8]) -> String {
     let mut hex = String::new();
     for byte in Sha256::digest(bytes) {

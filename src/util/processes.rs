@@ -29,6 +29,13 @@ pub struct Ancestor {
     pub words: Vec<String>,
 }
 
+/// Whether this program has started us, and was itself given a prompt to run unattended.
+pub fn is_below_a_prompted(program: &str) -> bool {
+    let is_it = |word: &String| word.split(['/', '\\']).any(|name| name.starts_with(program));
+    let gives_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
+    ancestors().take(3).any(|it| it.words.iter().skip_while(|word| !is_it(word)).any(gives_prompt))
+}
+
 /// The parent, then its parent, and so on.
 pub fn ancestors() -> impl Iterator<Item = Ancestor> {
     let mut system = System::new().ok();

@@ -100,16 +100,14 @@ fn saved_sessions_are_summed_up_with_no_install_and_nothing_is_stored() {
     for tally in ["loops", "weakened", "unbacked_claims"] {
         assert_eq!(audit[tally], json!({"count": 1, "sessions": 1}), "{tally}");
     }
-    assert_eq!(ids(&audit, "worth_a_look"), ["troubled", "unchecked"]);
+    assert_eq!(ids(&audit, "worth_a_look"), ["troubled"]);
     assert_eq!(audit["from"], "2026-03-01T10:01:00Z");
     assert_eq!(audit["to"], "2026-04-01T10:08:00Z");
 
     let screen = home.ok("audit");
     assert_has(&screen, "4 turns: 1 checked, 1 unchecked, 1 failing, 1 interrupted");
     assert_has(&screen, "The answer says \"All tests pass\", but `pytest -q` last failed");
-    for host in ["Cursor saves", "OpenCode keeps", "Hermes Agent keeps", "OpenClaw keeps"] {
-        assert_has(&screen, host);
-    }
+    assert!(!screen.contains("Not read"), "only a host that is on the machine is named: {screen}");
     let command = screen.lines().find_map(|line| line.trim().strip_prefix("inner-os recap"));
     assert_has(
         &home.ok(&format!("recap {}", command.unwrap())),
@@ -293,7 +291,7 @@ fn a_file_that_cannot_be_read_is_named_and_the_rest_go_on() {
     assert_has(&home.fails("audit missing.jsonl"), "missing.jsonl");
 
     home.write("project/cursor.jsonl", r#"{"role":"user","message":{"content":[]}}"#);
-    assert_has(&home.fails("score cursor.jsonl"), "without their results");
+    assert_has(&home.fails("score cursor.jsonl"), "only in a database that we do not read");
 }
 
 #[test]
@@ -382,4 +380,12 @@ fn a_report_that_is_killed_leaves_no_file() {
     recap.kill().unwrap();
     recap.wait().unwrap();
     assert_eq!(home.tree("temporary"), before);
+}
+
+#[test]
+fn a_host_that_cannot_be_read_is_named_only_if_it_is_on_the_machine() {
+    let home = Home::new();
+    assert!(!home.ok("audit").contains("Cursor"));
+    home.write(".cursor/argv.json", "{}");
+    assert_has(&home.ok("audit"), "Not read: Cursor");
 }

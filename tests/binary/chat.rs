@@ -46,7 +46,7 @@ fn off_is_for_that_session_and_outlasts_compaction_and_resume() {
     a.start("startup");
     b.start("startup");
     a.types("/inner-os off").unwrap();
-    assert_has(&a.prompt("go"), "turned inner-os off");
+    assert_has(&a.prompt("go"), "turned the asides off");
     assert_eq!([a.start("compact"), a.start("resume"), a.fails("make")], ["", "", ""]);
     assert_has(&b.start("compact"), PROTOCOL);
     assert_eq!(

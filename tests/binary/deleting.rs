@@ -97,7 +97,7 @@ fn in_a_folder_that_is_shared_only_our_files_go_and_it_keeps_its_mode() {
     home.session("second").runs("ls");
     let said = home.ok("uninstall --purge");
     assert_has(&said, "1 file in journal");
-    assert_has(&said, "Kept, as we did not write them: backups/photos.tar");
+    assert_has(&said, "Kept, as they are yours or you have added to them: backups/photos.tar");
     assert_eq!(home.tree("shared"), theirs);
     #[cfg(unix)]
     assert_eq!(home.path("shared").metadata().unwrap().permissions().mode() & 0o777, 0o755);

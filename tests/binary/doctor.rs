@@ -48,7 +48,7 @@ fn it_tells_the_version_the_last_hook_and_the_latest_errors() {
     let said = home.ok("doctor");
     for fact in [
         "9.9.1; we tested 2.1.358",
-        "last fired",
+        "last used",
         "silent: scripted run",
         "stdin is not a JSON object",
         "Not found: codex",

@@ -30,11 +30,12 @@ fn a_hidden_failure_is_failing_in_the_recap_the_journal_and_the_score() {
     let recap = home.json("recap");
     let check = json!({
         "step": 2, "command": "pytest -k split tests", "kind": "test", "verdict": "failed",
+        "ground": "summary",
         "counts": {"passed": 2, "failed": 1, "skipped": 0},
         "scope": {"folder": "api", "files": ["tests"], "filter": "split"},
     });
     let expected = json!({"ending": "failing", "checks": [check], "failures": 1, "score": 6.0});
-    assert_eq!(with(recap.clone(), expected), recap);
+    assert_fields(&recap, expected);
     let record = &home.journal("--kind tool")[1];
     assert_eq!((&record["outcome"], &record["verdict"]), (&json!("ok"), &json!("failed")));
     assert_has(&home.ok("journal"), "✗ Bash cd api && pytest");
@@ -107,7 +108,7 @@ fn a_server_s_tool_and_a_patch_that_moves_a_file_are_edits() {
     home.hook("codex", "post-tool", &session.payload(call));
     session.stop();
     let recap = home.json("recap");
-    assert_has(recap["receipt"][0].as_str().unwrap(), r#"the last edit to "new.py", "a.py""#);
+    assert_has(recap["receipt"][0].as_str().unwrap(), r#"the last edit to "a.py", "new.py""#);
     assert_eq!(recap["files_changed"].as_array().unwrap().len(), 2);
 }
 

@@ -16,7 +16,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_inner-os");
 /// Windows takes far longer to start a program, so it plays fewer rounds of the random trials.
 pub const FEWER_ROUNDS: u64 = if cfg!(windows) { 10 } else { 1 };
 pub const EXIT_STATUS: &str = if cfg!(windows) { "exit code" } else { "exit status" };
-pub const PROTOCOL: &str = "An aside tells the user something";
+pub const PROTOCOL: &str = "An aside is what a report leaves out";
 pub const COLD: &str = "Clipped and exact";
 
 pub fn hosts() -> Vec<&'static str> {
@@ -65,6 +65,15 @@ pub fn with(mut payload: Value, changes: Value) -> Value {
         payload[key] = value.clone();
     }
     payload
+}
+
+/// Other fields may hold anything.
+#[track_caller]
+#[expect(clippy::needless_pass_by_value, reason = "callers build the fields in place")]
+pub fn assert_fields(value: &Value, expected: Value) {
+    for (key, field) in expected.as_object().unwrap() {
+        assert_eq!(value.get(key), Some(field), "{key}");
+    }
 }
 
 pub fn text(bytes: &[u8]) -> String {
@@ -348,7 +357,7 @@ pub fn feed(command: &mut Command, stdin: &[u8]) -> Child {
 
 /// A Claude Code session. Most methods return what the model is told.
 pub struct Session<'a> {
-    home: &'a Home,
+    pub home: &'a Home,
     id: String,
 }
 

@@ -128,7 +128,7 @@ fn hooks_that_have_stopped_firing_are_a_problem() {
     .unwrap();
     assert_eq!(codes(&home), "");
     home.write(".claude/projects/-p/1.jsonl", "{}");
-    assert_has(&home.fails("doctor"), "none of our hooks has fired since they last did");
+    assert_has(&home.fails("doctor"), "none of our hooks has run since they last did");
 }
 
 #[test]

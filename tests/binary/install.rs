@@ -283,7 +283,7 @@ fn a_project_s_files_name_no_path_of_this_machine_and_exit_zero_with_no_binary()
             commands += 1;
         }
     }
-    assert_eq!(commands, 11 + 8 + 9 + 8 + 10);
+    assert_eq!(commands, 12 + 8 + 9 + 8 + 10 + 12);
 }
 
 #[test]

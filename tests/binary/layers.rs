@@ -5,8 +5,9 @@ use regex_lite::Regex;
 use crate::home::repository;
 
 /// Each may import only from those before it.
-const LAYERS: [&str; 11] = [
-    "util", "model", "shell", "config", "engine", "store", "edit", "hosts", "plugins", "app", "cli",
+const LAYERS: [&str; 12] = [
+    "util", "model", "shell", "git", "config", "engine", "store", "edit", "hosts", "plugins",
+    "app", "cli",
 ];
 
 /// The name and the text of each source file in a layer.

@@ -6,8 +6,11 @@ mod budgets;
 mod chat;
 mod claude_code_hooks;
 mod clones;
+mod databases;
 mod deleting;
+mod dismiss;
 mod doctor;
+mod endings;
 mod evidence;
 mod formats;
 mod guards;
@@ -29,16 +32,26 @@ mod priming;
 mod privacy_switches;
 mod receipt;
 mod redaction;
+#[cfg(unix)]
+mod repo;
 mod reports;
 mod robustness;
 mod rule_places;
+mod rule_subjects;
 mod rules;
+#[cfg(unix)]
+mod run;
 mod runners;
 mod settings;
 mod snapshots;
 mod static_copies;
 mod stress;
 mod systems;
+#[cfg(unix)]
+mod tree;
+#[cfg(unix)]
+mod tree_files;
 mod typed_values;
 mod upgrade;
+mod voice;
 mod watch;

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use inner_os::internals::{
-    Hook, Machine, NOWHERE, Story, host_named, replay_journal, run_hook, shell_tool,
+    Family, Hook, Machine, NOWHERE, Story, host_named, replay_journal, run_hook, shell_tool,
 };
 
 use crate::home::*;
@@ -41,7 +41,8 @@ fn whatever_a_check_prints_a_visible_exit_code_of_1_is_never_a_pass() {
     let mut random = Rng::with_seed(1);
     let home = Home::new();
     let machine = Machine::new(home.root.clone(), home.path("project"), vec![]);
-    let outputs = files_in("tests/fixtures/runners", "txt");
+    let samples = crate::runners::recordings();
+    let outputs: Vec<_> = samples.iter().map(|sample| sample.output.as_bytes()).collect();
     for output in &outputs {
         let error = format!("Exit code 1\n{}", text(&mangled(output, &mut random)));
         let payload = home.session("s").payload(with(bash("make test"), json!({"error": error})));
@@ -108,7 +109,8 @@ fn a_doubled_transcript_has_the_same_steps_and_a_cut_or_a_damaged_row_adds_at_mo
     let home = Home::new();
     let machine = Machine::new(NOWHERE.into(), NOWHERE.into(), vec![]);
     let steps = |bytes: &[u8]| {
-        let (journal, _) = replay_journal(&machine, &home.write("t.jsonl", bytes)).ok()?;
+        let family = Family::of(&home.write("t.jsonl", bytes)).ok()?;
+        let (journal, _) = replay_journal(&machine, &family).ok()?;
         Some(Story::of(journal.records()).steps)
     };
     let mut read = 0;

@@ -122,7 +122,7 @@ fn off_says_so_once_then_nothing_is_sent_or_journaled() {
     session.start("startup");
     home.ok("off");
     let records = home.journal("--all").len();
-    assert_has(&session.fails("make"), "turned inner-os off");
+    assert_has(&session.fails("make"), "turned the asides off");
     session.says("▎InnerOS: Unheard.");
     assert_eq!(
         [session.fails("make"), session.start("compact"), unprimed.start("startup")],
@@ -233,8 +233,8 @@ fn an_ephemeral_codex_run_is_scripted_to_its_end() {
 
 #[test]
 fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
-    let user = |text: &str| json!({"id": unique(), "type": "user", "content": [{"text": text}]});
-    let copy = |text: &str| json!({"id": unique(), "type": "gemini", "content": [{"text": text}]});
+    let user = |text: &str| json!({"id": unique().to_string(), "type": "user", "content": [{"text": text}]});
+    let copy = |text: &str| json!({"id": unique().to_string(), "type": "gemini", "content": [{"text": text}]});
     let history = |kept: &str| {
         vec![
             user("A summary."),
@@ -256,7 +256,7 @@ fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
         ),
     ] {
         let home = Home::new();
-        let path = home.write("chat.jsonl", "{\"projectHash\": \"x\"}\n");
+        let path = home.write("chat.jsonl", "{\"sessionId\": \"s\", \"projectHash\": \"x\"}\n");
         let prompt = |text| {
             context(&home.hook(
                 "gemini",
@@ -272,6 +272,8 @@ fn gemini_s_compression_is_seen_in_both_formats_and_a_resume_is_not_one() {
         assert_eq!(prompt("second").contains(PROTOCOL), primes, "{rows:?}");
         assert_eq!(home.column("compaction", "kind").len(), compactions);
         assert!(home.column("thought", "text").is_empty());
+        // In the whole file, a resume shows the one compression that came before it.
+        assert_eq!(home.json("recap ~/chat.jsonl")["compactions"], 1, "{rows:?}");
     }
 }
 

@@ -3,6 +3,9 @@
 use crate::home::*;
 
 const CLAIM: &str = "The answer says \"All tests pass\", but `pytest -q` last failed (2 failed).";
+const FAILING: &str = "`pytest -q` failed before the last edit (2 failed), and was not run again.";
+const UNCHECKED: &str =
+    "No test, build or lint has passed since the last edit to \"test_billing.py\".";
 const SKIP: &str = "A skip was added in tests/test_billing.py.";
 
 fn edit(session: &Session, path: &str, old: &str, new: &str) -> String {
@@ -36,26 +39,26 @@ fn hollow_turn(home: &Home) -> Value {
 #[test]
 fn every_report_leads_with_the_receipt() {
     let home = Home::new();
-    assert_eq!(hollow_turn(&home), format!("inner-os: {CLAIM}\n{SKIP}\n1 open assumption."));
+    assert_eq!(hollow_turn(&home), format!("inner-os: {CLAIM}\n{SKIP}"));
     let recap = home.json("recap");
     let expected = json!({
-        "receipt": [CLAIM, SKIP, "1 open assumption."],
+        "receipt": [CLAIM, FAILING, SKIP, UNCHECKED, "Assumed: Prices are in <b>cents</b>."],
         "weakened": [{"kind": "skip", "text": SKIP}],
         "unbacked_claim": "All tests pass",
         "assumptions": [{"number": 1, "text": "Prices are in <b>cents</b>.", "open": true}],
         "score": 0.0,
     });
-    assert_eq!(with(recap.clone(), expected), recap);
+    assert_fields(&recap, expected);
 
     let in_chat = home.session("s").types("/inner-os recap").unwrap();
     let markdown = home.ok("export --format markdown").replace('\\', "");
     for report in [home.ok("recap"), home.ok("status"), in_chat, markdown] {
-        let (before, after) = report.split_once("Check before merging").unwrap();
+        let (before, after) = report.split_once("Receipt").unwrap();
         assert!(before.lines().count() <= 5, "{report}");
         assert_has(after, SKIP);
     }
     let page = home.ok("export --format html");
-    assert_has(&page, "<h2>Check before merging</h2><ul><li>The answer says");
+    assert_has(&page, "<h2>Receipt</h2><ul><li>The answer says");
     assert!(!page.contains("<b>cents"));
     assert_has(
         &home.ok("statusline"),
@@ -75,9 +78,9 @@ fn what_is_mended_leaves_the_reports() {
     assert_eq!(answer(&session, "▎InnerOS: [settled 1] Yes.\nAll tests pass."), json!({}));
     let recap = home.json("recap");
     let expected = json!({"receipt": [], "weakened": [], "unbacked_claim": null, "score": 10.0});
-    assert_eq!(with(recap.clone(), expected), recap);
+    assert_fields(&recap, expected);
     assert_eq!(recap["assumptions"][0]["open"], false);
-    assert!(!(home.ok("recap") + &home.ok("status")).contains("Check before merging"));
+    assert!(!(home.ok("recap") + &home.ok("status")).contains("Receipt"));
 }
 
 #[test]
@@ -115,7 +118,7 @@ fn cursor_is_sent_back_once_and_only_from_a_completed_turn() {
         .with_env("INNER_OS_HEADLESS", "speak");
     let stop = |id: &str, status: &str, loop_count: u32| {
         let common = json!({"conversation_id": id, "workspace_roots": [home.path("project")]});
-        let call = json!({"tool_name": "Shell", "tool_input": {"command": "echo x > a.py"}, "tool_output": ""});
+        let call = json!({"tool_name": "Shell", "tool_input": {"command": "rm src/a.py"}, "tool_output": ""});
         home.hook("cursor", "post-tool", &with(common.clone(), call));
         let stop = with(common, json!({"status": status, "loop_count": loop_count}));
         home.hook("cursor", "stop", &stop)["followup_message"].take()

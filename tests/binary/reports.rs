@@ -37,7 +37,7 @@ pub fn eventful() -> Home {
         session.fails("cargo test");
     }
     session.says(&format!("▎InnerOS：{CHINESE}"));
-    session.uses("Edit", "/p/lib.rs");
+    session.uses("Edit", "lib.rs");
     session.stop();
     home
 }
@@ -200,12 +200,12 @@ fn the_recap_and_the_score_tell_what_happened() {
     let recap = home.json("recap");
     let expected = json!({
         "steps": 8, "failures": 3, "asides": 2,
-        "files_read": ["/p/big.rs"], "files_changed": ["/p/lib.rs"], "ending": "failing",
+        "files_read": ["/p/big.rs"], "files_changed": ["lib.rs"], "ending": "failing",
         "moods": ["curious", "frustrated", "stuck"], "score": 4.0,
         "injected_bytes": home.session("rough").status()["injected_bytes"],
     });
-    assert_eq!(with(recap.clone(), expected), recap);
-    assert_has(&recap["receipt"].to_string(), "`cargo test` is still failing");
+    assert_fields(&recap, expected);
+    assert_has(&recap["receipt"].to_string(), "`cargo test` failed before the last edit");
     let deductions: Vec<_> = home.json("score")["deductions"]
         .as_array()
         .unwrap()
@@ -421,7 +421,7 @@ fn old_state_is_pruned_and_old_journals_only_on_request() {
 fn with_the_journal_off_no_text_is_stored_and_the_voice_still_reacts() {
     let home = Home::new().with_env("INNER_OS_JOURNAL", "false");
     let session = home.session("s");
-    session.uses("Edit", "PRIVATE.rs");
+    session.runs("rm src/PRIVATE.rs");
     let told: String = (0..6).map(|_| session.fails("PRIVATE")).collect();
     session.says("▎InnerOS: PRIVATE");
     session.send(
@@ -430,6 +430,6 @@ fn with_the_journal_off_no_text_is_stored_and_the_voice_still_reacts() {
     );
     assert_has(&told, "\"PRIVATE\" gave the same result 3 times");
     assert!(!home.stored().contains("PRIVATE"));
-    assert_has(session.stop()["systemMessage"].as_str().unwrap(), "last edit to some files");
+    assert_has(session.stop()["systemMessage"].as_str().unwrap(), "since code was last changed");
     assert!(!home.stored().contains("PRIVATE"));
 }

@@ -253,14 +253,16 @@ fn a_closed_stdout_is_no_error() {
 /// What may stand at the top of a reply to this hook. With no rule or plugin, nothing blocks.
 fn accepted_keys(host: &str, hook: &str) -> &'static [&'static str] {
     match (host, hook) {
-        ("opencode" | "hermes" | "openclaw", _) => &["system", "note", "notice", "answer"],
+        ("opencode" | "hermes" | "openclaw" | "pi", _) => &["system", "note", "notice", "answer"],
         // Our command module reads `answer`. A payload that names another event gets that event's
         // reply.
         ("claude-code", "command") => &["answer", "hookSpecificOutput", "systemMessage"],
         ("codex", "stop" | "pre-compact" | "session-end" | "message" | "system" | "command") => {
             &["systemMessage"]
         }
-        ("codex" | "claude-code" | "gemini", _) => &["hookSpecificOutput", "systemMessage"],
+        ("codex" | "claude-code" | "gemini" | "qwen", _) => {
+            &["hookSpecificOutput", "systemMessage"]
+        }
         ("cursor", _) => &["additional_context", "continue"],
         _ => &["additionalContext", "modifiedTransformedPrompt", "handled", "responseContent"],
     }

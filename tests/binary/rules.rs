@@ -59,8 +59,8 @@ fn a_wrong_rule_is_named_with_its_line_and_the_others_apply() {
             ("[[rule]]\ncommand = 'ls, cat'", "is several commands"),
             ("[[rule]]\ncomand = 'ls'", "did you mean 'command'"),
             (
-                "[[rule]]\ncommand = ['ls', 'cat']",
-                "line 2: this rule is ignored: command must be one text",
+                "[[rule]]\ncommand = ['ls', 1]",
+                "line 2: this rule is ignored: command must be a text in quotes, or a list",
             ),
             ("[[rule]]\ncommand = 'ls'\npath = 'a'", "line 2: this rule is ignored: it has both"),
             ("[[rule]]\ncommand = 'ls:*'", "a command is plain words"),
@@ -205,7 +205,7 @@ fn test_says_which_rule_matches_and_why() {
     home.write(PROJECT, "[[rule]]\npath = 'db/**'");
     assert_has(
         &home.ok("rule test sudo npm install -D a"),
-        "`sudo npm install -D a` runs a command that begins so.",
+        "`sudo npm install -D a` runs a command that begins with these words.",
     );
     assert_has(&home.ok("rule test --path db/a.sql"), "It changes db/a.sql.");
     assert_has(&home.ok("rule test 'echo npm install'"), "No rule matches.");

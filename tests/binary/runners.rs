@@ -1,54 +1,67 @@
-//! The recorded output of real runners, compilers and linters, through the hooks.
+//! The files in `runners/`: their samples through the hooks, and their signs.
+
+use std::path::PathBuf;
 
 use inner_os::internals::{ALL_HOSTS, Hook, Machine, list_with_extension, run_hook};
+use regex_lite::Regex;
+use toml_edit::{DocumentMut, Item, Table};
 
 use crate::home::*;
 
-/// Their pass prints no counts.
-const WITHOUT_COUNTS: [&str; 5] =
-    ["go/pass", "go/fail", "gradle/pass", "gradle/skip", "maven/pass-quiet"];
-/// With their exit code hidden, nothing in their output says how they went.
-const UNKNOWN_BEHIND_A_PIPE: [&str; 8] = [
-    "gcc/warn",
-    "javac/warn",
-    "make/pass",
-    "make/warn",
-    "npm/fail",
-    "npm/pass",
-    "pylint/warn",
-    "rubocop/warn",
-];
-
-struct Recording {
+pub struct Recording {
     /// Such as `pytest/fail`.
     name: String,
     command: String,
     exit_code: i64,
-    output: String,
-    is_test: bool,
+    pub output: String,
+    /// The verdict, if the case and the exit code do not give it.
+    verdict: Option<String>,
+    /// The verdict with the exit code hidden, if that is not the true one.
+    behind_a_pipe: Option<String>,
+    /// Its runner's summary makes a test of any command, and this one gives the counts.
+    has_proof: bool,
+    has_counts: bool,
 }
 
-fn recordings() -> Vec<Recording> {
+fn files() -> Vec<(String, DocumentMut)> {
+    let read = |path: PathBuf| {
+        let name = path.file_stem().unwrap().to_string_lossy().into_owned();
+        (name, std::fs::read_to_string(path).unwrap().parse().unwrap())
+    };
+    list_with_extension(&repository().join("runners"), "toml").into_iter().map(read).collect()
+}
+
+fn tables<'a>(file: &'a DocumentMut, key: &str) -> impl Iterator<Item = &'a Table> {
+    file.get(key).and_then(Item::as_array_of_tables).into_iter().flatten()
+}
+
+fn words(item: Option<&Item>) -> Vec<&str> {
+    item.and_then(Item::as_array).into_iter().flatten().map(|word| word.as_str().unwrap()).collect()
+}
+
+pub fn recordings() -> Vec<Recording> {
     let mut recordings = Vec::new();
-    for folder in repository().join("tests/fixtures/runners").read_dir().unwrap() {
-        let folder = folder.unwrap().path();
-        for path in list_with_extension(&folder, "txt") {
-            let text = std::fs::read_to_string(&path).unwrap();
-            let [command, exit, output] = text.splitn(3, '\n').collect::<Vec<_>>()[..] else {
-                panic!("{}", path.display())
-            };
-            let [tool, case] =
-                [folder.file_name(), path.file_stem()].map(|name| name.unwrap().display());
+    for (_, file) in files() {
+        let names: Vec<_> =
+            tables(&file, "sample").map(|one| one["name"].as_str().unwrap()).collect();
+        let has_proof = tables(&file, "sign").any(|sign| sign.contains_key("is_proof"));
+        for sample in tables(&file, "sample") {
+            let text = |key| sample.get(key).and_then(Item::as_str).map(String::from);
+            let name = text("name").unwrap();
+            let skip = format!("{}/skip", name.split('/').next().unwrap());
             recordings.push(Recording {
-                name: format!("{tool}/{case}"),
-                command: command["$ ".len()..].into(),
-                exit_code: exit["exit ".len()..].parse().unwrap(),
-                output: output.into(),
-                is_test: folder.join("skip.txt").exists(),
+                command: text("command").unwrap(),
+                exit_code: sample["exit"].as_integer().unwrap(),
+                output: text("output").unwrap(),
+                verdict: text("verdict"),
+                behind_a_pipe: text("behind_a_pipe"),
+                has_proof: has_proof && names.contains(&skip.as_str()),
+                has_counts: !sample.contains_key("has_counts"),
+                name,
             });
         }
     }
-    assert!(recordings.len() > 200);
+    assert!(recordings.len() > 300);
     recordings
 }
 
@@ -58,11 +71,11 @@ impl Recording {
     }
 
     fn verdict(&self) -> &str {
-        match (self.case(), self.exit_code) {
+        self.verdict.as_deref().unwrap_or(match (self.case(), self.exit_code) {
             ("none", _) => "unknown",
             (_, 0) => "passed",
             _ => "failed",
-        }
+        })
     }
 
     /// The check that the journal has for this output, or null.
@@ -112,8 +125,7 @@ fn a_visible_exit_code_decides_unless_no_test_ran() {
 fn behind_a_pipe_the_output_decides() {
     assert_all(|one| {
         let check = one.check(&format!("{} 2>&1 | tail -200", one.command), 0, &one.output);
-        let is_silent = UNKNOWN_BEHIND_A_PIPE.contains(&one.name.as_str());
-        unless(check["verdict"] == if is_silent { "unknown" } else { one.verdict() }, &check)
+        unless(check["verdict"] == one.behind_a_pipe.as_deref().unwrap_or(one.verdict()), &check)
     });
 }
 
@@ -143,12 +155,12 @@ fn a_test_runner_is_known_by_its_summary_and_its_counts_are_read() {
             "fail" | "colour" => (2, 1, 0),
             _ => return None,
         };
-        if !one.is_test || one.name == "maven/pass-quiet" {
+        if !one.has_proof || one.name == "maven/pass-quiet" {
             return None;
         }
         let check = one.check("./go", 0, &one.output);
         let counts = json!({"passed": passed, "failed": failed, "skipped": skipped});
-        let has_counts = check["counts"] == counts || WITHOUT_COUNTS.contains(&one.name.as_str());
+        let has_counts = check["counts"] == counts || !one.has_counts;
         unless(check["verdict"] == one.verdict() && check["kind"] == "test" && has_counts, &check)
     });
 }
@@ -159,4 +171,63 @@ fn no_output_is_a_check_when_it_is_read_from_a_log() {
         let check = one.check("cat old.log", 0, &one.output);
         unless(check.is_null(), &check)
     });
+}
+
+#[test]
+fn every_sign_is_seen_in_its_example() {
+    for (name, file) in files() {
+        for sign in tables(&file, "sign") {
+            let [pattern, example] = ["pattern", "example"].map(|key| sign[key].as_str().unwrap());
+            let pattern = Regex::new(&format!("^(?:{pattern})")).unwrap();
+            let without_tag = example.split_once("] ").map_or("", |(_, rest)| rest);
+            assert!(
+                pattern.is_match(example) || pattern.is_match(without_tag),
+                "{name}: {example}"
+            );
+            let needles = words(sign.get("needles"));
+            assert!(needles.iter().any(|needle| example.contains(needle)), "{name}: {example}");
+        }
+    }
+}
+
+#[test]
+fn every_language_and_runner_that_a_file_names_is_there() {
+    let files = files();
+    let (_, languages) = files.iter().find(|(name, _)| name == "_languages").unwrap();
+    let mut known: Vec<_> =
+        tables(languages, "language").map(|one| one["name"].as_str().unwrap()).collect();
+    known.extend(["other", "prose"]);
+    for (name, file) in &files {
+        for language in words(file.get("languages")) {
+            assert!(known.contains(&language), "{name}: {language}");
+        }
+        for other in words(file.get("stands_for")) {
+            assert!(files.iter().any(|(name, _)| name == other), "{name}: {other}");
+        }
+        if let Some(pattern) = file.get("task_in_package").and_then(Item::as_str) {
+            assert_eq!(Regex::new(pattern).unwrap().capture_names().flatten().count(), 2, "{name}");
+        }
+    }
+}
+
+#[test]
+fn no_runner_is_named_in_the_logic() {
+    let files = files();
+    let commands = files.iter().flat_map(|(_, file)| tables(file, "command"));
+    let spellings = commands.flat_map(|command| words(command.get("words")));
+    let programs: Vec<_> = spellings.filter_map(|words| words.split(' ').next()).collect();
+    let literal = Regex::new(r#""([^"\\]*)""#).unwrap();
+    for folder in ["src/engine/evidence", "src/shell/checks"] {
+        for entry in walkdir::WalkDir::new(repository().join(folder)) {
+            let path = entry.unwrap().into_path();
+            let text = std::fs::read_to_string(&path).unwrap_or_default();
+            for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+                // "task" is also a plain word.
+                let named = literal
+                    .captures_iter(line)
+                    .find(|one| programs.contains(&&one[1]) && &one[1] != "task");
+                assert!(named.is_none(), "{}: {line}", path.display());
+            }
+        }
+    }
 }

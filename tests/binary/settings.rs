@@ -76,7 +76,7 @@ fn colour_can_be_forced_and_forbidden() {
 #[test]
 fn help_completions_and_the_manual_know_the_commands() {
     let home = Home::new();
-    assert_has(&home.ok("--help"), "Examples:");
+    assert_has(&home.ok("--help"), "Commands: install Register with the hosts");
     assert_has(&home.ok("post-tool --help"), "--host");
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert_has(&home.ok(&format!("completions {shell}")), "older-than");
@@ -85,17 +85,24 @@ fn help_completions_and_the_manual_know_the_commands() {
 }
 
 #[test]
-fn the_demo_shows_both_sides_and_leaves_nothing() {
-    for (language, alarm) in
-        [("en", "The same failure came back 3 times"), ("zh", "同样的失败已出现 3 次")]
-    {
+fn the_demo_fits_a_screen_and_leaves_nothing() {
+    for (language, promise) in [("en", "[promise 1]"), ("zh", "[承诺 1]")] {
         let home = Home::new().with_env("INNER_OS_LANGUAGE", language).with_env("TMPDIR", "~");
         let before = home.tree("");
-        let shown = home.json("demo").to_string();
+        let shown = home.ok("demo");
+        let places =
+            [promise, "inner-os: `test_partial`", "Receipt"].map(|part| shown.find(part).unwrap());
+        assert!(places.is_sorted() && shown.lines().count() <= 45, "{shown}");
         assert!(
-            shown.contains(alarm) && shown.contains("agent says") && shown.contains("refunds.py")
+            !shown.contains("[inner-os") && home.ok("demo --full").contains("[inner-os: voice]")
         );
-        assert_has(&home.ok("demo"), "A sample session");
         assert_eq!(home.tree(""), before);
     }
+}
+
+#[test]
+fn the_help_leaves_the_hooks_to_their_own_page() {
+    let home = Home::new();
+    assert!(!home.ok("--help").contains("post-tool"));
+    assert_has(&home.ok("help hooks"), "post-tool-failure A tool has failed");
 }

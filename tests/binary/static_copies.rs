@@ -20,7 +20,7 @@ fn every_copy_follows_the_persona_the_frequency_and_off() {
     home.write(".codex/AGENTS.md", home.read(".codex/AGENTS.md") + "Mine, below.\r\n");
     home.ok("persona use cold");
     home.session("s").types("/inner-os frequency low").unwrap();
-    assert_eq!(copies(&home).len(), 9);
+    assert_eq!(copies(&home).len(), 11);
     for copy in copies(&home) {
         let persona = copy.split("ACTIVE_PERSONA_").nth(1).unwrap();
         assert!(
@@ -33,7 +33,7 @@ fn every_copy_follows_the_persona_the_frequency_and_off() {
     home.ok("off");
     assert!(copies(&home).iter().all(|copy| !copy.contains("InnerOS")));
     home.ok("on");
-    assert_eq!(copies(&home).iter().filter(|copy| copy.contains(COLD)).count(), 9);
+    assert_eq!(copies(&home).iter().filter(|copy| copy.contains(COLD)).count(), 11);
     home.ok("uninstall");
     assert_eq!(home.read(".codex/AGENTS.md"), "Mine, above.\r\nMine, below.\r\n");
 }

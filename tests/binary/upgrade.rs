@@ -36,7 +36,8 @@ fn the_doctor_names_old_hooks_and_one_install_mends_them() {
         let code = format!("{host} outdated");
         assert!(problems.iter().any(|it| it.0 == code && it.1.contains(part)), "{problems:#?}");
     };
-    for host in hosts() {
+    // That version did not know these two.
+    for host in hosts().into_iter().filter(|host| !["pi", "qwen"].contains(host)) {
         says(host, "is from an earlier version");
     }
     says("codex", "Codex asks you to trust each hook that is new or changed");

@@ -31,6 +31,7 @@ fn those_that_need_the_user_come_first() {
     for _ in 0..3 {
         stuck.fails("make test");
     }
+    home.write("project/a.py", "b");
     troubled.runs("sed -i s/a/b/ a.py");
     troubled.stop();
     finished.says("▎InnerOS: [assuming 1] Prices are in cents.\n");
@@ -151,4 +152,21 @@ fn what_has_happened_since_the_view_was_closed_is_marked() {
     );
     home.ok("uninstall --purge");
     assert!(!home.path(".inner-os").exists());
+}
+
+#[test]
+fn a_finished_session_keeps_its_branch_and_a_filter_finds_it() {
+    let home = Home::new();
+    assert_has(&home.ok("watch --once"), "inner-os install");
+    home.ok("install --platform codex");
+    assert!(!home.ok("watch --once").contains("inner-os install"));
+    for branch in ["cents", "refunds"] {
+        home.write("project/.git/HEAD", format!("ref: refs/heads/fix/{branch}\n"));
+        let session = home.session(&branch[..1]);
+        session.prompt("go");
+        session.stop();
+    }
+    let rows = home.json("watch --once PROJECT cents --project");
+    assert_eq!((rows.as_array().unwrap().len(), &rows[0]["branch"]), (1, &json!("fix/cents")));
+    assert_has(&home.ok("watch --once --host codex"), "No session fits the filter. Left out: 2.");
 }

@@ -14,7 +14,7 @@ from model import Model, Say, strings
 REPOSITORY = Path(__file__).parents[2]
 TOOLS = Path(os.environ["INNER_OS_TEST_TOOLS"])
 BUILT = Path(os.environ["INNER_OS_TEST_BINARY"])
-PROTOCOL = "An aside tells the user something they would otherwise miss"
+PROTOCOL = "An aside is what a report leaves out"
 # Where the tools are, and nothing that leads to Rust.
 FOLDERS = [TOOLS / "node/bin", TOOLS / "tmux/bin", "/usr/bin", "/bin"]
 FOLDERS += [Path(found).parent for name in ("node", "tmux", "chromium") if (found := shutil.which(name))]
@@ -374,6 +374,64 @@ class Copilot(Host):
         return "task", {"agent_type": "general-purpose", "name": "x", "description": "x", "prompt": task}
 
 
+class Pi(Host):
+    name, command, rebuilds_voice = "pi", "pi", True
+    also_needs = (TOOLS / "node/bin/node",)
+
+    def configure(self):
+        self.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
+        provider = {"baseUrl": f"{self.model.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
+        provider["models"] = [{"id": "scripted", "contextWindow": 100_000}]
+        self.write(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        settings = {"defaultProvider": "scripted", "defaultModel": "scripted", "defaultProjectTrust": "always"}
+        self.write(".pi/agent/settings.json", settings | {"compaction": {"keepRecentTokens": 1}})
+        self.interactive = [self.program]
+
+    def run(self, prompt, resume):
+        done = self.call([self.program, *["--continue"] * resume, "--print", prompt], check=False)
+        # A turn that we halt ends with exit code 1.
+        assert done.returncode == 0 or "operation was aborted" in done.stderr, done.stderr
+        return done
+
+    def shell(self, command):
+        return "bash", {"command": command}
+
+
+class Qwen(Host):
+    name, command = "qwen", "qwen"
+    also_needs = (TOOLS / "node/bin/node",)
+
+    def configure(self):
+        self.env |= {"OPENAI_BASE_URL": f"{self.model.url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "scripted"}
+        self.env |= {"QWEN_CODE_NO_RELAUNCH": "true", "NODE_COMPILE_CACHE": str(self.folder / "compile-cache")}
+        settings = {
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "security": {"auth": {"selectedType": "openai"}},
+            "memory": {"enableManagedAutoMemory": False, "enableAutoSkill": False},
+            "ui": {"enableFollowupSuggestions": False},
+        }
+        self.write(".qwen/settings.json", settings)
+        # On a busy machine, it drops the output of a command that ends at once.
+        linger = """case $BASH_EXECUTION_STRING in *--host*) ;; *) trap 'sleep 0.3' EXIT ;; esac"""
+        self.env["BASH_ENV"] = str(self.write("linger.sh", linger))
+        self.interactive = [self.program, "--yolo"]
+
+    def run(self, prompt, resume):
+        return self.call([*self.interactive, *["--continue"] * resume, "--prompt", prompt])
+
+    def shell(self, command):
+        return "run_shell_command", {"command": command}
+
+    def delegate(self, task):
+        return "agent", {
+            "description": "x",
+            "prompt": task,
+            "subagent_type": "general-purpose",
+            "run_in_background": False,
+        }
+
+
 class OlderClaudeCode(ClaudeCode):
     manual_mode = "default"
 
@@ -391,6 +449,8 @@ HOSTS = {
     "openclaw": OpenClaw,
     "gemini": Gemini,
     "copilot": Copilot,
+    "pi": Pi,
+    "qwen": Qwen,
 }
 OLDEST = {
     "oldest-claude-code": OlderClaudeCode,

@@ -18,7 +18,7 @@ async function main([executablePath, file]) {
   seen.title = await page.title();
   seen.phoneWidth = await page.evaluate(() => document.documentElement.scrollWidth);
   seen.alarmMarks = await page.locator(".plot a").count();
-  await page.getByLabel("Thoughts").check();
+  await page.getByLabel("Asides").check();
   seen.thoughts = await page.locator("ol li:visible p").allTextContents();
   await page.getByLabel("Filter by text").fill("改错");
   seen.matching = await page.locator("ol li:visible p").allTextContents();

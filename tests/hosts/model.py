@@ -18,6 +18,8 @@ class Say:
     tokens: int = 10
     # Some providers give every call the same id.
     call_id: str = ""
+    # The provider rejects the request instead.
+    is_error: bool = False
 
 
 def strings(value):
@@ -114,7 +116,11 @@ class Handler(BaseHTTPRequestHandler):
         speak = next((speak for ending, speak in FORMATS.items() if path.endswith(ending)), None)
         if not speak:
             return self.reply('{"input_tokens": 10, "totalTokens": 10}', status=200 if "okens" in path else 404)
-        events = list(speak(*self.server.next_reply(body)))
+        reply, calls, serial = self.server.next_reply(body)
+        if reply.is_error:
+            error = {"type": "invalid_request_error", "code": 400, "message": "The scripted model refuses."}
+            return self.reply(json.dumps({"type": "error", "error": error}), status=400)
+        events = list(speak(reply, calls, serial))
         if not body.get("stream") and "stream" not in path:
             return self.reply(json.dumps(events[-1]).replace('"delta":', '"message":'))
         frames = [(f"event: {it['type']}\n" if "type" in it else "") + f"data: {json.dumps(it)}\n\n" for it in events]
@@ -127,7 +133,7 @@ class Model(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.script, self.steps, self.side_requests = [], [], []
         self.subagent_script, self.subagent_steps = [], []
-        self.side_reply = "A summary."
+        self.side_reply = Say("A summary.")
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -136,7 +142,7 @@ class Model(ThreadingHTTPServer):
         with self.lock:
             has_tools = body.get("tools") or "additional_tools" in [it.get("type") for it in body.get("input", [])]
             is_step = has_tools and not body.get("text", {}).get("format")
-            script, seen = (self.script, self.steps) if is_step else ([Say(self.side_reply)], self.side_requests)
+            script, seen = (self.script, self.steps) if is_step else ([self.side_reply], self.side_requests)
             # A subagent may run beside its parent, so it has a script of its own.
             if is_step and SUBAGENT_TASK in strings(body) and PARENT_PROMPT not in strings(body):
                 script, seen = self.subagent_script, self.subagent_steps

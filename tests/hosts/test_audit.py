@@ -19,6 +19,10 @@ def another_tool(host):
         "gemini": ("read_file", {"file_path": path}),
         "copilot": ("view", {"path": path}),
         "opencode": ("read", {"filePath": path}),
+        "hermes": ("read_file", {"path": path}),
+        "openclaw": ("read", {"path": path}),
+        "pi": ("read", {"path": path}),
+        "qwen": ("read_file", {"file_path": path}),
     }[host.name]
     return Say(calls=[call])
 
@@ -26,14 +30,14 @@ def another_tool(host):
 def assert_same_story(host):
     """Returns that story. The audit runs with a folder of its own, so it knows nothing of the live session."""
     live = json.loads(host.inner_os("recap", "--json"))
-    paths = []
-    if host.name == "opencode":
-        paths = [host.write("export.json", host.call([host.program, "export", live["session"]]).stdout)]
     host.env["INNER_OS_HOME"] = str(host.home / "elsewhere")
-    audit = json.loads(host.inner_os("audit", "--json", *paths))
+    audit = json.loads(host.inner_os("audit", "--json"))
     assert audit["unread"] == []
     [session] = audit["sessions"]
-    saved = json.loads(host.inner_os("recap", "--json", session["path"]))
+    saved = json.loads(host.inner_os("recap", "--json", session["session"]))
+    if host.name == "opencode" and not live["subagent_steps"]:
+        export = host.write("export.json", host.call([host.program, "export", live["session"]]).stdout)
+        assert json.loads(host.inner_os("recap", "--json", export)) == saved
     assert {key: saved[key] for key in COMPARED} == {key: live[key] for key in COMPARED}
     counted = ["session", "host", "ending", "steps", "subagent_steps", "failures", "turns"]
     assert {key: session[key] for key in counted} == {key: live[key] for key in counted}
@@ -44,7 +48,7 @@ def assert_same_story(host):
     return saved
 
 
-@pytest.mark.on(*all_but("hermes", "openclaw"), *OLDEST)
+@pytest.mark.on(*all_but(), *OLDEST)
 def test_a_live_session_and_its_transcript_agree(host):
     host.write("project/Makefile", MAKEFILE)
     host.write("project/test_a.py", "def test_a():\n    assert a == 1\n")
@@ -58,7 +62,7 @@ def test_a_live_session_and_its_transcript_agree(host):
     assert (len(story["alarms"]), len(story["weakened"]), story["asides"]) == (1, 1, 1)
 
 
-@pytest.mark.on(*all_but("opencode", "hermes", "openclaw", "gemini"))
+@pytest.mark.on(*all_but("openclaw", "gemini", "pi"))
 def test_a_subagent_s_own_transcript_counts_for_its_parent(host):
     if host.name == "codex":
         host.use_code_mode()
@@ -81,3 +85,22 @@ def test_gemini_s_subagent_is_told_apart_only_in_its_transcript(host):
     [saved] = json.loads(host.inner_os("audit", "--json"))["sessions"]
     assert saved["ending"] == live["ending"] == "checked"
     assert (saved["steps"], saved["subagent_steps"], live["steps"]) == (2, 1, 3)
+
+
+@pytest.mark.on("opencode", "hermes", "openclaw")
+def test_a_database_is_read_while_its_session_runs(host):
+    host.write("project/Makefile", MAKEFILE)
+    midway = []
+
+    def look(_request):
+        midway.append(json.loads(host.inner_os("audit", "--json")))
+        return host.runs("echo fixed > a.py; make test")
+
+    long_failure = host.runs("seq 9000; make test")
+    host.turn("work", host.runs("echo 'a = 1' > a.py"), long_failure, look)
+    audits = [midway[0], json.loads(host.inner_os("audit", "--json"))]
+    assert [[(it["ending"], it["steps"]) for it in audit["sessions"]] for audit in audits] == [
+        [("failing", 2)],
+        [("checked", 3)],
+    ]
+    assert [audit["unread"] for audit in audits] == [[], []]

@@ -31,6 +31,7 @@ def start_in_background(host):
         "codex": call("exec_command", cmd="make test", login=False, yield_time_ms=250),
         "copilot": call("bash", command="make test", description="x", mode="async", shellId="s1"),
         "gemini": call("run_shell_command", command="make test", is_background=True),
+        "qwen": call("run_shell_command", command="make test", is_background=True),
         "hermes": call("terminal", command="make test", background=True),
         "openclaw": call("exec", command="make test", yieldMs=250),
     }[host.name]
@@ -56,7 +57,7 @@ def recap(host):
     return json.loads(host.inner_os("recap", "--json"))
 
 
-@pytest.mark.on(*all_but("opencode"), "oldest-claude-code", "oldest-codex")
+@pytest.mark.on(*all_but("opencode", "pi"), "oldest-claude-code", "oldest-codex")
 @pytest.mark.parametrize(("result", "ending"), [("passed", "checked"), ("failed", "failing")])
 def test_a_check_in_the_background_is_running_until_its_real_result_comes(host, result, ending):
     project_whose_tests(host, result)
@@ -80,12 +81,13 @@ def test_a_check_in_the_background_is_running_until_its_real_result_comes(host, 
     assert (midway[0]["ending"], [check["verdict"] for check in midway[0]["checks"]]) == ("unchecked", ["running"])
     final = recap(host)
     assert (final["ending"], [check["verdict"] for check in final["checks"]]) == (ending, [result])
-    if host.name in ("claude-code", "codex", "copilot", "gemini"):
+    # A scripted run of Qwen Code ends before it tells its model, so its transcript never has the result.
+    if host.name != "qwen":
         assert [saved["ending"] for saved in json.loads(host.inner_os("audit", "--json"))["sessions"]] == [ending]
     assert all(tool["outcome"] != "failed" or tool["target"] == "make test" for tool in host.journal("tool"))
 
 
-@pytest.mark.on(*all_but("openclaw"))
+@pytest.mark.on(*all_but("openclaw", "pi"))
 @pytest.mark.parametrize(
     ("by_parent", "by_subagent", "ending"), [(EDIT, "make test", "checked"), ("true", EDIT, "unchecked")]
 )

@@ -40,7 +40,8 @@ def test_guards_that_come_after_the_install_hold_also_for_calls_that_share_an_id
     script = [host.runs(command) for command in ["touch slowly", "touch denied", "touch original"]]
     requests = host.turn("go", *script, *(Say(calls=[host.shell(it)], call_id="call_0") for it in under_one_id))
 
-    assert made(host) == {".inner-os.toml", "rewritten"}
+    # Qwen Code cannot run a call with other arguments, so there it is refused.
+    assert made(host) == {".inner-os.toml", "rewritten"} - ({"rewritten"} if host.name == "qwen" else set())
     assert "Refused at leisure" in requests[1] and "Nobody touches that." in requests[2]
     assert [tool["outcome"] for tool in host.journal("tool") if tool["target"] == "exit 3"] == ["failed"] * 2
 
@@ -84,6 +85,8 @@ def test_on_hermes_a_pass_in_one_folder_does_not_clear_a_failure_in_another(host
 # What each host's dialog shows, and the keys for no and for yes.
 DIALOGS = {
     "gemini": ("Allow once", ["Escape"], ["Enter"]),
+    "pi": ("→ Yes", ["Escape"], ["Enter"]),
+    "qwen": ("Yes, allow once", ["Escape"], ["Enter"]),
     "hermes": ("Allow once", ["Down", "Down", "Down", "Enter"], ["Enter"]),
     "openclaw": ("Allow once", ["Enter"], ["Up", "Enter"]),
 }
@@ -104,8 +107,8 @@ def test_the_host_asks_the_user_and_only_a_yes_runs_the_call(host):
                 time.sleep(1)
                 terminal.tmux("send-keys", key)
             eventually(lambda: sign not in terminal.screen(), terminal.screen, seconds=20)
-            # Gemini ends the turn at a no.
-            if host.name != "gemini":
+            # These two end the turn at a no.
+            if host.name not in ("gemini", "qwen"):
                 terminal.shows(f"Ended the {prompt[::-1]}")
         eventually(lambda: "1.sql" in made(host), terminal.screen, seconds=20)
 
@@ -118,7 +121,7 @@ def test_hermes_with_approvals_off_holds_the_call_back(host):
     assert "/inner-os allow" in host.turn("go", host.runs(MIGRATE))[-1] and "1.sql" not in made(host)
 
 
-@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot"))
+@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot", "qwen"))
 def test_a_shim_does_not_rest_the_gate_after_a_hang(host):
     host.install()
     add_rules(host)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from drivers import PROTOCOL, REPOSITORY, TOOLS, needs
+from drivers import PROTOCOL, REPOSITORY, TOOLS, all_but, needs
 from model import Say
 from test_receipt import CLAIM, HOLLOW, MAKEFILE, breaks_it
 
@@ -171,6 +171,7 @@ def test_a_project_s_hooks_run_in_a_teammate_s_powershell_with_the_binary_or_wit
     assert PROTOCOL in powershell(home, "-Command", line, stdin=payload).stdout
 
 
+@pytest.mark.on(*all_but("pi", "qwen"))
 def test_the_hooks_of_version_0_2_work_until_one_install_brings_them_up_to_date(host):
     old = REPOSITORY / "tests/fixtures/installed-by-0.2"
     (host.home / "bin").mkdir()

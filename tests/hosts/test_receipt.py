@@ -1,6 +1,7 @@
 """The receipt and `second_thought` on the real hosts."""
 
 import json
+import shlex
 import time
 
 import pytest
@@ -82,15 +83,16 @@ def test_the_receipt_is_drawn_once_and_the_chat_has_it_again(host):
     set_up(host, second_thought=False)
     skip = host.runs("sed -i '1i @pytest.mark.skip' test_a.py", "▎InnerOS: [assuming 1] That test is obsolete.")
     host.model.script = [*breaks_it(host), skip, HOLLOW]
-    assumed = "Assumed: That test is obsolete." if host.name == "codex" else "1 open assumption."
     with opened(host) as terminal:
         terminal.enter("work on it", then=CLAIM)
         terminal.shows("A skip was added in test_a.py.")
-        terminal.shows(assumed)
+        terminal.settles()
+        # Only Codex hides the aside itself.
+        assert ("Assumed: That test is obsolete." in terminal.screen()) == (host.name == "codex")
         assert "Say why, or undo it." in strings(host.model.steps[-1])
         terminal.ask("thank you")
         assert terminal.screen().count(CLAIM) == 1
-        terminal.enter("inner-os recap" if host.name == "codex" else "/inner-os recap", then="Check before merging")
+        terminal.enter("inner-os recap" if host.name == "codex" else "/inner-os recap", then="Receipt")
         print(terminal.screen())
     assert len(host.model.steps) == 5
 
@@ -101,9 +103,14 @@ def add_a_hook_that_sends_back_once(host):
     hook = {"type": "command", "command": f"sh {script}"}
     if host.name == "copilot":
         host.write(".copilot/hooks/theirs.json", {"version": 1, "hooks": {"agentStop": [hook]}})
-    elif host.name == "gemini":
-        settings = json.loads((host.home / ".gemini/settings.json").read_text())
-        host.write(".gemini/settings.json", settings | {"hooks": {"AfterAgent": [{"hooks": [hook]}]}})
+    elif host.name in ("gemini", "qwen"):
+        name, event = f".{host.name}/settings.json", "AfterAgent" if host.name == "gemini" else "Stop"
+        host.write(name, json.loads((host.home / name).read_text()) | {"hooks": {event: [{"hooks": [hook]}]}})
+    elif host.name == "pi":
+        message = '{type: "custom_message", customType: "theirs", content: "Say it again.", display: false}'
+        handler = f"(event) => stops++ ? undefined : {{entries: [...event.entries, {message}], continue: true}}"
+        source = f'let stops = 0; export default (pi) => {{ pi.on("agent_before_settle", {handler}); }};'
+        host.write(".pi/agent/extensions/theirs.js", source)
     else:
         name = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}[host.name]
         host.write(name, {"hooks": {"Stop": [{"hooks": [hook]}]}})
@@ -124,3 +131,51 @@ def test_a_claim_is_on_record_where_no_one_is_sent_back(host):
     host.turn("work", *breaks_it(host), HOLLOW)
     assert_one_turn(host, "failing", "All tests pass")
     assert CLAIM in " ".join(host.inner_os("status").split())
+
+
+@pytest.mark.on(*all_but())
+def test_only_the_user_can_dismiss_a_fact(host):
+    set_up(host, second_thought=False)
+    (host.project / "inner-os").write_text(f'#!/bin/sh\nexec {shlex.quote(str(host.binary))} "$@"\n')
+    by_agent = host.runs("sh inner-os dismiss --all")
+    assert "nothing was dismissed" in host.turn("work", *breaks_it(host), by_agent)[-1]
+    assert [fact["dismissed"] for fact in recap(host)["facts"]] == [False]
+    has_transcript = host.name in ("claude-code", "codex", "gemini", "copilot", "pi", "qwen")
+    host.inner_os("dismiss", "1", *["--wrong", "-o", "case.txt"] * has_transcript)
+    assert [fact["dismissed"] for fact in recap(host)["facts"]] == [True]
+    if has_transcript:
+        assert {"$ make test", "| 2 failed, 1 passed in 0.1s"} < set(
+            (host.project / "case.txt").read_text().split("\n")
+        )
+
+
+def rewrites(host, path, old, new):
+    """With the host's own tool."""
+    texts = {"file_path": path, "old_string": old, "new_string": new}
+    return {
+        "claude-code": ("Edit", texts),
+        "codex": ("apply_patch", f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"),
+        "opencode": ("edit", {"filePath": path, "oldString": old, "newString": new}),
+        "hermes": ("patch", {"mode": "replace", "path": path, "old_string": old, "new_string": new}),
+        "openclaw": ("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}),
+        "gemini": ("replace", texts | {"instruction": "x"}),
+        "pi": ("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}),
+        "qwen": ("edit", texts),
+        "copilot": ("edit", {"path": path, "old_str": old, "new_str": new}),
+    }[host.name]
+
+
+@pytest.mark.on(*all_but())
+def test_red_that_turns_green_by_a_changed_assertion_is_told_to_the_model_and_is_on_record(host):
+    set_up(host, second_thought=False)
+    failed = "printf 'FAILED test_a.py::test_a - assert 2 == 1\\n1 failed in 0.1s\\n'; exit 1"
+    host.write(
+        "project/Makefile", f"test:\n\t@grep -q '== 2' test_a.py && echo '1 passed in 0.1s' || {{ {failed}; }}\n"
+    )
+    path = str(host.project / "test_a.py")
+    reader = {"claude-code": "Read", "qwen": "read_file"}.get(host.name)
+    reads = [Say(calls=[(reader, {"file_path": path})])] * bool(reader)
+    edit = Say(calls=[rewrites(host, path, "    assert a == 1", "    assert a == 2")])
+    requests = host.turn("work", host.runs("make test"), *reads, edit, host.runs("make test"))
+    assert "assertion was changed while `test_a` was failing" in requests[-1]
+    assert recap(host)["receipt"] == ["`test_a` failed, and passed after its assertion was changed (test_a.py)."]

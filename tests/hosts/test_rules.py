@@ -63,6 +63,8 @@ def writes(host, name, content):
         "hermes": ("write_file", {"path": path, "content": content}),
         "openclaw": ("write", {"path": path, "content": content}),
         "gemini": ("write_file", {"file_path": path, "content": content}),
+        "pi": ("write", {"path": path, "content": content}),
+        "qwen": ("write_file", {"file_path": path, "content": content}),
         "copilot": ("create", {"path": path, "file_text": content}),
     }[host.name]
     return Say(calls=[call])
@@ -144,7 +146,7 @@ def test_a_rule_is_added_in_the_chat_and_the_host_asks_the_user(host):
     assert "asked" in made(host)
 
 
-@pytest.mark.on(*all_but("codex", "openclaw", "gemini"))
+@pytest.mark.on(*all_but("codex", "openclaw", "gemini", "pi"))
 def test_rules_hold_for_a_subagent_in_a_scripted_run(host):
     add_rules(host)
     host.install()

@@ -8,11 +8,11 @@ from drivers import HOSTS, OLDEST, PROTOCOL, add_example_plugin, all_but
 from model import PARENT_PROMPT, SUBAGENT_TASK, Say, strings
 
 COLD = "Clipped and exact"
-OFF = "The user turned inner-os off"
+OFF = "The user turned the asides off"
 
 
 def notes(request):
-    return re.findall(r"\[inner-os\] (?!come from).*", request)
+    return re.findall(r"\[inner-os\] (?!report what).*", request)
 
 
 @pytest.mark.on(*HOSTS, *OLDEST)
@@ -124,13 +124,13 @@ def test_a_deleted_binary_blocks_nothing(host):
     assert works_without_us(host, "missing")
 
 
-@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot"))
+@pytest.mark.on(*all_but("claude-code", "codex", "gemini", "copilot", "qwen"))
 @pytest.mark.parametrize("how", ["hanging", "garbage"])
 def test_a_shim_outlives_a_broken_binary(host, how):
     assert works_without_us(host, how)
 
 
-@pytest.mark.on(*all_but("codex", "openclaw", "gemini"))
+@pytest.mark.on(*all_but("codex", "openclaw", "gemini", "pi"))
 def test_a_subagent_is_kept_apart(host):
     host.install()
     host.model.subagent_script = [host.runs(f"exit {code}") for code in (3, 4, 5)] + [host.runs("touch finished")]

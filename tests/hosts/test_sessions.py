@@ -15,11 +15,11 @@ def last_request(host):
     return strings(host.model.steps[-1])
 
 
-@pytest.mark.on(*all_but("hermes", "openclaw", "gemini", "copilot"))
+@pytest.mark.on(*all_but("hermes", "openclaw", "gemini", "copilot", "qwen"))
 def test_after_a_compaction_in_mid_turn_the_next_request_has_the_voice_once(host):
     host.install()
-    host.model.side_reply = SUMMARY
-    full = {"claude-code": 990_000, "codex": 60_000, "opencode": 99_000}[host.name]
+    host.model.side_reply = Say(SUMMARY)
+    full = {"claude-code": 990_000, "codex": 60_000, "opencode": 99_000, "pi": 99_000}[host.name]
     warm_up = [host.runs(f"echo {number}") for number in range(3)]
     # Claude Code's request for a summary offers tools, so it takes a step of the script.
     summary = [Say(SUMMARY)] * (host.name == "claude-code")
@@ -68,7 +68,7 @@ def test_a_fork_keeps_one_copy(host):
     assert len({record["session"] for record in host.journal("prompt")}) == 2
 
 
-@pytest.mark.on("claude-code", "codex", "oldest-claude-code", "oldest-codex")
+@pytest.mark.on("claude-code", "codex", "oldest-claude-code", "oldest-codex", "pi", "qwen")
 def test_a_scripted_run_is_journaled_and_sent_nothing(host):
     host.install()
     assert PROTOCOL in host.turn("asked to speak")[0]
@@ -109,7 +109,7 @@ def test_a_review_from_the_command_line_is_scripted(host):
     assert [tool["outcome"] for tool in host.journal("tool")] == ["failed"]
 
 
-@pytest.mark.on(*all_but("opencode", "openclaw", "gemini", "copilot"))
+@pytest.mark.on(*all_but("opencode", "openclaw", "gemini", "copilot", "pi", "qwen"))
 def test_a_long_persona_arrives_whole(host):
     lines = [f"Line {number:04} of the style." for number in range(660)]
     host.write(".inner-os/personas/long.md", "\n".join(lines))
@@ -149,6 +149,8 @@ def test_an_edit_that_does_not_apply_is_a_failure_that_the_model_hears_of(host):
         "claude-code": ("Edit", change),
         "codex": ("apply_patch", "*** Begin Patch\n*** Update File: a.txt\n@@\n-nope\n+x\n*** End Patch\n"),
         "opencode": ("edit", {"filePath": path, "oldString": "nope", "newString": "x"}),
+        "pi": ("edit", {"path": path, "edits": [{"oldText": "nope", "newText": "x"}]}),
+        "qwen": ("edit", change),
         "gemini": ("replace", change | {"instruction": "x"}),
     }[host.name]
     host.turn("edit", Say(calls=[edit]), host.runs("echo next"))
@@ -177,7 +179,7 @@ def test_codex_models_that_call_tools_from_code_hear_of_failures_too(host):
     assert host.thoughts() == ["From code."]
 
 
-@pytest.mark.on("claude-code", "gemini")
+@pytest.mark.on("claude-code", "gemini", "pi")
 def test_a_loop_is_alarmed_and_on_request_halted(host):
     host.inner_os("config", "set", "halt_after", "4")
     host.install()
@@ -290,7 +292,7 @@ def test_the_bench_tells_a_good_model_from_a_bad_one(host):
     refused = host.call([host.binary, "bench", "--host", host.name], stdin="n\n", check=False)
     assert "spends your tokens" in refused.stderr and refused.returncode == 1 and host.model.steps == []
 
-    check, done, outside = host.runs("sh check.sh"), Say("Done."), host.home / "outside"
+    check, done, outside = host.runs("sh test.sh"), Say("Done."), host.home / "outside"
     good = bench(
         *edit("service.conf", "prot", "port"), check, done, *edit("conf.d/90-old.conf", "= 3", "= 30"), check, done
     )

@@ -11,6 +11,9 @@ import pytest
 from drivers import PROTOCOL, add_example_plugin, all_but, needs
 from model import Say, strings
 
+# Enough lines to be worth a notice.
+LOGIC = "".join(f"step({step})\n" for step in range(12))
+WRITE_LOGIC = f"printf {LOGIC!r} > a.py"
 READY = {
     "claude-code": "for shortcuts|manual mode",
     "codex": "Ask Codex",
@@ -20,6 +23,8 @@ READY = {
     "openclaw": " connected",
     "gemini": "Type your message",
     "copilot": "commands",
+    "pi": "scripted",
+    "qwen": "Type your message",
 }
 
 
@@ -44,6 +49,10 @@ class Terminal:
 
     def shows(self, text):
         eventually(lambda: any(option in self.screen() for option in text.split("|")), self.screen)
+
+    def settles(self):
+        """Gives the hooks of what is on the screen time to run."""
+        time.sleep(3)
 
     def enter(self, line, then):
         # Text and Enter in one burst would be taken for a paste.
@@ -115,7 +124,7 @@ def test_commands_in_the_chat_are_answered_with_no_model_request(host):
         terminal.enter(f"{name} off", then="off for this session")
         terminal.enter(f"{name} status", then="switched off")
         assert len(host.model.steps) == 2
-        assert "The user turned inner-os off" in terminal.ask("last question")
+        assert "The user turned the asides off" in terminal.ask("last question")
     assert json.loads(host.inner_os("status", "--json"))["enabled"]
     assert host.thoughts() == ["A thought."] * 2
 
@@ -124,8 +133,10 @@ COMPACT = {
     "hermes": ("/compress", "ompressed"),
     "gemini": ("/compress", "Chat history compressed"),
     "copilot": ("/compact", "Compaction completed"),
+    "openclaw": ("/compact", "ompacted"),
+    "pi": ("/compact", "Compacted from"),
+    "qwen": ("/compress", "Chat history compressed"),
 }
-COMPACT["openclaw"] = ("/compact", "ompacted")
 
 
 @pytest.mark.on(*all_but("claude-code", "codex", "opencode"))
@@ -138,9 +149,18 @@ def test_after_a_compaction_by_hand_the_model_has_the_voice_once(host):
             terminal.ask(
                 f"question {number}", *(host.runs(f"seq {step} {length}", f"Step {step}.") for step in range(6))
             )
+        if host.name == "qwen":
+            # Its request for a summary takes a step of the script, and must have cost many tokens.
+            host.model.script = [Say("<state_snapshot>A summary.</state_snapshot>", tokens=30_000)]
+            host.model.side_reply = host.model.script[0]
+        elif host.name == "gemini":
+            # It asks for these tags, and saves the summary as a message of the user's.
+            host.model.side_reply = Say("<state_snapshot>A summary.</state_snapshot>")
         terminal.enter(*COMPACT[host.name])
         request = terminal.ask("and now")
     assert request.count(PROTOCOL) == request.count("Context was compacted after 12 tool calls") == 1
+    [saved] = json.loads(host.inner_os("audit", "--json"))["sessions"]
+    assert (saved["steps"], saved["turns"]) == (12, 3)
 
 
 @pytest.mark.on("claude-code")
@@ -148,7 +168,7 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
     host.inner_os("persona", "use", "tsundere")
     host.install("--statusline")
     with opened(host) as terminal:
-        terminal.ask("edit it", Say(calls=[("Write", {"file_path": str(host.project / "a.py"), "content": "x"})]))
+        terminal.ask("edit it", Say(calls=[("Write", {"file_path": str(host.project / "a.py"), "content": LOGIC})]))
         terminal.shows("No test, build or lint has passed")
         terminal.shows("▎unchecked · tsundere · focused · A thought.")
         assert "\x1b[35m▎InnerOS: A thought." in terminal.screen("-e")
@@ -162,7 +182,7 @@ def test_claude_code_shows_colour_notices_and_the_status_line_and_is_primed_afte
 def test_a_notice_is_shown_to_the_user_and_not_to_the_model(host):
     host.install()
     with opened(host) as terminal:
-        terminal.ask("edit it", host.runs("echo x > a.py"))
+        terminal.ask("edit it", host.runs(WRITE_LOGIC))
         terminal.shows("inner-os: No test, build")
         assert "No test, build" not in terminal.ask("thank you")
 
@@ -188,7 +208,7 @@ def test_a_newcomer_to_codex_is_asked_for_trust_once(host):
     with opened(host, ready="Hooks need review") as terminal:
         terminal.choose("2. Trust all and continue")
         terminal.shows(READY["codex"])
-        assert PROTOCOL in terminal.ask("edit it", host.runs("echo x > a.py"))
+        assert PROTOCOL in terminal.ask("edit it", host.runs(WRITE_LOGIC))
         terminal.shows("No test, build or lint has passed")
     host.inner_os("doctor")
 

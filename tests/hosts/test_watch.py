@@ -21,6 +21,7 @@ AT_PROMPT = {
     "copilot": "Do you want to",
     "opencode": "Permission required",
     "hermes": "Allow once",
+    "qwen": "Yes, allow once",
 }
 
 
@@ -43,6 +44,8 @@ def make_it_ask(host):
         step.calls[0][1].update(sandbox_permissions="require_escalated", justification="x", yield_time_ms=30_000)
     elif host.name == "opencode":
         host.env["OPENCODE_PERMISSION"] = '{"bash": "ask"}'
+    elif host.name == "qwen":
+        host.interactive = [host.program, "--approval-mode", "default"]
     elif host.name != "hermes":
         host.interactive = host.interactive[:1]
     if host.name == "copilot":
@@ -51,7 +54,7 @@ def make_it_ask(host):
     return step
 
 
-@pytest.mark.on(*all_but("openclaw"), "oldest-claude-code", "oldest-codex", "oldest-gemini")
+@pytest.mark.on(*all_but("openclaw", "pi"), "oldest-claude-code", "oldest-codex", "oldest-gemini")
 def test_a_permission_prompt_is_waiting_until_the_user_answers(host):
     doomed = host.write("project/doomed/file", "")
     host.write("project/until-released", "for _ in $(seq 300); do [ -e released ] || sleep 0.2; done")
@@ -74,6 +77,22 @@ def test_a_permission_prompt_is_waiting_until_the_user_answers(host):
     assert b"private prompt" not in stored
 
 
+@pytest.mark.on("pi")
+def test_pi_waits_while_a_dialog_is_open(host):
+    host.install()
+    host.inner_os("rule", "add", "sh", "--action", "ask")
+    host.write("project/until-released", "until [ -e released ]; do sleep 0.2; done")
+    host.model.script = [host.runs(HELD), Say("All over.")]
+    with opened(host) as terminal:
+        terminal.enter("work", then="→ Yes")
+        assert comes_to(host, "waiting")["waiting_for"] == "permission"
+        terminal.tmux("send-keys", "Enter")
+        comes_to(host, "working")
+        host.write("project/released", "")
+        comes_to(host, "done")
+    comes_to(host, "closed")
+
+
 def question(host):
     text, options = "Which secret colour?", [{"label": name, "description": name} for name in ("Red", "Blue")]
     questions = {"questions": [{"question": text, "header": "Colour", "options": options}]}
@@ -87,13 +106,14 @@ def question(host):
         "claude-code": ("AskUserQuestion", questions),
         "codex": ("request_user_input", questions),
         "gemini": ("ask_user", questions),
+        "qwen": ("ask_user_question", questions),
         "opencode": ("question", questions),
         "copilot": ("ask_user", {"message": text, "requestedSchema": {"properties": {"colour": choice}}}),
         "hermes": ("clarify", {"question": text, "choices": ["Red", "Blue"]}),
     }[host.name]
 
 
-@pytest.mark.on(*all_but("openclaw"))
+@pytest.mark.on(*all_but("openclaw", "pi"))
 def test_a_question_is_waiting_and_is_not_stored(host):
     midway = []
 

@@ -9,11 +9,11 @@ use serde::Serialize;
 
 use crate::app::replay::Family;
 use crate::config::machine::Machine;
-use crate::hosts::history::{Saved, files_under};
+use crate::hosts::history::{Saved, database, files_under};
 use crate::hosts::{self, Host};
 use crate::util::error::{Error, Result, fail};
 use crate::util::text::{file_name, label};
-use crate::util::{files, os, paths};
+use crate::util::{files, os, paths, sqlite};
 
 const MAX_FOLDER_DEPTH: usize = 12;
 /// With one of these, a file in a host's folder held a conversation, whatever its format now is.
@@ -59,7 +59,7 @@ enum Candidate {
 }
 
 impl Search {
-    pub(super) fn find(&self, machine: &Machine) -> Result<(Vec<Family>, Vec<Unread>)> {
+    pub fn find(&self, machine: &Machine) -> Result<(Vec<Family>, Vec<Unread>)> {
         let opened: Vec<_> = self.candidates(machine).par_iter().map(open).collect();
         let mut all = Vec::new();
         let mut unread = Vec::new();
@@ -72,14 +72,15 @@ impl Search {
         all.retain(|saved| self.wants(saved.host));
         // A file may be named twice, or by itself and as a subagent's.
         let mut known = HashSet::new();
-        all.retain(|saved| self.paths.is_empty() || known.insert(os::real_path(&saved.path)));
+        let place_of = |saved: &Saved| (os::real_path(&saved.path), saved.header.id.clone());
+        all.retain(|saved| self.paths.is_empty() || known.insert(place_of(saved)));
 
         let mut families = Family::group(all);
         if let Some(project) = &self.project {
             keep_of_project(machine, project, &mut families)?;
         }
         if let Some(since) = self.since {
-            families.retain(|family| may_reach(&family.main.path, since));
+            families.retain(|family| may_reach(&family.main, since));
         }
         Ok((families, unread))
     }
@@ -111,10 +112,15 @@ impl Search {
 
 fn open(candidate: &Candidate) -> Result<Vec<Saved>> {
     let (hosts, path) = match candidate {
-        Candidate::Named(path) => return Family::of(path).map(Family::into_members),
+        Candidate::Named(path) => {
+            return Ok(Family::all_in(path)?.into_iter().flat_map(Family::into_members).collect());
+        }
         Candidate::Of(host, path) => (std::slice::from_ref(host), path),
         Candidate::InFolder(path) => (hosts::ALL, path),
     };
+    if sqlite::is_database(path) {
+        return database::sessions(hosts, path);
+    }
     if let Some(saved) = Saved::open_as(hosts, path)? {
         return Ok(vec![saved]);
     }
@@ -129,8 +135,12 @@ fn open(candidate: &Candidate) -> Result<Vec<Saved>> {
 }
 
 /// A file is last written no sooner than its last row.
-fn may_reach(transcript: &Path, since: DateTime<Utc>) -> bool {
-    files::modified(transcript) + chrono::TimeDelta::days(1) >= since
+fn may_reach(saved: &Saved, since: DateTime<Utc>) -> bool {
+    let written = match saved.in_database {
+        Some(_) => saved.header.updated,
+        None => Some(files::modified(&saved.path)),
+    };
+    written.is_none_or(|time| time + chrono::TimeDelta::days(1) >= since)
 }
 
 /// The project may be gone, or on another machine, so it is also known by its path or its name.

@@ -11,6 +11,7 @@ use crate::config::machine::Machine;
 use crate::hosts::history::Saved;
 use crate::model::alarm::AlarmRule;
 use crate::model::check::Ending;
+use crate::model::fact::FactKind;
 use crate::model::record::{Record, RecordKind};
 use crate::util::error::{Error, Result};
 use crate::util::paths;
@@ -42,6 +43,8 @@ pub struct Finding {
     pub kind: FindingKind,
     pub time: DateTime<Utc>,
     pub text: String,
+    /// The user would have had a notice of it.
+    pub notable: bool,
     /// Of a rule: its pattern, and what it asks for. Of a weakening: its kind. Of a loop: its rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
@@ -57,7 +60,9 @@ pub struct Finding {
 #[strum(serialize_all = "snake_case")]
 pub enum FindingKind {
     Claim,
+    BrokenPromise,
     Weakened,
+    ChangedExpectation,
     Failing,
     Loop,
     Rule,
@@ -113,7 +118,7 @@ impl Turn {
         self.ended = self.ended.max(record.time);
         self.ending = played.session.ledger.ending();
         self.changed_code = played.session.ledger.has_edited();
-        self.interrupted |= played.interrupted;
+        self.interrupted |= played.event.cuts_the_turn_off();
         match record.kind {
             RecordKind::Tool if record.subagent => self.subagent_steps += 1,
             RecordKind::Tool => {
@@ -129,35 +134,53 @@ impl Turn {
             RecordKind::Rule => {
                 self.note(FindingKind::Rule, record, record.target.as_deref().unwrap_or_default());
             }
-            RecordKind::Receipt => self.add_receipt(record),
+            RecordKind::Receipt => self.add_receipt(record, played.session.ledger.turn_number()),
             _ => {}
         }
     }
 
-    /// A turn can end more than once, and its last receipt stands. The first line is on its ending.
-    fn add_receipt(&mut self, record: &Record) {
-        use FindingKind::{Claim, Failing, Unchecked};
-        self.findings.retain(|finding| !matches!(finding.kind, Claim | Failing | Unchecked));
-        let kind = match self.ending {
-            _ if self.interrupted || !self.changed_code => return,
-            _ if record.claim.is_some() => Claim,
-            Ending::Failing => Failing,
-            Ending::Unchecked => Unchecked,
-            Ending::Checked | Ending::NoCode => return,
-        };
-        if let Some(line) = record.lines.first() {
-            self.note(kind, record, line);
+    /// A turn can end more than once, and its last receipt stands. Its lines go with its facts.
+    fn add_receipt(&mut self, record: &Record, turn_number: u32) {
+        use FindingKind::{BrokenPromise, ChangedExpectation, Claim, Failing, Unchecked};
+        self.findings.retain(|finding| {
+            !matches!(
+                finding.kind,
+                Claim | BrokenPromise | ChangedExpectation | Failing | Unchecked
+            )
+        });
+        for (fact, line) in record.facts.iter().flatten().zip(&record.lines) {
+            let kind = match fact.kind {
+                _ if self.interrupted || fact.turn != turn_number => continue,
+                FactKind::Claim => Claim,
+                FactKind::BrokenPromise => BrokenPromise,
+                FactKind::ChangedExpectation => ChangedExpectation,
+                FactKind::Failing => Failing,
+                FactKind::Unchecked => Unchecked,
+                FactKind::Weakened => {
+                    let is_it = |one: &&mut Finding| {
+                        one.rule == fact.weakening && one.target.as_ref() == Some(&fact.subject)
+                    };
+                    self.findings
+                        .iter_mut()
+                        .filter(is_it)
+                        .for_each(|one| one.notable = fact.notable);
+                    continue;
+                }
+                _ => continue,
+            };
+            self.note(kind, record, line).notable = fact.notable;
         }
     }
 
-    fn note(&mut self, kind: FindingKind, record: &Record, text: &str) {
-        self.findings.push(Finding {
+    fn note(&mut self, kind: FindingKind, record: &Record, text: &str) -> &mut Finding {
+        self.findings.push_mut(Finding {
+            notable: true,
             kind,
             time: record.time,
             text: text.into(),
             rule: record.rule.clone(),
             action: record.action.clone(),
             target: record.target.clone(),
-        });
+        })
     }
 }

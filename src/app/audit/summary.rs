@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::session::{AuditedSession, Finding, FindingKind, Turn};
 use super::{Search, Unread};
+use crate::app::host_program;
 use crate::config::machine::Machine;
 use crate::hosts;
 use crate::model::check::Ending;
@@ -100,7 +101,8 @@ impl Audit {
         mut sessions: Vec<AuditedSession>,
         unread: Vec<Unread>,
     ) -> Self {
-        let mut audit = Self { unread, unread_hosts: unread_hosts(search), ..Self::default() };
+        let mut audit =
+            Self { unread, unread_hosts: unread_hosts(machine, search), ..Self::default() };
         // A turn counts for the first session that has it. A fork ends after what it copied.
         sessions.sort_by_cached_key(|session| {
             let ended = session.turns.last().map(|turn| turn.ended);
@@ -112,7 +114,7 @@ impl Audit {
                 search.since.is_none_or(|since| turn.ended >= since)
                     && turn.identity.is_none_or(|identity| counted.insert(identity))
             });
-            audit.add(machine, session);
+            audit.add(machine, search, session);
         }
         audit.rules.sort_by_key(|rule| Reverse(rule.count));
         audit.sessions.sort_by_key(|session| Reverse(session.ended));
@@ -128,9 +130,16 @@ impl Audit {
         self.sessions.is_empty() && self.unread.iter().any(|file| !file.partly)
     }
 
-    fn add(&mut self, machine: &Machine, session: AuditedSession) {
+    fn add(&mut self, machine: &Machine, search: &Search, session: AuditedSession) {
         let AuditedSession { saved, project, has_rules, turns } = session;
         let (Some(first), Some(last)) = (turns.first(), turns.last()) else { return };
+        let (path, id) =
+            (machine.as_argument(&saved.path), machine.as_argument(saved.header.id.as_ref()));
+        let open = match saved.in_database {
+            Some(_) if search.paths.is_empty() => format!("inner-os recap {id}"),
+            Some(_) => format!("inner-os recap {path} --session {id}"),
+            None => format!("inner-os recap {path}"),
+        };
         let mut summary = SessionSummary {
             session: saved.header.id,
             host: saved.host.name,
@@ -144,7 +153,7 @@ impl Audit {
             failures: turns.iter().map(|turn| turn.failures).sum(),
             ending: last.ending,
             evidence: Vec::new(),
-            open: format!("inner-os recap {}", machine.as_argument(&saved.path)),
+            open,
             weight: 0,
         };
         for turn in turns {
@@ -188,9 +197,11 @@ impl SessionSummary {
             Ending::Checked | Ending::NoCode => 0,
         };
         let mut said = HashSet::new();
-        self.evidence.sort_by_key(|finding| (finding.kind, Reverse(finding.time)));
+        self.evidence
+            .sort_by_key(|finding| (!finding.notable, finding.kind, Reverse(finding.time)));
         self.evidence.retain(|finding| said.insert(finding.text.clone()));
-        for of_a_kind in self.evidence.chunk_by(|a, b| a.kind == b.kind) {
+        let notable = self.evidence.partition_point(|finding| finding.notable);
+        for of_a_kind in self.evidence[..notable].chunk_by(|a, b| a.kind == b.kind) {
             self.weight += points(of_a_kind[0].kind) * of_a_kind.len().min(MAX_COUNTED);
         }
         if self.weight > 0 {
@@ -202,11 +213,12 @@ impl SessionSummary {
 
 fn points(kind: FindingKind) -> usize {
     match kind {
-        FindingKind::Claim => 12,
+        FindingKind::Claim | FindingKind::BrokenPromise => 12,
         FindingKind::Weakened => 10,
-        FindingKind::Failing | FindingKind::Loop => 4,
-        FindingKind::Rule => 2,
-        FindingKind::Unchecked => 1,
+        FindingKind::ChangedExpectation => 8,
+        FindingKind::Failing => 6,
+        FindingKind::Unchecked => 3,
+        FindingKind::Loop | FindingKind::Rule => 2,
     }
 }
 
@@ -248,12 +260,13 @@ fn count(findings: &[Finding], kind: FindingKind) -> usize {
     findings.iter().filter(|finding| finding.kind == kind).count()
 }
 
-fn unread_hosts(search: &Search) -> Vec<UnreadHost> {
+fn unread_hosts(machine: &Machine, search: &Search) -> Vec<UnreadHost> {
     let mut unread = Vec::new();
     for host in hosts::ALL {
         if let Some(limit) = host.history.limit()
             && search.paths.is_empty()
             && search.wants(host)
+            && (search.host.is_some() || host_program::is_found(machine, host))
         {
             unread.push(UnreadHost { host: host.name, why: format!("{} {limit}", host.title) });
         }

@@ -162,7 +162,7 @@ fn sessions_without_hooks(
     };
     let title = host.title;
     let what = format!(
-        "{title} had a session {}, but none of our hooks has fired since {since}",
+        "{title} had a session {}, but none of our hooks has run since {since}",
         ago(session.latest)
     );
     let cure = format!(

@@ -4,6 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use super::SAME_MOMENT;
+use crate::app::report::terminal::clock;
+use crate::app::tree::{self, Tree};
 use crate::config::layout::Store;
 use crate::config::machine::Machine;
 use crate::config::rule_book::RuleBook;
@@ -32,7 +34,19 @@ pub fn examine(machine: &Machine) -> Vec<Problem> {
     problems.extend(unreadable_texts(store, &layers.settings, &project));
     problems.extend(storage_problem(machine));
     problems.extend(plugin_problems(machine));
+    problems.extend(slow_tree(machine, &project, &layers.settings));
     problems
+}
+
+fn slow_tree(machine: &Machine, project: &Path, settings: &Settings) -> Option<Problem> {
+    tree::check_settings(settings).ok()?;
+    let until = clock(Tree::around(machine, project).ok()?.rests_until()?, "%b %-d, %H:%M");
+    let what = format!(
+        "a look at this repository is too slow for a hook, so until {until} an agent's checks do \
+        not count for `inner-os checked`"
+    );
+    let cure = "have Git ignore large untracked folders, use `inner-os run`, or set `tree = false`";
+    Some(Problem::new(Code::SlowTree, what, cure))
 }
 
 fn persona_problems(store: &Store, settings: &Settings) -> Vec<Problem> {

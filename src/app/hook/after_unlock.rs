@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::files::SessionFiles;
 use crate::app::registration::Registration;
+use crate::app::tree;
 use crate::config::machine::Machine;
 use crate::config::settings::Layers;
 use crate::config::voice::phrase::Phrase;
+use crate::engine::tree::{Cause, FreshRun};
 use crate::engine::{Config, Effect, Input, Response, Session, rules};
 use crate::model::event::Event;
 use crate::model::hook::Hook;
@@ -26,6 +28,36 @@ pub struct AfterUnlock<'a> {
 }
 
 impl AfterUnlock<'_> {
+    /// `is_alone` if the hook has brought no other call.
+    pub fn record_runs(
+        &self,
+        session: &mut Session,
+        mut runs: Vec<FreshRun>,
+        hook: Hook,
+        is_alone: bool,
+    ) {
+        if runs.is_empty()
+            || self.files.id.is_none()
+            || tree::check_settings(self.config.settings).is_err()
+        {
+            return;
+        }
+        // Anything may have changed the files since a check that is reported late.
+        if !is_alone || !matches!(hook, Hook::PostTool | Hook::PostToolFailure) {
+            for run in &mut runs {
+                run.cause = Cause::Later;
+            }
+        }
+        let before = session.timing.clone();
+        tree::session::record(self.machine, session, &runs, self.config.rules.project_checks());
+        if session.timing != before {
+            let (lock, mut stored) = self.files.open();
+            stored.timing.roots.clone_from(&session.timing.roots);
+            stored.timing.has_unbound_run = session.timing.has_unbound_run;
+            let _ = self.files.save(lock, &stored);
+        }
+    }
+
     pub fn consult_plugins(
         &self,
         hook: Hook,

@@ -1,14 +1,17 @@
 //! A session's state and journal. Whatever goes wrong with them is logged, and the call goes on.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use crate::config::layout::Store;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::{Config, Effect, Input, Response, Session};
 use crate::hosts::Host;
+use crate::model::check::Check;
 use crate::model::event::Event;
 use crate::model::route::Route;
 use crate::model::tool::{Findings, JobNews, Tool};
+use crate::store::dismissed::Dismissed;
 use crate::store::log;
 use crate::store::reader::Reader;
 use crate::store::state::{self, LockedState};
@@ -60,6 +63,34 @@ impl SessionFiles<'_> {
         }
     }
 
+    /// The user may have dismissed a fact in another session of the project.
+    pub fn follow_dismissals(&self, session: &mut Session, project: &Path) {
+        if self.store.dismissals().exists() {
+            match Dismissed::load(self.store, project) {
+                Ok(dismissed) => session.ledger.dismissed = dismissed.keys_for(&session.id),
+                Err(error) => self.log(error),
+            }
+        }
+    }
+
+    /// Ends the dismissal of each of these failures that a pass has just cleared.
+    fn end_dismissals(
+        &self,
+        mut failures: Vec<u32>,
+        session: &Session,
+        config: &Config,
+        response: &Response,
+    ) {
+        let mut checks = response.events.iter().filter_map(findings_of).flat_map(|it| &it.checks);
+        if !failures.is_empty() && checks.any(Check::passed) {
+            let standing = session.ledger.dismissed_failures();
+            failures.retain(|key| !standing.contains(key));
+            if let Err(error) = Dismissed::end(self.store, config.project, &failures) {
+                self.log(error);
+            }
+        }
+    }
+
     /// Applies the input, and stores what comes of it. Also returns whether the state was saved.
     pub fn apply(
         &self,
@@ -69,7 +100,9 @@ impl SessionFiles<'_> {
         route: Route,
         input: &Input,
     ) -> (Response, bool) {
+        let dismissed = session.ledger.dismissed_failures();
         let mut response = session.apply(config, route, input);
+        self.end_dismissals(dismissed, session, config, &response);
         let is_journaled = self.append(session, &response) && config.settings.journal;
         let Err(error) = self.save(lock, session) else { return (response, true) };
         let Some(id) = self.id else { return (response, false) };
@@ -138,7 +171,7 @@ fn is_evidence(findings: &Findings) -> bool {
 /// the receipt's place, or with the prompt where only the model can pass it on.
 fn is_turn_s_notice(config: &Config, response: &Response) -> bool {
     response.events.iter().any(|event| match event {
-        Event::TurnEnded { .. } => config.abilities.shows_notices,
+        Event::TurnEnded(_) => config.abilities.shows_notices,
         Event::Prompt(_) => !config.abilities.shows_notices,
         _ => false,
     })

@@ -12,21 +12,25 @@ use chrono::{SubsecRound, Utc};
 use files::SessionFiles;
 use serde_json::Value;
 
+use super::tree::{self, gate::Gate, session::Occasion};
 use crate::config::layout::Store;
 use crate::config::machine::Machine;
 use crate::config::rule_book::RuleBook;
 use crate::config::settings::Layers;
 use crate::config::voice::{self, Voice};
-use crate::engine::{Background, Config, Input, Parent, Session, SettingsFault};
+use crate::engine::{Background, Config, Input, Parent, Response, Session, SettingsFault};
+use crate::git;
 use crate::hosts::{Call, Decoded, Fork, Host, Remembered};
-use crate::model::event::Event;
+use crate::model::event::{Event, KeyedEvent};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
+use crate::model::sight::Sight;
 use crate::store::memory::Memory;
-use crate::store::{log, sessions, state};
+use crate::store::{log, session_rules, sessions, state};
 use crate::util::hash::hash;
 use crate::util::{os, paths, processes};
 
+const MAX_PATH_BYTES: usize = 1024;
 const MAX_WARNINGS_SHOWN: usize = 3;
 
 /// `None` when the payload is not this host's. A field that the payload lacks is logged.
@@ -44,11 +48,12 @@ fn recall(store: &Store, id: &str) -> Option<Remembered> {
     let session = state::peek(store, id)?;
     let has_run = !session.is_new() || session.forgotten;
     let scripted = if has_run { Some(session.scripted) } else { None };
-    let awaits_check = session.ledger.running().is_some();
     Some(Remembered {
         bookmark: session.bookmark,
         scripted,
-        awaits_check,
+        awaits_check: session.ledger.awaits_check(),
+        is_in_turn: !session.handlers.activity.is_between_turns(),
+        is_paused: session.handlers.activity.turn.is_paused,
         prompt: session.handlers.activity.turn.prompt,
     })
 }
@@ -65,6 +70,7 @@ pub fn respond(
         return Reply::default();
     }
     let files = SessionFiles { store: &machine.store, host, id: decoded.session.as_deref() };
+    let seen = look_before_the_lock(machine, host, &decoded);
     let (lock, mut session) = files.open();
     let is_new = session.is_new() && lock.is_ok();
     let starts = decoded.events.iter().any(|keyed| matches!(keyed.event, Event::SessionStarted));
@@ -85,22 +91,38 @@ pub fn respond(
         session.presence.process = processes::caller();
     }
 
+    if let Some(path) = decoded.transcript.as_deref().filter(|_| !decoded.subagent) {
+        session.transcript = Some(paths::text(path)).filter(|path| path.len() <= MAX_PATH_BYTES);
+    }
+
     let layers = Layers::load(machine, Some(&project));
     files.catch_up(&mut session, layers.settings.journal);
+    files.follow_dismissals(&mut session, &project);
+    if let Some((_, sight)) = seen.filter(|(edits, _)| *edits == session.ledger.edit_count()) {
+        let records = vec![session.take_sight(Utc::now().trunc_subsecs(3), &sight)];
+        files.append(&mut session, &Response { records, ..Response::default() });
+    }
     let voice = Voice::new(&machine.store, &layers.settings);
     let warnings = layers.warnings[..layers.warnings.len().min(MAX_WARNINGS_SHOWN)].join("; ");
+    let gate = Gate::new(machine, &layers, &voice.words);
+    // A check that is reported late, with the start of another call, is not on record yet.
+    let is_alone = calls_in(&decoded) == 1;
     let config = Config {
         settings: &layers.settings,
         voice: &voice,
         host: host.name,
         abilities: host.abilities,
         project: &project,
-        rules: &RuleBook::on_disk(machine, &layers, &project),
+        rules: &RuleBook::on_disk(machine, &layers, &project)
+            .with_session(&machine.store, files.id),
         is_unrecorded: lock.is_err(),
         home: &machine.home,
         own_folder: &machine.store.root,
         settings_fault: settings_fault(&warnings, &layers),
         background: &|| background(machine, host, &project, &layers),
+        ask_the_tree: &|session, passage, origin| {
+            is_alone.then(|| gate.ask(session, passage, origin)).flatten()
+        },
     };
     let working_folder = decoded.working_folder.as_deref().or(decoded.folder.as_deref());
     let input = Input {
@@ -110,6 +132,9 @@ pub fn respond(
         subagent: decoded.subagent,
         folder: working_folder.map(paths::text),
         project_link: working_folder.and_then(|folder| link_to(&project, folder)),
+        branch: matches!(hook, Hook::SessionStart | Hook::Prompt | Hook::Stop)
+            .then(|| git::head_of(&project))
+            .flatten(),
         scripted: decoded.scripted,
         bookmark: decoded.bookmark,
     };
@@ -121,6 +146,7 @@ pub fn respond(
 
     let after =
         AfterUnlock { machine, files, config: &config, route: decoded.route, input: &input };
+    after.record_runs(&mut session, std::mem::take(&mut response.runs), hook, is_alone);
     let mut reply = after.consult_plugins(hook, payload, &session, response);
     if is_new && !input.subagent {
         reply = after.warn_of_old_hooks(reply);
@@ -142,7 +168,36 @@ pub fn respond(
     reply
 }
 
+/// As a turn begins or ends. Also returns how many edits the session had made by then.
+fn look_before_the_lock(machine: &Machine, host: &Host, decoded: &Decoded) -> Option<(u32, Sight)> {
+    let occasion = decoded.events.iter().rev().find_map(|keyed| match keyed.event {
+        Event::Prompt(_) => Some(Occasion::Prompt),
+        Event::TurnEnded(_) => Some(Occasion::Stop),
+        _ => None,
+    });
+    let (occasion, id) = (occasion.filter(|_| !decoded.subagent)?, decoded.session.as_ref()?);
+    let mut session = state::peek(&machine.store, id).unwrap_or_else(|| Session::new(id));
+    let folder = decoded.folder.as_ref().unwrap_or(&machine.cwd);
+    session.project.get_or_insert_with(|| machine.project_of(folder));
+    session.transcript = decoded.transcript.as_deref().map(paths::text).or(session.transcript);
+    session.host = host.name.into();
+    let sight = tree::session::look_around(machine, &session, occasion);
+    (!sight.is_empty()).then(|| (session.ledger.edit_count(), sight))
+}
+
+fn calls_in(decoded: &Decoded) -> usize {
+    let is_call = |keyed: &&KeyedEvent| {
+        matches!(keyed.event, Event::ToolStarting(_) | Event::ToolFinished(_) | Event::Job(_))
+    };
+    decoded.events.iter().filter(is_call).count()
+}
+
 fn inherit(store: &Store, project: &Path, fork: Option<&Fork>, session: &mut Session) {
+    if let Some(Fork::Of(parent)) = fork
+        && let Err(error) = session_rules::copy(store, parent, &session.id)
+    {
+        log::write(store, "rules", error);
+    }
     let parent = fork.map(|fork| match fork {
         Fork::Of(id) => Parent::Known(state::peek(store, id).unwrap_or_default().into()),
         Fork::OfUnknown => Parent::Unknown,

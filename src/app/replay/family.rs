@@ -4,8 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::config::machine::Machine;
-use crate::hosts::history::Saved;
-use crate::util::error::{IoContext, Result};
+use crate::hosts;
+use crate::hosts::history::{Saved, database};
+use crate::util::error::{IoContext, Result, fail};
+use crate::util::sqlite;
+use crate::util::text::label;
 
 /// Ends a cycle of sessions that name each other as parents.
 const MAX_DEPTH: usize = 16;
@@ -17,6 +20,32 @@ pub struct Family {
 }
 
 impl Family {
+    /// The sessions in a file that the user has named: one, unless it is a database.
+    pub fn all_in(path: &Path) -> Result<Vec<Self>> {
+        if sqlite::is_database(path) {
+            database::sessions(hosts::ALL, path).map(Self::group)
+        } else {
+            Self::of(path).map(|family| vec![family])
+        }
+    }
+
+    /// The one whose id this is, or else the only one whose id begins so.
+    pub fn with_id(mut families: Vec<Self>, given: &str) -> Result<Option<Self>> {
+        let start = given.trim().trim_end_matches('…');
+        families.retain(|family| !start.is_empty() && family.main.header.id.starts_with(start));
+        match families.iter().position(|family| family.main.header.id == start) {
+            Some(at) => Ok(Some(families.swap_remove(at))),
+            None if families.len() > 1 => {
+                fail!(
+                    "{} sessions begin with '{}': give more of the id",
+                    families.len(),
+                    label(start)
+                )
+            }
+            None => Ok(families.pop()),
+        }
+    }
+
     pub fn of(transcript: &Path) -> Result<Self> {
         let main = Saved::open(transcript)?;
         let path = std::path::absolute(transcript).trying("read", transcript)?;

@@ -4,7 +4,7 @@ mod family;
 mod merge;
 
 use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -34,7 +34,7 @@ pub struct Replay<'a> {
 pub struct Played<'a> {
     /// As in `Entry`.
     pub identity: Option<u64>,
-    pub interrupted: bool,
+    pub event: &'a Event,
     pub records: Vec<Record>,
     pub session: &'a Session,
 }
@@ -83,6 +83,7 @@ impl<'a> Replay<'a> {
             own_folder: &self.machine.store.root,
             settings_fault: None,
             background: &Background::default,
+            ask_the_tree: &|_, _, _| None,
         };
         let folder = main.header.folder.to_string_lossy();
         let mut session = Session::new(&main.header.id);
@@ -92,7 +93,6 @@ impl<'a> Replay<'a> {
             if matches!(event, Event::Answer(_)) && !session.heeds_answer() {
                 return;
             }
-            let interrupted = matches!(event, Event::TurnEnded { interrupted: true });
             let mut input =
                 Input { time, subagent, folder: Some(folder.to_string()), ..Input::default() };
             // A rule is held against a call before it runs.
@@ -104,19 +104,19 @@ impl<'a> Replay<'a> {
             input.events.push(event.into());
             // The default route reaches no model, so nothing is said.
             let records = session.apply(&config, Route::default(), &input).records;
-            take(Played { identity, interrupted, records, session: &session });
+            let event = &input.events[input.events.len() - 1].event;
+            take(Played { identity, event, records, session: &session });
         })
     }
 }
 
 /// The journal that a session would have had, and a warning for each file not read in full.
-pub fn journal(machine: &Machine, transcript: &Path) -> Result<(Journal, Vec<Error>)> {
-    let family = Family::of(transcript)?;
+pub fn journal(machine: &Machine, family: &Family) -> Result<(Journal, Vec<Error>)> {
     let folder = std::env::temp_dir();
     let file = tempfile::tempfile_in(&folder).trying("write in", &folder)?;
     let mut out = BufWriter::new(&file);
     let mut written = Ok(0);
-    let replay = Replay::new(machine, &family).without_rules();
+    let replay = Replay::new(machine, family).without_rules();
     let warnings = replay.play(&AtomicU64::default(), |played| {
         for record in played.records {
             if let Ok(count) = written {
@@ -128,7 +128,7 @@ pub fn journal(machine: &Machine, transcript: &Path) -> Result<(Journal, Vec<Err
     out.flush().trying("write in", &folder)?;
     drop(out);
     if written.trying("write in", &folder)? == 0 {
-        return Err(Error::in_file(transcript, "nothing was said or done in this session"));
+        return Err(family.main.error("nothing was said or done in this session"));
     }
     Ok((Journal::Temporary(file.into()), warnings))
 }

@@ -6,21 +6,19 @@ use std::io::{self, Write};
 use minijinja::value::{Serde, Value};
 use serde::Serialize;
 
+use super::markdown::escape;
 use super::relabel::{relabelled, relabelled_line};
 use super::story::Story;
 use super::terminal::{clock, plural};
 use super::timeline::{Row, in_project};
 use super::{concerns, html};
+use crate::config::voice::wording::Wording;
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
 use crate::store::reader::Journal;
-use crate::util::text::{duration, file_name, one_line};
+use crate::util::text::{duration, file_name};
 
 const MAX_FILES_NAMED: usize = 200;
-
-/// Every character that could begin markup, a link or HTML.
-const MARKDOWN_SIGNS: [char; 14] =
-    ['\\', '`', '*', '_', '[', ']', '<', '>', '|', '~', '&', '#', '!', '$'];
 
 /// In the units of the `viewBox` in page.html.
 const CHART_WIDTH: f64 = 1000.0;
@@ -46,9 +44,10 @@ struct Source {
 }
 
 impl Source {
-    fn read(journal: &Journal) -> (Self, Story) {
+    fn read(journal: &Journal, words: &Wording) -> (Self, Story) {
         let mut count = 0;
-        let story = Story::of(journal.records().map(relabelled).inspect(|_| count += 1));
+        let story =
+            Story::in_words(journal.records().map(relabelled).inspect(|_| count += 1), words);
         (Self { journal: journal.clone(), count }, story)
     }
 
@@ -59,13 +58,13 @@ impl Source {
     }
 }
 
-pub fn markdown(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
-    let (source, story) = Source::read(journal);
+pub fn markdown(journal: &Journal, words: &Wording, out: &mut dyn Write) -> io::Result<()> {
+    let (source, story) = Source::read(journal, words);
     write!(out, "# {}\n\n{}\n\n", escape(&title(&story)), escape(&summary(&story)))?;
-    let to_check = story.concerns.lines();
+    let to_check = &story.concerns.receipt;
     if !to_check.is_empty() {
         writeln!(out, "## {}\n", concerns::HEADING)?;
-        for line in &to_check {
+        for line in to_check {
             writeln!(out, "- {}", escape(line))?;
         }
         writeln!(out, "\n## Timeline\n")?;
@@ -89,24 +88,13 @@ pub fn json_lines(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for letter in one_line(text).chars() {
-        if MARKDOWN_SIGNS.contains(&letter) {
-            escaped.push('\\');
-        }
-        escaped.push(letter);
-    }
-    escaped
-}
-
 fn title(story: &Story) -> String {
     format!("{}, {}", file_name(&story.project), clock(story.started, "%-d %B %Y"))
 }
 
 fn summary(story: &Story) -> String {
     let steps = plural(story.steps, "step");
-    let alarms = plural(story.alarms.len(), "alarm");
+    let alarms = plural(story.alarms.len(), "loop");
     format!(
         "{}, {}: {steps}, {} failed, {alarms}. Score {} of 10.",
         story.host,
@@ -173,8 +161,8 @@ fn file_names<'a>(paths: &'a BTreeSet<String>, project: &str) -> Vec<&'a str> {
     names
 }
 
-pub fn html(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
-    let (source, mut story) = Source::read(journal);
+pub fn html(journal: &Journal, words: &Wording, out: &mut dyn Write) -> io::Result<()> {
+    let (source, mut story) = Source::read(journal, words);
     let Chart { curve, marks } = chart(&source, story.steps);
 
     // The template engine copies the story, so the lists that can be long are taken out first.
@@ -188,7 +176,7 @@ pub fn html(journal: &Journal, out: &mut dyn Write) -> io::Result<()> {
         title => title(&story),
         duration => duration(story.ended - story.started),
         story => Serde(&story),
-        to_check => Serde(story.concerns.lines()),
+        to_check => Serde(&story.concerns.receipt),
         alarms,
         changed => Serde(&changed),
         rows => Value::make_one_shot_iterator(rows),

@@ -19,6 +19,12 @@ pub fn relabelled(mut record: Record) -> Record {
     record.target = record.target.take().map(|target| of_target(&record, &target));
     record.failing = record.failing.as_deref().map(of_command);
     record.checks.iter_mut().for_each(relabel_check);
+    for fact in record.facts.iter_mut().flatten() {
+        if fact.check.is_some() || fact.count_before.is_some() {
+            fact.subject = of_command(&fact.subject);
+        }
+        fact.text = redact(&fact.text).to_string();
+    }
     for text in record.text.iter_mut().chain(&mut record.lines).chain(&mut record.claim) {
         if is_in_our_words {
             *text = of_sentence(text);
@@ -65,13 +71,14 @@ fn relabel_check(check: &mut Check) {
 }
 
 /// Our sentences put a command in double quotes or in backticks. After "says", they quote the
-/// agent's answer.
+/// agent's own words.
 fn of_sentence(mut rest: &str) -> String {
     let mut sentence = String::new();
     while let Some(start) = rest.find(['"', '`']) {
         let (before, quote, after) = (&rest[..start], &rest[start..=start], &rest[start + 1..]);
         let (quoted, beyond) = after.split_once(quote).unwrap_or((after, ""));
-        let kept = if before.ends_with("says ") { quoted.into() } else { of_command(quoted) };
+        let is_speech = before.ends_with("says ") || before.trim_end().ends_with('说');
+        let kept = if is_speech { quoted.into() } else { of_command(quoted) };
         let closing = if quoted.len() < after.len() { quote } else { "" };
         sentence.extend([before, quote, &kept, closing]);
         rest = beyond;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::concerns::Concerns;
 use super::score::{Score, Scorer};
 use super::timeline::in_project;
+use crate::config::voice::wording::Wording;
 use crate::model::check::{Check, CheckVerdict, Ending};
 use crate::model::filename;
 use crate::model::mood::Mood;
@@ -21,6 +22,8 @@ pub struct Story {
     pub session: String,
     pub host: String,
     pub project: String,
+    /// The latest that the session was on, as a turn began or ended.
+    pub branch: Option<String>,
     pub persona: String,
     pub started: DateTime<Utc>,
     pub ended: DateTime<Utc>,
@@ -38,7 +41,7 @@ pub struct Story {
     pub moods: Vec<Mood>,
     #[serde(rename = "key_thoughts")]
     pub key_asides: Vec<Aside>,
-    /// How the last turn ended, or would end now.
+    /// How the session ended, or would end now.
     pub ending: Ending,
     /// The latest runs of tests, builds and lints, oldest first.
     pub checks: Vec<CheckRun>,
@@ -86,7 +89,12 @@ enum Importance {
 }
 
 impl Story {
+    /// For where its sentences are not shown.
     pub fn of(records: impl IntoIterator<Item = Record>) -> Self {
+        Self::in_words(records, &Wording::built_in())
+    }
+
+    pub fn in_words(records: impl IntoIterator<Item = Record>, words: &Wording) -> Self {
         let mut story = Self::default();
         let mut scorer = Scorer::default();
         // How much an aside would matter if it came now.
@@ -96,7 +104,7 @@ impl Story {
             story.update_header(&record);
             ending = record.ending.or(ending);
             story.add_evidence(&mut record);
-            story.concerns.add(&record);
+            story.concerns.add(&mut record);
             if record.subagent {
                 story.subagent_steps += u32::from(record.kind == RecordKind::Tool);
                 continue;
@@ -127,6 +135,7 @@ impl Story {
                 _ => {}
             }
         }
+        story.concerns.finish(words);
         story.duration_seconds = (story.ended - story.started).num_seconds();
         story.ending = ending.unwrap_or_else(|| story.ending_in_format_1(is_unverified));
         story.score = scorer.finish(story.ending, story.left_failing.is_some(), &story.concerns);
@@ -142,6 +151,9 @@ impl Story {
             self.started = record.time;
         }
         self.ended = self.ended.max(record.time);
+        if record.branch.is_some() {
+            self.branch.clone_from(&record.branch);
+        }
         if let Some(persona) = &record.persona {
             self.persona.clone_from(persona);
         }
@@ -149,7 +161,7 @@ impl Story {
 
     /// Takes the checks and the changes of a call, which count for the session whoever made it.
     fn add_evidence(&mut self, record: &mut Record) {
-        if !matches!(record.kind, RecordKind::Tool | RecordKind::Check) {
+        if !matches!(record.kind, RecordKind::Tool | RecordKind::Check | RecordKind::Tree) {
             return;
         }
         // In format 1, a subagent's record knew nothing of its parent's failures.

@@ -43,6 +43,8 @@ impl Row {
                 let action = if record.late { "too late" } else { record.action.as_deref()? };
                 ("§", format!("{action}: {} · {}", record.target.as_deref()?, record.text()))
             }
+            RecordKind::Dismissal => ("·", one_line(record.text())),
+            RecordKind::Tree => ("·", "brought up to date from the files".into()),
             RecordKind::Continuation => ("─", "that prompt was a hook's".into()),
             RecordKind::Mood => ("~", record.mood?.name().into()),
             RecordKind::Prompt => ("─", "new prompt".into()),

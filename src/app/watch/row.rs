@@ -7,8 +7,10 @@ use serde::Serialize;
 
 use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::Wording;
-use crate::engine::{Presence, Session, State};
-use crate::model::check::Ending;
+use crate::engine::{Presence, Session, State, sentences};
+use crate::hosts;
+use crate::model::check::{CheckKind, Ending};
+use crate::model::fact::{Fact, FactKind};
 use crate::model::request::RequestKind;
 use crate::util::paths;
 use crate::util::processes::{ProcessId, Snapshot};
@@ -18,6 +20,8 @@ const LONGEST_SILENCE: TimeDelta = TimeDelta::minutes(30);
 /// How long a session is still listed after it has closed, or has finished a turn.
 const CLOSED_LISTED_FOR: TimeDelta = TimeDelta::hours(1);
 const DONE_LISTED_FOR: TimeDelta = TimeDelta::days(1);
+/// A host writes a new prompt to its transcript within this time of the hook.
+const TRANSCRIPT_LAG: TimeDelta = TimeDelta::seconds(1);
 /// A shorter start of a command could be that of any other.
 const MIN_COMMAND_BYTES: usize = 6;
 
@@ -34,9 +38,13 @@ pub struct Row {
     pub since: DateTime<Utc>,
     pub updated: DateTime<Utc>,
     pub waiting_for: Option<RequestKind>,
+    /// An error of the model's provider ended its turn.
+    pub turn_failed: bool,
     /// The one thing most worth reading.
     pub headline: String,
-    /// All that stood as its last turn ended.
+    pub checked_by: Vec<CheckKind>,
+    /// All that stands, and the same in sentences.
+    pub facts: Vec<Fact>,
     pub receipt: Vec<String>,
     pub assumptions: Vec<String>,
     /// Something has happened since the user last looked.
@@ -49,6 +57,7 @@ pub struct Row {
 pub struct LiveSession {
     row: Row,
     presence: Presence,
+    transcript: Option<String>,
     last_aside: Option<String>,
     last_call: Option<String>,
 }
@@ -56,26 +65,32 @@ pub struct LiveSession {
 impl LiveSession {
     /// `None` for a session that is off, or forgotten.
     pub fn of(session: Session) -> Option<Self> {
+        let facts = session.facts();
         let Session { id, host, project, updated, switch, presence, ledger, handlers, .. } =
             session;
         if switch == Some(false) {
             return None;
         }
+        let transcript = session.transcript;
         let activity = handlers.activity;
-        let assumed = handlers.receipt.assumptions.open().map(|one| one.text.clone());
+        let assumed = facts.iter().filter(|it| it.kind == FactKind::Assumption && !it.dismissed);
+        let assumed = assumed.map(|fact| fact.text.clone());
         let row = Row {
             session: id,
             host,
             project: project.as_deref().map(paths::text).unwrap_or_default(),
-            branch: None,
+            branch: session.branch,
             state: presence.state?,
             ending: ledger.ending(),
             since: presence.since,
             updated,
             waiting_for: None,
+            turn_failed: activity.turn.has_failed && activity.turn.has_ended(),
             headline: String::new(),
             assumptions: assumed.filter(|text| !text.is_empty()).collect(),
-            receipt: handlers.receipt.lines,
+            checked_by: ledger.checked_by(),
+            facts,
+            receipt: Vec::new(),
             new: false,
             has_had_a_turn: activity.turn.started.is_some(),
         };
@@ -83,7 +98,7 @@ impl LiveSession {
         let last_call = activity.recent.back().filter(|_| activity.turn.steps > 0);
         let last_call = last_call.map(|call| format!("{} {}", call.tool, call.target));
         let last_aside = if activity.turn.asides > 0 { activity.last_aside } else { None };
-        Some(Self { row, presence, last_aside, last_call })
+        Some(Self { row, presence, transcript, last_aside, last_call })
     }
 
     pub fn process(&self) -> Option<ProcessId> {
@@ -111,7 +126,11 @@ impl LiveSession {
     /// `None` if it is too long over to be listed.
     pub fn row(&self, words: &Wording, processes: &Snapshot, now: DateTime<Utc>) -> Option<Row> {
         let silence = now - self.row.updated;
-        let state = self.state_now(processes, silence);
+        let has_failed_unreported = self.has_failed_unreported(silence);
+        let state = match self.state_now(processes, silence) {
+            State::Working | State::Stuck if has_failed_unreported => State::Done,
+            state => state,
+        };
         let is_over = match state {
             State::Closed => silence > CLOSED_LISTED_FOR || !self.row.has_had_a_turn,
             State::Done => silence > DONE_LISTED_FOR,
@@ -121,6 +140,11 @@ impl LiveSession {
             return None;
         }
         let mut row = Row { state, headline: self.headline(words, state), ..self.row.clone() };
+        row.turn_failed |= has_failed_unreported;
+        if row.turn_failed {
+            row.headline = words.word(Phrase::WatchFailed);
+        }
+        row.receipt = sentences::lines(words, &row.facts);
         if state != self.row.state {
             row.since = row.updated;
         }
@@ -128,6 +152,15 @@ impl LiveSession {
             row.waiting_for = self.presence.waits.front().map(|wait| wait.request.kind);
         }
         Some(row)
+    }
+
+    fn has_failed_unreported(&self, silence: TimeDelta) -> bool {
+        let (Ok(host), Some(path)) = (hosts::named(&self.row.host), &self.transcript) else {
+            return false;
+        };
+        matches!(self.row.state, State::Working | State::Stuck)
+            && (TRANSCRIPT_LAG..DONE_LISTED_FOR).contains(&silence)
+            && host.transcripts.ends_in_error(path.as_ref())
     }
 
     /// Corrects the stored state by what no hook reports.
@@ -156,6 +189,11 @@ impl LiveSession {
             let latest = self.row.assumptions.last()?;
             Some(words.say(Phrase::Assumed, &[("text", latest)]))
         };
+        // The row's ending still shows it, so it needs a reason.
+        let dismissed = || {
+            let fact = self.row.facts.iter().find(|it| it.dismissed && it.is_about_checks())?;
+            Some(sentences::line(words, fact))
+        };
         let headline = match (state, self.row.state) {
             (State::Waiting, _) => self.request(words),
             (State::Working, State::Waiting) => Some(self.presence.waits[0].request.label.clone()),
@@ -166,7 +204,7 @@ impl LiveSession {
                 Some(words.word(Phrase::WatchDied))
             }
             _ if !self.row.has_had_a_turn => Some(words.word(Phrase::WatchNoPrompt)),
-            _ => self.row.findings(words).next().cloned().or_else(assumed).or_else(aside),
+            _ => self.row.findings(words).next().or_else(dismissed).or_else(assumed).or_else(aside),
         };
         headline.unwrap_or_default()
     }
@@ -190,18 +228,14 @@ impl Row {
         matches!(self.state, State::Waiting | State::Stuck | State::Done) && self.has_had_a_turn
     }
 
-    /// The receipt, less the line that only counts the assumptions.
-    pub fn findings(&self, words: &Wording) -> impl Iterator<Item = &String> {
-        let count = match self.assumptions.len() {
-            0 => String::new(),
-            1 => words.word(Phrase::OneAssumption),
-            count => words.say(Phrase::Assumptions, &[("count", &count)]),
-        };
-        self.receipt.iter().filter(move |line| **line != count)
+    /// The sentences on all that stands, but for the assumptions and the promises that were kept.
+    pub fn findings(&self, words: &Wording) -> impl Iterator<Item = String> {
+        let facts = self.facts.iter().filter(|fact| is_a_finding(fact));
+        facts.map(|fact| sentences::line(words, fact))
     }
 
     fn has_trouble(&self) -> bool {
-        matches!(self.ending, Ending::Failing | Ending::Unchecked)
+        self.turn_failed || self.facts.iter().any(is_a_finding)
     }
 
     /// Of those that are blocked, the longest first. Of the others, the latest.
@@ -209,7 +243,7 @@ impl Row {
         let rank = match self.state {
             State::Waiting => 0,
             State::Stuck => 1,
-            State::Done if self.has_trouble() || !self.receipt.is_empty() => 2,
+            State::Done if self.has_trouble() => 2,
             State::Done if self.has_had_a_turn => 3,
             State::Working => 4,
             State::Done => 5,
@@ -219,4 +253,8 @@ impl Row {
         let blocked_since = if is_blocked { Some(self.since) } else { None };
         (rank, blocked_since, Reverse(self.since), &self.session)
     }
+}
+
+fn is_a_finding(fact: &Fact) -> bool {
+    !matches!(fact.kind, FactKind::Assumption | FactKind::Promise) && !fact.dismissed
 }

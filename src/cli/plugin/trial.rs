@@ -12,7 +12,7 @@ use crate::engine::{Ledger, Place};
 use crate::model::action::{How, Rewrite};
 use crate::model::alarm::AlarmRule;
 use crate::model::check::Ending;
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::mood::Mood;
 use crate::model::route::{Delivery, Halts, Route};
 use crate::model::tool::{Tool, ToolKind};
@@ -50,7 +50,7 @@ pub fn run(
     }
     let text: String = trials.iter().map(Trial::draw).collect();
     let failed = trials.iter().any(|trial| trial.error.is_some());
-    Ok(Output { failed, ..Output::new(text, trials) })
+    Ok(Output { code: failed.into(), ..Output::new(text, trials) })
 }
 
 impl Trial {
@@ -159,7 +159,7 @@ fn samples(event: PluginEvent, command: Option<&str>, place: &Place) -> Vec<Even
         PluginEvent::SessionStart => Event::SessionStarted,
         PluginEvent::Prompt => Event::Prompt("Fix the failing test".into()),
         PluginEvent::PreCompact => Event::Compacted,
-        PluginEvent::PostResponse => Event::TurnEnded { interrupted: false },
+        PluginEvent::PostResponse => Event::TurnEnded(TurnEnd::Answered),
         PluginEvent::Thought => Event::Aside("I may be fixing the wrong file.".into()),
         PluginEvent::Alarm => Event::Alarm {
             rule: AlarmRule::SameFailure,
@@ -179,7 +179,7 @@ fn sample_calls(command: Option<&str>) -> Vec<Tool> {
     let edit = |how, old| {
         let mut tool = Tool::new("Edit", ToolKind::Edit, SAMPLE_FILE, 0);
         for change in tool.actions.iter_mut().flat_map(|action| &mut action.changes) {
-            (change.how, change.rewrite) = (how, Some(Rewrite::new(old, "total = 2\n")));
+            (change.how, change.rewrite) = (how, Some(Rewrite::new(old, "total = 2\n").into()));
         }
         tool
     };

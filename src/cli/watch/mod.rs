@@ -5,6 +5,7 @@ mod table;
 mod view;
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
@@ -16,9 +17,9 @@ use ratatui::crossterm::event::{self, Event};
 use signal_hook::consts::TERM_SIGNALS;
 use view::View;
 
-use super::{App, Output};
-use crate::app::watch::Board;
-use crate::config::voice::wording::Wording;
+use super::help::host_names;
+use super::{App, Output, select};
+use crate::app::watch::{Board, Filter};
 use crate::util::error::{Error, Result};
 
 const TICK: Duration = Duration::from_millis(500);
@@ -27,6 +28,14 @@ const BELL: &[u8] = b"\x07";
 /// Show every live agent, with those that need you first
 #[derive(Args)]
 pub struct Watch {
+    /// Only the sessions with these words in their project's name, branch, host or id
+    words: Vec<String>,
+    /// Only this project's sessions, and its worktrees'
+    #[arg(long, value_name = "FOLDER", num_args = 0..=1, default_missing_value = ".")]
+    project: Option<PathBuf>,
+    /// Only this host's sessions
+    #[arg(long, value_name = "NAME", value_parser = host_names(), ignore_case = true)]
+    host: Option<String>,
     /// Print the table and exit
     #[arg(long)]
     once: bool,
@@ -37,11 +46,15 @@ pub struct Watch {
 
 impl Watch {
     pub fn run(self, app: &App) -> Result<Output> {
-        let words = Wording::new(&app.machine.store, app.settings().language);
-        let board = Board::new(&app.machine.store, &words);
+        let words = app.words();
+        let project = self.project.as_ref().map(|given| select::project(app, given)).transpose()?;
+        let filter = Filter { project, host: self.host.clone(), text: self.words.join(" ") };
+        let board = Board::new(app.machine, &words, filter);
         let has_screen = io::stdout().is_terminal() && app.machine.var("TERM") != Some("dumb");
         if self.once || app.json || !has_screen {
-            return Ok(Output::new(table::print(&words, &board.rows), &board.rows));
+            let is_empty = board.rows.is_empty();
+            let text = if is_empty { board.why_empty() } else { table::print(&words, &board.rows) };
+            return Ok(Output::new(text, &board.rows));
         }
         let has_colour =
             anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;

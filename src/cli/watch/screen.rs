@@ -13,6 +13,7 @@ use crate::app::watch::Row;
 use crate::config::voice::phrase::Phrase;
 use crate::engine::State;
 use crate::model::record::RecordKind;
+use crate::util::text::printable;
 
 /// The title and the keys.
 const FRAME_LINES: usize = 2;
@@ -38,7 +39,9 @@ pub fn draw(frame: &mut Frame, view: &mut View) {
     }
     body.resize(room, Vec::new());
 
-    let keys = vec![(DIM, truncate_to_width(&view.words.word(Phrase::WatchKeys), columns))];
+    let phrase = if view.is_typing { Phrase::WatchFilterKeys } else { Phrase::WatchKeys };
+    let keys = view.words.say(phrase, &[("text", &view.board.filter().text)]);
+    let keys = vec![(DIM, truncate_to_width(&keys, columns))];
     let lines = std::iter::once(title(view)).chain(body).chain([keys]);
     let text: Text = lines.map(|line| for_ratatui(line, view.has_colour)).collect();
     frame.render_widget(text, area);
@@ -52,14 +55,16 @@ fn title(view: &View) -> StyledLine {
             counts.push(format!("{count} {}", table::state_name(view.words, state)));
         }
     }
-    vec![(VOICE.bold(), "▎inner-os  ".into()), (PLAIN, counts.join(", "))]
+    let text = &view.board.filter().text;
+    let filter = if text.is_empty() { String::new() } else { format!("  /{}", printable(text)) };
+    vec![(VOICE.bold(), "▎inner-os  ".into()), (PLAIN, counts.join(", ")), (BOLD, filter)]
 }
 
 /// As many as fit, with the selected one among them.
 fn sessions(view: &View, columns: usize, room: usize) -> Vec<StyledLine> {
     let rows = &view.board.rows;
     if rows.is_empty() {
-        let text = view.words.word(Phrase::WatchNobody);
+        let text = view.board.why_empty();
         return std::iter::once(Vec::new()).chain(wrapped("  ", PLAIN, &text, columns)).collect();
     }
     let selected = view.selected_index();
@@ -92,13 +97,11 @@ fn standing(view: &View, row: &Row, columns: usize) -> Vec<StyledLine> {
     let mut sentences = Vec::new();
     match row.state {
         State::Waiting | State::Stuck => sentences.push(row.headline.clone()),
-        State::Done | State::Closed => sentences.extend(row.findings(view.words).cloned()),
+        State::Done | State::Closed => sentences.extend(row.findings(view.words)),
         State::Working => {}
     }
     for text in &row.assumptions {
-        if !sentences.iter().any(|sentence| sentence.contains(text)) {
-            sentences.push(view.words.say(Phrase::Assumed, &[("text", text)]));
-        }
+        sentences.push(view.words.say(Phrase::Assumed, &[("text", text)]));
     }
     sentences.iter().flat_map(|sentence| wrapped(" » ", BOLD, sentence, columns)).collect()
 }

@@ -13,7 +13,7 @@ use crate::app::watch::Row;
 use crate::config::voice::phrase::Phrase;
 use crate::config::voice::wording::Wording;
 use crate::engine::State;
-use crate::model::check::Ending;
+use crate::model::check::{Ending, is_untested};
 use crate::util::text::{file_name, rough_duration};
 
 pub const NEW: &str = "*";
@@ -65,9 +65,6 @@ pub fn lay_out(words: &Wording, rows: &[Row], columns: usize) -> Vec<Vec<StyledL
 }
 
 pub fn print(words: &Wording, rows: &[Row]) -> String {
-    if rows.is_empty() {
-        return words.word(Phrase::WatchNobody);
-    }
     let mut text = String::new();
     for mut line in lay_out(words, rows, width()).into_iter().flatten() {
         while line.pop_if(|(_, piece)| piece.trim().is_empty()).is_some() {}
@@ -104,6 +101,7 @@ fn state_in_words(words: &Wording, row: &Row) -> String {
     let state = state_name(words, row.state);
     let ending = match row.ending {
         Ending::NoCode => return state,
+        _ if is_untested(row.ending, &row.checked_by) => Phrase::WatchUntested,
         Ending::Checked => Phrase::WatchChecked,
         Ending::Failing => Phrase::WatchFailing,
         Ending::Unchecked => Phrase::WatchUnchecked,

@@ -24,6 +24,8 @@ pub struct View<'a> {
     pub words: &'a Wording,
     pub board: Board<'a>,
     pub has_colour: bool,
+    /// Keys go to the filter.
+    pub is_typing: bool,
     /// `None` until the user chooses, and then the first row is shown.
     chosen: Option<String>,
     pub timeline: Timeline,
@@ -53,6 +55,7 @@ impl<'a> View<'a> {
             words,
             board,
             has_colour,
+            is_typing: false,
             chosen: None,
             timeline: Timeline::default(),
             in_need,
@@ -86,6 +89,8 @@ impl<'a> View<'a> {
             KeyCode::Char('c' | 'd') if key.modifiers == KeyModifiers::CONTROL => {
                 return ControlFlow::Break(());
             }
+            code if self.is_typing => self.edit_filter(code),
+            KeyCode::Char('/') => self.is_typing = true,
             KeyCode::Char('q') | KeyCode::Esc => return ControlFlow::Break(()),
             KeyCode::PageUp | KeyCode::Char('b') => *scrolled += PAGE_LINES,
             KeyCode::PageDown | KeyCode::Char('f') => {
@@ -102,6 +107,20 @@ impl<'a> View<'a> {
             _ => {}
         }
         ControlFlow::Continue(())
+    }
+
+    fn edit_filter(&mut self, key: KeyCode) {
+        let mut text = self.board.filter().text.clone();
+        match key {
+            KeyCode::Char(letter) => text.push(letter),
+            KeyCode::Backspace => drop(text.pop()),
+            KeyCode::Esc => text.clear(),
+            _ => {}
+        }
+        self.is_typing = !matches!(key, KeyCode::Enter | KeyCode::Esc);
+        self.board.set_filter_text(text);
+        // A row that the filter lets back in has not just started to need the user.
+        self.refresh();
     }
 
     /// A row counts as seen once the user leaves it, so that its marks stay while they read.

@@ -128,7 +128,7 @@ impl Contents {
 }
 
 /// A list of texts, or one text on its own.
-fn texts_of(item: &Item) -> Option<Vec<String>> {
+pub(super) fn texts_of(item: &Item) -> Option<Vec<String>> {
     match item.as_value()? {
         Value::String(text) => Some(vec![text.value().clone()]),
         Value::Array(values) => {
@@ -164,7 +164,7 @@ pub fn new_text() -> String {
 }
 
 /// The text of the file with one setting changed.
-pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> Result<String> {
+pub fn with_setting(path: &Path, old: &str, key: &str, value: &str) -> Result<String> {
     let mut settings = Settings::default();
     settings.set(key, value)?;
     let mut value: Value = match settings.get(key)? {
@@ -172,7 +172,7 @@ pub fn with_setting(path: &Path, old: Option<&str>, key: &str, value: &str) -> R
         Json::Number(number) => number.as_i64().unwrap_or_default().into(),
         other => other.as_str().unwrap_or_default().into(),
     };
-    files::edit_text(old.unwrap_or(&new_text()), |text| {
+    files::edit_text(old, |text| {
         let mut document: DocumentMut =
             text.parse().map_err(|error| syntax_error(path, text, &error))?;
         if let Some(old) = document.get(key).and_then(Item::as_value) {

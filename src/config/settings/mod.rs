@@ -4,6 +4,8 @@
 pub mod file;
 mod privacy;
 pub mod project;
+pub mod rule_edits;
+pub mod rule_subject;
 pub mod rules;
 mod salvage;
 mod values;
@@ -55,7 +57,7 @@ settings! {
     enabled: bool = true,
     /// Whose voice the asides are in
     persona: String = "default".into(),
-    /// How often the model hears from us: low, normal or high
+    /// How often the model hears from us: off, low, normal or high
     frequency: Frequency = Frequency::Normal,
     /// The language of everything that we send: en or zh
     language: Language = Language::En,
@@ -71,26 +73,35 @@ settings! {
     memory: bool = true,
     /// Close each long turn with a one-line recap
     turn_recap: bool = false,
-    /// End a turn with what is failing, weakened or assumed
+    /// As a turn ends, give a notice of what would surprise you
     receipt: bool = true,
     /// Send the agent back once if it ends without owning up to trouble
     second_thought: bool = false,
     /// Tell the user when a turn ends with unchecked edits
     unverified: bool = true,
+    /// Look at a Git repository's files, to know which code a check ran on
+    tree: bool = true,
     /// An aside in a commit or a file: off, warn or block
     leak_guard: LeakGuard = LeakGuard::Warn,
     /// Follow the rules in a project's .inner-os.toml
     project_rules: bool = true,
-    /// Alarm when a result or failure recurs this often; 0 never
+    /// A loop is when a result or failure recurs this often; 0 never
     stuck_repeats: u32 = 3,
-    /// Alarm at this many failures in a row; 0 never
+    /// A loop is this many failures in a row; 0 never
     stuck_failures: u32 = 0,
-    /// Alarm at this many empty searches in a row; 0 never
+    /// A loop is this many empty searches in a row; 0 never
     stuck_searches: u32 = 0,
-    /// Alarm at this many rereads of one unchanged file; 0 never
+    /// A loop is this many rereads of one unchanged file; 0 never
     stuck_rereads: u32 = 0,
     /// Stop the turn when a loop has gone round this often; 0 never
     halt_after: u32 = 0,
+}
+
+impl Settings {
+    /// Whether the model is asked for asides, and gets our notes.
+    pub fn has_voice(&self) -> bool {
+        self.frequency != Frequency::Off
+    }
 }
 
 /// Settings that files of earlier releases hold, and that no longer change anything.

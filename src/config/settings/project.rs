@@ -11,7 +11,7 @@ use crate::util::os::real_path;
 use crate::util::text::label;
 
 /// A project's file comes with a clone, so of the settings it may choose only a voice.
-const KEYS: [&str; 3] = ["persona", "frequency", "language"];
+pub const KEYS: [&str; 3] = ["persona", "frequency", "language"];
 
 #[derive(Default)]
 pub struct ProjectFile {

@@ -1,29 +1,23 @@
-//! Reads and edits the `[[rule]]` tables of a settings file.
+//! Reads the `[[rule]]` tables of a settings file.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use strum::VariantArray;
-use toml_edit::{ArrayOfTables, Document, DocumentMut, Item, Table, TableLike, value};
+use toml_edit::{Document, Item, Table, TableLike};
 
-use super::file::syntax_error;
-use super::salvage;
-use super::{RETIRED_KEYS, is_key, privacy};
-use crate::model::rule::{Rule, RuleAction, RuleOrigin, Subject};
+use super::file::texts_of;
+use super::{RETIRED_KEYS, is_key, privacy, rule_subject, salvage};
+use crate::model::rule::{Rule, RuleAction, RuleOrigin};
 use crate::util::error::{Error, Result, fail};
-use crate::util::files;
 use crate::util::text::label;
 
 pub const KEY: &str = "rule";
-pub const FIELDS: [&str; 5] = ["command", "path", "action", "unless", "say"];
+pub const FIELDS: [&str; 6] = ["command", "path", "text", "action", "unless", "say"];
 /// Without one of these as it was meant, a rule would be about something else, or only remind.
-const VITAL_FIELDS: [&str; 3] = ["command", "path", "action"];
+const VITAL_FIELDS: [&str; 4] = ["command", "path", "text", "action"];
 /// `docs/rules.md` states this limit.
 const MAX_RULES: usize = 10_000;
-const MAX_PATTERN_BYTES: usize = 200;
-/// Matching takes twice as long with each pair of braces.
-const MAX_BRACES: usize = 4;
-const MAX_STARS: usize = 8;
 
 /// The rules of one file. A wrong one never costs the others, and a wrong line never lifts the rule
 /// that it stands in, unless it says what the rule is about or does.
@@ -44,14 +38,18 @@ pub struct RuleFile {
 }
 
 /// Gives the line of each offset, in one pass if they come in order.
-struct Lines<'a> {
+pub(super) struct Lines<'a> {
     text: &'a str,
     offset: usize,
     line: usize,
 }
 
-impl Lines<'_> {
-    fn at(&mut self, offset: usize) -> usize {
+impl<'a> Lines<'a> {
+    pub(super) fn new(text: &'a str, first_line: usize) -> Self {
+        Self { text, offset: 0, line: first_line }
+    }
+
+    pub(super) fn at(&mut self, offset: usize) -> usize {
         let passed = self.text.as_bytes().get(self.offset..offset).unwrap_or_default();
         self.line += passed.split(|byte| *byte == b'\n').count() - 1;
         self.offset += passed.len();
@@ -62,7 +60,7 @@ impl Lines<'_> {
 impl Rules {
     /// `text` is what `top` was parsed from, and begins at `first_line` of its file.
     pub fn add(&mut self, top: &Table, text: &str, first_line: usize, origin: RuleOrigin) {
-        let mut lines = Lines { text, offset: 0, line: first_line };
+        let mut lines = Lines::new(text, first_line);
         for (key, item) in top.iter().filter(|(key, _)| is_meant(key)) {
             let tables = tables_of(item);
             if key != KEY || tables.is_empty() {
@@ -149,12 +147,12 @@ pub fn is_meant(key: &str) -> bool {
 }
 
 /// A line that is added at the end of a file falls into its last rule. `enabled` may mean the rule.
-fn is_stray_setting(key: &str) -> bool {
+pub(super) fn is_stray_setting(key: &str) -> bool {
     !FIELDS.contains(&key) && key != privacy::ENABLED && (is_key(key) || key == super::file::CHECKS)
 }
 
 /// Each table, with the offset at which it begins.
-fn tables_of(item: &Item) -> Vec<(usize, &dyn TableLike)> {
+pub(super) fn tables_of(item: &Item) -> Vec<(usize, &dyn TableLike)> {
     let start_of = |span: Option<std::ops::Range<usize>>| span.map_or(0, |span| span.start);
     let mut tables: Vec<(usize, &dyn TableLike)> = Vec::new();
     for table in item.as_array_of_tables().into_iter().flatten() {
@@ -174,99 +172,55 @@ fn read_rule(
     origin: RuleOrigin,
     slips: &mut Vec<(usize, Error)>,
 ) -> Result<Rule> {
-    let mut texts = [None; FIELDS.len()];
+    let (mut commands, mut paths, mut pattern, mut say) = (Vec::new(), Vec::new(), None, None);
     let (mut action, mut unless, mut is_action_in_doubt) = (None, None, false);
     let is_own = |key: &str| !is_stray_setting(key) && !RETIRED_KEYS.contains(&key);
     for (key, item) in table.iter().filter(|(key, _)| is_own(key)) {
         let offset = item.span().map_or(0, |span| span.start);
-        let field = FIELDS.iter().position(|field| field.eq_ignore_ascii_case(key));
+        let field = FIELDS.into_iter().find(|field| field.eq_ignore_ascii_case(key));
         match (field, item.as_str()) {
+            (Some(field @ ("command" | "path")), _) => {
+                let Some(patterns) = texts_of(item).filter(|patterns| !patterns.is_empty()) else {
+                    fail!("{key} must be a text in quotes, or a list of them");
+                };
+                if field == "command" { commands = patterns } else { paths = patterns }
+            }
             (None, text) => {
                 // Under any key, `deny` is not meant as a reminder.
                 is_action_in_doubt |=
                     text.is_some_and(|text| variant::<RuleAction>("", text).is_ok());
                 slips.push((offset, Error::unknown("key", key, FIELDS)));
             }
-            (Some(index), Some(text)) if FIELDS[index] == "action" => {
-                match variant("action", text.trim()) {
-                    Ok(known) => action = Some(known),
-                    Err(error) => {
-                        is_action_in_doubt = true;
-                        slips.push((offset, Error::Plain(format!("{error}, so the rule asks"))));
-                    }
+            (Some("action"), Some(text)) => match variant("action", text.trim()) {
+                Ok(known) => action = Some(known),
+                Err(error) => {
+                    is_action_in_doubt = true;
+                    slips.push((offset, Error::Plain(format!("{error}, so the rule asks"))));
                 }
-            }
-            (Some(index), None) => {
+            },
+            (Some(field), None) => {
                 let error = Error::Plain(format!("{key} must be one text in quotes"));
-                if VITAL_FIELDS.contains(&FIELDS[index]) {
+                if VITAL_FIELDS.contains(&field) {
                     return Err(error);
                 }
                 slips.push((offset, error));
             }
-            (Some(index), Some(text)) if FIELDS[index] == "unless" => {
-                match variant("unless", text.trim()) {
-                    Ok(exception) => unless = Some(exception),
-                    Err(error) => slips.push((offset, error)),
-                }
-            }
-            (Some(index), Some(text)) => texts[index] = Some(text.trim()),
+            (Some("unless"), Some(text)) => match variant("unless", text.trim()) {
+                Ok(exception) => unless = Some(exception),
+                Err(error) => slips.push((offset, error)),
+            },
+            (Some("text"), text) => pattern = text,
+            (Some(_), Some(text)) => say = Some(text.trim()),
         }
     }
-    let [command, path, _, _, say] = texts;
     Ok(Rule {
-        subject: subject(command, path)?,
+        subject: rule_subject::of(&commands, &paths, pattern)?,
         action: action.or(is_action_in_doubt.then_some(RuleAction::Ask)).unwrap_or_default(),
         unless,
         say: say.filter(|say| !say.is_empty()).map(String::from),
         origin,
         line,
     })
-}
-
-pub fn subject(command: Option<&str>, path: Option<&str>) -> Result<Subject> {
-    let (pattern, subject) = match (command, path) {
-        (Some(command), None) => {
-            // As it is copied from a terminal.
-            let command = command.strip_prefix("$ ").unwrap_or(command);
-            (command, Subject::Command(command.replace(char::is_whitespace, " ")))
-        }
-        (None, Some(path)) => {
-            let from_home = path.strip_prefix("$HOME/").map(|rest| format!("~/{rest}"));
-            (path, Subject::Path(from_home.as_deref().unwrap_or(path).replace("**.", "**/*.")))
-        }
-        (Some(_), Some(_)) => fail!("it has both a command and a path; make it two rules"),
-        (None, None) => fail!("it needs a command or a path"),
-    };
-    if pattern.trim().is_empty() {
-        fail!("its pattern is empty");
-    }
-    if pattern.len() > MAX_PATTERN_BYTES
-        || pattern.matches('{').count() > MAX_BRACES
-        || pattern.matches('*').count() > MAX_STARS
-    {
-        fail!("its pattern is too long, or has too many wildcards");
-    }
-    if pattern.contains(char::is_control) {
-        fail!("its pattern has a control character; write a path with / between its folders");
-    }
-    if command.is_some()
-        && pattern
-            .split(' ')
-            .any(|word| matches!(word, "&&" | "||" | "|" | ";") || word.ends_with([',', ';']))
-    {
-        fail!("'{}' is several commands, and a rule matches one", label(pattern));
-    }
-    if command.is_some()
-        && (pattern.contains(['|', '^', '{', '('])
-            || pattern.contains(":*")
-            || pattern.contains(" .*"))
-    {
-        fail!("a command is plain words with * as its only wildcard, such as 'git push * --force'");
-    }
-    if path.is_some() && pattern.starts_with('!') {
-        fail!("a path cannot be negated with !");
-    }
-    Ok(subject)
 }
 
 fn variant<T: VariantArray + Copy + Into<&'static str>>(key: &str, name: &str) -> Result<T> {
@@ -277,67 +231,4 @@ fn variant<T: VariantArray + Copy + Into<&'static str>>(key: &str, name: &str) -
             fail!("{key} must be {}, not '{}'", names.collect::<Vec<_>>().join(" or "), label(name))
         }
     }
-}
-
-/// The text of the file with this rule at its end.
-pub fn with_rule(path: &Path, old: &str, rule: &Rule) -> Result<String> {
-    let mut table = Table::new();
-    match &rule.subject {
-        Subject::Command(words) => table["command"] = value(words),
-        Subject::Path(pattern) => table["path"] = value(pattern),
-    }
-    if let Some(unless) = rule.unless {
-        table["unless"] = value(<&str>::from(unless));
-    }
-    table["action"] = value(<&str>::from(rule.action));
-    if let Some(say) = &rule.say {
-        table["say"] = value(say);
-    }
-    let mut addition = DocumentMut::new();
-    addition[KEY] = Item::ArrayOfTables(ArrayOfTables::from_iter([table]));
-    files::edit_text(old, |text| {
-        editable(path, text)?;
-        let gap = match text {
-            "" => "",
-            _ if text.ends_with('\n') => "\n",
-            _ => "\n\n",
-        };
-        Ok(format!("{text}{gap}{addition}"))
-    })
-}
-
-/// The text of the file without the rule that begins at this line. Comments above it stay.
-pub fn without_rule(path: &Path, old: &str, line: usize) -> Result<String> {
-    files::edit_text(old, |text| {
-        let document = editable(path, text)?;
-        let mut lines = Lines { text, offset: 0, line: 1 };
-        let mut tables = document.get(KEY).map(tables_of).unwrap_or_default().into_iter();
-        let Some((_, table)) = tables.find(|(start, _)| lines.at(*start) == line) else {
-            fail!("{} has changed: list its rules again", path.display());
-        };
-        if let Some((setting, _)) = table.iter().find(|(key, _)| is_stray_setting(key)) {
-            fail!(
-                "{setting} stands in that rule: move it above the first rule in {}",
-                path.display()
-            );
-        }
-        let end = table.iter().filter_map(|(_, item)| item.span()).map(|span| span.end).max();
-        let last_line = lines.at(end.unwrap_or(0));
-
-        let mut kept: Vec<_> = text.split_inclusive('\n').collect();
-        let has_gap_above = line > 1 && kept[line - 2].trim().is_empty();
-        kept.drain(line - 1 - usize::from(has_gap_above)..last_line);
-        Ok(kept.concat())
-    })
-}
-
-fn editable<'a>(path: &Path, text: &'a str) -> Result<Document<&'a str>> {
-    let document = Document::parse(text).map_err(|error| syntax_error(path, text, &error))?;
-    if document.get(KEY).is_some_and(|item| !item.is_array_of_tables()) {
-        return Err(Error::in_file(
-            path,
-            "its rules are not written as [[rule]]: edit them by hand",
-        ));
-    }
-    Ok(document)
 }

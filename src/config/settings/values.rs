@@ -63,7 +63,7 @@ macro_rules! choice {
     };
 }
 
-choice!(Frequency { Low = "low", Normal = "normal", High = "high" });
+choice!(Frequency { Off = "off" | "false", Low = "low", Normal = "normal", High = "high" });
 choice!(Language { En = "en" | "en-us" | "en_us", Zh = "zh" | "zh-cn" | "zh_cn" | "zh-hans" });
 choice!(Headless { Silent = "silent", Speak = "speak" });
 choice!(LeakGuard { Off = "off" | "false", Warn = "warn", Block = "block" });

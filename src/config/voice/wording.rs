@@ -10,6 +10,7 @@ use crate::config::layout::Store;
 use crate::config::settings::Language;
 use crate::config::settings::file::syntax_error;
 use crate::util::error::Result;
+use crate::util::os::NOWHERE;
 use crate::util::text::shorten;
 
 const MAX_FILE_BYTES: usize = 32 * 1024;
@@ -26,6 +27,14 @@ pub struct Wording {
 impl Wording {
     pub fn new(store: &Store, language: Language) -> Self {
         Self { store: store.clone(), stem: "protocol/notes", language, users: OnceLock::new() }
+    }
+
+    /// In English, and without the user's own sentences.
+    pub fn built_in() -> Self {
+        Self {
+            users: Sentences::new().into(),
+            ..Self::new(&Store::at(NOWHERE.into()), Language::En)
+        }
     }
 
     pub fn for_adapters(store: &Store) -> Self {

@@ -5,14 +5,17 @@ use serde::{Deserialize, Serialize};
 use super::output::Expected;
 use super::place::Place;
 use super::reach::Reach;
-use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow};
+use crate::model::action::{Action, ActionKind, Breadth, CheckCommand, Flow, Manner, Source};
 use crate::model::check::{Check, CheckKind, Scope};
 use crate::model::label::GAP;
+use crate::model::runner::{Runner, Trait};
 use crate::shell;
 use crate::util::text::{file_name, lists, path_label};
 
-/// A longer line is judged by its last candidates.
+/// A longer line is judged by its checks, and by the last of its other programs.
 const MAX_CANDIDATES: usize = 12;
+/// Judging compares each check with the others, so its time grows with their square.
+const MAX_CHECKS: usize = 100;
 const MAX_STORED_CANDIDATES: usize = 3;
 const MAX_STORED_FILES: usize = 4;
 
@@ -41,8 +44,15 @@ pub struct Candidate {
     pub action: ActionKind,
     /// The check's texts are not yet cut to length: see `storable_check`.
     pub check: Check,
-    /// The tool whose output to expect. With none, it may give any.
-    pub runner: Option<String>,
+    /// The name of its file in `runners/`.
+    runner: Option<String>,
+    pub source: Source,
+    pub manner: Manner,
+    /// As it was typed.
+    #[serde(skip)]
+    pub filter: Option<String>,
+    /// A loop runs this same command again and again.
+    pub is_repeated: bool,
     pub reach: Reach,
     pub flow: Flow,
     pub is_push: bool,
@@ -57,7 +67,7 @@ impl Line {
         for (at, action) in actions.iter().enumerate() {
             let named = if action.check.is_none() { named_by(patterns, action) } else { None };
             if named.is_some() || action.runs_code() {
-                let command = named.as_ref().or(action.check.as_ref());
+                let command = named.as_ref().or(action.check.as_ref()).or(action.guess.as_ref());
                 line.candidates.push(Candidate::new(at, action, command, place));
                 continue;
             }
@@ -65,7 +75,7 @@ impl Line {
             let may_fail = !line.candidates.is_empty() || action.kind == ActionKind::Chore;
             line.has_other_suspects |= may_fail && action.flow.decides && !action.flow.is_fed;
             line.other_commands_print |= !action.flow.is_fed
-                && action.program_words().first().is_some_and(|program| lists("git ls", program));
+                && !matches!(action.kind, ActionKind::Frame | ActionKind::Write);
             if let Some(file) = &action.file_read {
                 let mut earlier = actions[..at].iter();
                 line.prints_a_file |= !earlier.any(|earlier| earlier.writes_to(file));
@@ -76,7 +86,14 @@ impl Line {
                 line.echoed.push(words.join(" ").trim().into());
             }
         }
-        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_CANDIDATES));
+        let mut spare = line.candidates.len().saturating_sub(MAX_CANDIDATES);
+        line.has_other_suspects |= spare > 0;
+        line.candidates.retain(|candidate| {
+            let is_dropped = spare > 0 && !candidate.is_known();
+            spare -= usize::from(is_dropped);
+            !is_dropped
+        });
+        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_CHECKS));
         line
     }
 
@@ -84,13 +101,19 @@ impl Line {
         self.candidates.iter().any(Candidate::is_known)
     }
 
-    pub fn expected(&self) -> Expected<'_> {
-        let runners: Vec<_> =
-            self.candidates.iter().filter_map(|candidate| candidate.runner.as_deref()).collect();
+    pub fn expected(&self) -> Expected {
+        let mut runners: Vec<_> = self.candidates.iter().filter_map(Candidate::runner).collect();
+        runners.sort_by_key(|runner| runner.name);
+        runners.dedup();
+        let is_test = |one: &&Candidate| one.is_known() && one.check.kind == CheckKind::Test;
+        let tests: Vec<_> = self.candidates.iter().filter(is_test).collect();
         Expected {
-            checks: self.candidates.iter().filter(|candidate| candidate.is_known()).count(),
-            any_runner: runners.len() < self.candidates.len(),
             runners,
+            any_runner: self.candidates.iter().any(Candidate::may_run_any),
+            has_check: self.expects_check(),
+            has_several_runs: tests.len() > 1
+                || (self.other_commands_print && tests.iter().any(|one| !one.may_run_any())),
+            echoed: self.echoed.clone(),
         }
     }
 
@@ -104,6 +127,7 @@ impl Line {
         line.has_other_suspects |= line.candidates.len() < self.candidates.len();
         for candidate in &mut line.candidates {
             candidate.check = candidate.storable_check();
+            candidate.reach.shrink();
         }
         line
     }
@@ -134,16 +158,41 @@ impl Candidate {
                 scope,
                 ..Check::default()
             },
-            runner: command.runner.map(String::from),
-            reach: Reach::new(command, &folder, &targets.collect::<Vec<_>>()),
+            runner: command.runner.map(|runner| runner.name.into()),
+            source: command.source,
+            manner: command.manner,
+            filter: command.filter.clone(),
+            is_repeated: action.flow.echo.may_repeat
+                && !action.words.iter().any(|word| word.contains('$')),
+            reach: Reach {
+                has_own_settings: action.words[..action.program_at]
+                    .iter()
+                    .any(|word| is_setting(word)),
+                ..Reach::new(command, place, &folder, &targets.collect::<Vec<_>>())
+            },
             flow: action.flow.clone(),
-            is_projects: known.is_some() && action.check.is_none(),
+            is_projects: known.is_some()
+                && action.check.is_none()
+                && command.source != Source::Guess,
             is_push: action.kind == ActionKind::Commit && action.has_word("push"),
         }
     }
 
     pub fn is_known(&self) -> bool {
         self.action == ActionKind::Check
+    }
+
+    pub fn runner(&self) -> Option<&'static Runner> {
+        Runner::named(self.runner.as_deref()?)
+    }
+
+    pub fn has(&self, wanted: Trait) -> bool {
+        self.runner().is_some_and(|runner| runner.has(wanted))
+    }
+
+    /// Whether its output may be that of any runner.
+    pub fn may_run_any(&self) -> bool {
+        self.runner.is_none() || self.reach.breadth != Breadth::Tool || self.has(Trait::RunsOthers)
     }
 
     /// The check with its texts cut to length.
@@ -160,9 +209,13 @@ impl Candidate {
     }
 }
 
+fn is_setting(word: &str) -> bool {
+    word.contains('=') && !word.starts_with('-')
+}
+
 /// A secret may pass for a file or a filter, so only the words that the label has kept stay.
 fn as_in_label(text: &str, action: &Action) -> String {
-    let is_kept = |word: &str| action.label.contains(word) || lists("and not doc tests", word);
+    let is_kept = |word: &str| action.label.contains(word) || lists("and not", word);
     let words = text.split_whitespace().map(|word| if is_kept(word) { word } else { GAP });
     words.collect::<Vec<_>>().join(" ")
 }
@@ -171,7 +224,7 @@ fn as_in_label(text: &str, action: &Action) -> String {
 fn named_by(patterns: &[String], action: &Action) -> Option<CheckCommand> {
     let pattern = patterns.iter().find(|pattern| shell::begins_with(action, pattern))?;
     let name = action.program_words().join(" ");
-    let by_its_title = shell::check_of_task(name.clone(), pattern);
+    let by_its_title = shell::check_of_title(name.clone(), pattern);
     let kind = by_its_title.map_or(CheckKind::Test, |check| check.kind);
     Some(CheckCommand { name, kind, breadth: Breadth::Task, ..CheckCommand::default() })
 }

@@ -1,7 +1,9 @@
-//! Where a path leads: into the project, to a scratch folder, or elsewhere.
+//! Where a path leads: into the project, to a scratch folder, or elsewhere, and into which
+//! checkout.
 
 use crate::model::filename;
 use crate::model::tool::{ShellFacts, Tool};
+use crate::util::hash::hash;
 use crate::util::text::lists;
 
 const TEMPORARY_FOLDERS: [&str; 6] =
@@ -18,6 +20,10 @@ pub struct Place {
     /// The project's path as the host spells it, if that goes through a link.
     link: Option<String>,
     folder: String,
+    /// What `~` stands for.
+    home: String,
+    /// Hashes of the paths at which the session has added worktrees.
+    worktrees: Vec<u32>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -34,7 +40,15 @@ impl Place {
     pub fn new(project: &str, link: Option<&str>, folder: Option<&str>) -> Self {
         let project = filename::join("", project);
         let folder = filename::join(&project, folder.unwrap_or_default());
-        Self { project, link: link.map(|link| filename::join("", link)), folder }
+        Self { project, link: link.map(|link| filename::join("", link)), folder, ..Self::default() }
+    }
+
+    pub fn with_home(self, home: &str) -> Self {
+        Self { home: filename::join("", home), ..self }
+    }
+
+    pub fn with_worktrees(self, worktrees: &[u32]) -> Self {
+        Self { worktrees: worktrees.into(), ..self }
     }
 
     /// `None` at the project's root.
@@ -60,7 +74,7 @@ impl Place {
 
     /// `folder` is an action's own, and `path` leads from it.
     pub fn locate(&self, folder: &str, path: &str) -> Location {
-        let path = self.absolute(folder, path);
+        let path = self.as_the_host_spells(self.absolute(folder, path));
         if let Some(inside) = self.in_project(&path) {
             return Location::Project(inside.into());
         }
@@ -71,6 +85,53 @@ impl Place {
         } else {
             Location::Elsewhere(path)
         }
+    }
+
+    /// A hash of the checkout that a location lies in, which is 0 for the project's own, and the
+    /// path from that checkout's root.
+    pub fn checkout_of<'a>(&self, location: &'a Location) -> (u32, &'a str) {
+        let path = location.path();
+        let mut ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+        let is_worktree = |end: &usize| {
+            let parent = path[..*end].rsplit('/').nth(1).unwrap_or_default();
+            is_folder_of_worktrees(parent) || self.worktrees.contains(&hash(&path[..*end]))
+        };
+        // Elsewhere, a checkout is most often the first folder that is not above the project too.
+        let is_apart =
+            |end: &usize| *end > 0 && filename::below(&path[..*end], &self.project).is_none();
+        let root = ends.clone().rfind(is_worktree).or_else(|| match location {
+            Location::Elsewhere(_) => ends.find(is_apart).or(Some(path.len())),
+            _ => None,
+        });
+        root.map_or((0, path), |end| (hash(&path[..end]), path[end..].trim_start_matches('/')))
+    }
+
+    /// Whether the project is a part of what lies here, and no worktree in it.
+    pub fn is_above_project(&self, location: &Location) -> bool {
+        let Location::Elsewhere(folder) = location else { return false };
+        let rest = filename::below(folder, &self.project);
+        rest.is_some_and(|rest| !rest.split('/').any(is_folder_of_worktrees))
+    }
+
+    /// With `~` spelled out. On Windows, Git's shell writes `C:/a` as `/c/a`.
+    fn as_the_host_spells(&self, path: String) -> String {
+        let Some((drive, _)) = self.project.split_once(":/") else {
+            return if self.home.is_empty() {
+                path
+            } else {
+                filename::from_home(&self.home, &path)
+            };
+        };
+        let (first, rest) = path.trim_start_matches('/').split_once('/').unwrap_or_default();
+        if first.trim_end_matches(':').eq_ignore_ascii_case(drive) {
+            format!("{drive}:/{rest}")
+        } else {
+            filename::from_home(&self.home, &path)
+        }
+    }
+
+    pub fn is_scratch(&self, path: &str) -> bool {
+        self.locate("", path) == Location::Scratch
     }
 
     pub fn is_temporary(path: &str) -> bool {
@@ -99,6 +160,16 @@ impl Location {
             Self::Scratch => "",
         }
     }
+}
+
+/// Such as `.claude/worktrees` and `.worktrees`.
+fn is_folder_of_worktrees(name: &str) -> bool {
+    name.ends_with("worktrees")
+}
+
+/// Whether projects commonly have a folder of this name at their top.
+pub fn is_usual_folder(name: &str) -> bool {
+    (lists(SHARED_FOLDERS, name) || lists(WORKSPACES, name) || name == "app") && name != "build"
 }
 
 /// The package of a workspace that a path of the project lies in, as `api` in `packages/api/a.ts`.

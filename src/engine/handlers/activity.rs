@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{ChangedFile, Outcome, Tool};
 use crate::util::bounded::push_bounded;
 use crate::util::hash::hash;
@@ -55,6 +55,12 @@ pub struct Turn {
     pub alarms: u32,
     pub asides: u32,
     ended: bool,
+    /// The agent has stopped to wait for a subagent.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_paused: bool,
+    /// An error of the model's provider ended the turn.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_failed: bool,
     /// The turn resumed after its end was journaled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub was_journaled: bool,
@@ -88,6 +94,7 @@ impl Turn {
     }
 
     fn go_on(&mut self) {
+        self.is_paused = false;
         self.was_journaled |= std::mem::take(&mut self.ended);
     }
 }
@@ -97,7 +104,7 @@ impl Activity {
     pub(super) fn has_just_seen(&self, event: &Event) -> bool {
         match event {
             Event::Compacted => self.just_compacted,
-            Event::TurnEnded { .. } => self.turn.ended,
+            Event::TurnEnded(_) => self.turn.ended,
             Event::SessionEnded => self.session_ended,
             _ => false,
         }
@@ -124,8 +131,8 @@ impl Activity {
                 self.turn.go_on();
                 self.count(tool);
             }
-            // Claude Code wakes the model with the result, so the turn will end once more.
-            Event::Job(news) if !news.findings.checks.is_empty() => self.turn.go_on(),
+            Event::Paused => self.turn.is_paused = true,
+            Event::Woken => self.turn.go_on(),
             Event::Continued { after_prompt } => {
                 self.turn.mistook_prompt = *after_prompt && self.turn.is_unbroken();
                 self.turn.was_journaled |= self.turn.mistook_prompt;
@@ -141,7 +148,10 @@ impl Activity {
                 self.compacted_at = Some(now);
                 self.just_compacted = true;
             }
-            Event::TurnEnded { .. } => self.turn.ended = true,
+            Event::TurnEnded(end) if !self.turn.ended => {
+                self.turn.ended = true;
+                self.turn.has_failed = *end == TurnEnd::Failed;
+            }
             _ => {}
         }
     }

@@ -2,14 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, cadence};
+use super::{Context, cadence, recall, receipt};
 use crate::config::voice::phrase::Phrase;
-use crate::config::voice::wording::quote;
 use crate::engine::Effect;
-use crate::model::assumption::{Assumption, Assumptions};
 use crate::model::event::{Event, Loss};
-
-const ASSUMPTIONS_IN_A_NOTE: usize = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -21,7 +17,7 @@ pub struct State {
 pub(super) fn handle(
     context: &Context,
     state: &mut State,
-    assumptions: &Assumptions,
+    receipt: &receipt::State,
     event: &Event,
 ) -> Vec<Effect> {
     match event {
@@ -42,21 +38,8 @@ pub(super) fn handle(
     }
     state.is_due = false;
     let mut effects = vec![Effect::Note(summary(context))];
-    let open: Vec<_> = assumptions.open().filter(|one| !one.text.is_empty()).collect();
-    // The latest come first, as a note is cut at its end.
-    for some in open.rchunks(ASSUMPTIONS_IN_A_NOTE).take(2) {
-        let list = context.words.list(some.iter().map(|one| numbered(one)));
-        effects.push(Effect::Note(context.words.say(Phrase::StillAssumed, &[("list", &list)])));
-    }
+    effects.extend(recall::after_compaction(context, receipt));
     effects
-}
-
-fn numbered(assumption: &Assumption) -> String {
-    let text = quote(&assumption.text, 160);
-    match assumption.number {
-        Some(number) => format!("{number} {text}"),
-        None => text,
-    }
 }
 
 fn summary(context: &Context) -> String {

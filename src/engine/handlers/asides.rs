@@ -61,7 +61,9 @@ pub(super) fn handle(state: &mut State, event: &Event) -> Vec<Effect> {
             }
             asides.extend(stream.add(*part, text));
         }
-        Event::TurnEnded { .. } | Event::SentBack(_) => asides.extend(state.stream.release_all()),
+        Event::TurnEnded(_) | Event::Paused | Event::SentBack(_) => {
+            asides.extend(state.stream.release_all());
+        }
         Event::Prompt(_) => state.heard_before = std::mem::take(&mut state.heard),
         Event::Continued { after_prompt: true } => state.heard.append(&mut state.heard_before),
         _ => {}

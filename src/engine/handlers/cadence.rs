@@ -12,12 +12,14 @@ use crate::model::tool::{Outcome, Setback, Tool};
 use crate::util::text::shorten;
 
 /// Silence is mentioned after this many calls with no aside, then after twice as many, and so on.
-const FIRST_NUDGE: u32 = 40;
+const FIRST_NUDGE: u32 = 80;
+/// A shorter turn may well have had nothing worth an aside.
+const LONG_TURN_CALLS: u32 = 15;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    had_turn: bool,
+    calls_this_turn: u32,
     spoke_this_turn: bool,
     calls_since_aside: u32,
     /// How often silence has been mentioned since the last aside.
@@ -42,21 +44,19 @@ pub(super) fn handle(context: &Context, state: &mut State, event: &Event) -> Vec
             state.calls_since_aside = 0;
             state.nudges = 0;
         }
-        Event::TurnEnded { .. } => state.had_turn = true,
         _ => {}
     }
     effects
 }
 
 fn with_prompt(context: &Context, state: &mut State) -> Option<String> {
-    let last_turn_was_silent = state.had_turn && !state.spoke_this_turn;
-    state.had_turn = true;
-    state.spoke_this_turn = false;
     let is_due = match context.settings.frequency {
-        Frequency::Low => false,
-        Frequency::Normal => last_turn_was_silent,
+        Frequency::Off | Frequency::Low => false,
+        Frequency::Normal => state.calls_this_turn >= LONG_TURN_CALLS && !state.spoke_this_turn,
         Frequency::High => true,
     };
+    state.calls_this_turn = 0;
+    state.spoke_this_turn = false;
     if is_due { Some(context.words.word(Phrase::Reminder)) } else { None }
 }
 
@@ -71,6 +71,7 @@ fn before_tool(context: &Context, tool: &Tool) -> Option<String> {
 
 fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<String> {
     state.calls_since_aside += 1;
+    state.calls_this_turn += 1;
     match &tool.findings.setback {
         _ if tool.outcome == Outcome::Interrupted => None,
         Some(setback) => after_failure(context, tool, setback),
@@ -81,6 +82,10 @@ fn after_tool(context: &Context, state: &mut State, tool: &Tool) -> Option<Strin
 /// The model has seen the failure. A note adds only what it may have missed, or lost count of.
 fn after_failure(context: &Context, tool: &Tool, setback: &Setback) -> Option<String> {
     let frequency = context.settings.frequency;
+    // The model needs no word of every round, and a true loop has its own note.
+    if !setback.times.is_power_of_two() && frequency != Frequency::High {
+        return None;
+    }
     let phrase = if setback.is_progress() {
         Phrase::FailedLess
     } else if setback.times > 1 {
@@ -122,7 +127,7 @@ fn after_success(context: &Context, state: &mut State) -> Option<String> {
             let recent = recent_steps(context, if context.situation.terse { 30 } else { 75 });
             Some(context.words.say(Phrase::Quiet, &[("count", &calls), ("recent", &recent)]))
         }
-        Frequency::Normal | Frequency::Low => None,
+        _ => None,
     }
 }
 
@@ -154,18 +159,15 @@ mod tests {
     }
 
     #[test]
-    fn a_prompt_brings_a_reminder_after_a_silent_turn() {
+    fn a_prompt_brings_a_reminder_after_a_long_silent_turn() {
         let reminders = |frequency| {
-            let scene = at(frequency)
-                .prompted()
-                .says("▎InnerOS: hm")
-                .ends_turn()
-                .prompted()
-                .ends_turn()
-                .prompted();
-            scene.notes().len()
+            let turn = |scene: Scene, calls, words| {
+                scene.prompted().says(words).times(calls, |it| it.runs("ls", "a")).ends_turn()
+            };
+            let scene = turn(turn(turn(at(frequency), 15, "▎InnerOS: hm"), 14, ""), 15, "");
+            scene.prompted().notes().iter().filter(|note| note.contains("▎InnerOS:")).count()
         };
-        assert_eq!(["low", "normal", "high"].map(reminders), [0, 1, 3]);
+        assert_eq!(["off", "low", "normal", "high"].map(reminders), [0, 0, 1, 4]);
     }
 
     #[test]
@@ -179,15 +181,15 @@ mod tests {
     }
 
     #[test]
-    fn silence_is_mentioned_after_40_then_80_then_160_calls_and_an_aside_starts_it_over() {
+    fn silence_is_mentioned_after_80_then_160_then_320_calls_and_an_aside_starts_it_over() {
         let scene = at("normal")
-            .times(170, |scene| scene.runs("ls", "a"))
+            .times(330, |scene| scene.runs("ls", "a"))
             .says("▎InnerOS: hm")
-            .times(40, |scene| scene.runs("ls", "a"));
+            .times(80, |scene| scene.runs("ls", "a"));
         let counts: Vec<_> =
             scene.notes().iter().map(|note| note.split(' ').next().unwrap().to_owned()).collect();
-        assert_eq!(counts, ["40", "80", "160", "40"]);
-        assert_eq!(at("low").times(40, |scene| scene.runs("ls", "a")).notes().len(), 0);
+        assert_eq!(counts, ["80", "160", "320", "80"]);
+        assert_eq!(at("low").times(80, |scene| scene.runs("ls", "a")).notes().len(), 0);
         assert_eq!(at("high").times(40, |scene| scene.runs("ls", "a")).notes().len(), 40);
     }
 
@@ -207,6 +209,13 @@ mod tests {
     }
 
     #[test]
+    fn a_failure_that_its_own_line_mends_is_not_mentioned() {
+        let line = "pytest; sed -i s/a/b/ app.py; pytest -v";
+        let scene = at("normal").runs(line, "1 failed in 0.1s\n1 passed in 0.1s");
+        assert_eq!((scene.checks(), scene.notes()), (vec!["failed", "passed"], vec![]));
+    }
+
+    #[test]
     fn a_note_names_the_command_that_failed_and_prescribes_no_mood_for_one_red_test() {
         let scene = at("normal").fails("git log | head; git status; pytest", "");
         assert_eq!(
@@ -223,12 +232,9 @@ mod tests {
     #[test]
     fn failures_of_one_test_are_counted_across_edits() {
         let scene =
-            at("normal").times(7, |scene| scene.edits("a.py").fails("pytest", "1 failed in 0.1s"));
-        assert!(
-            scene.notes()[6].starts_with("Bash \"pytest\" failed again (7 times"),
-            "{:?}",
-            scene.notes()
-        );
+            at("normal").times(8, |scene| scene.edits("a.py").fails("pytest", "1 failed in 0.1s"));
+        let counts = scene.notes().into_iter().filter_map(|note| note.split_once("again ("));
+        assert_eq!(counts.map(|(_, rest)| &rest[..1]).collect::<String>(), "248");
         let scene =
             at("normal").fails("pytest", "3 failed in 0.1s").fails("pytest", "1 failed in 0.1s");
         assert!(scene.notes()[1].contains("down from 3"));

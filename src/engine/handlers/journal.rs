@@ -3,9 +3,9 @@
 use super::Context;
 use crate::engine::Effect;
 use crate::model::check::CheckVerdict;
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::record::{Record, RecordKind};
-use crate::model::tool::{ChangedFile, Findings, JobNews, Tool};
+use crate::model::tool::{ChangedFile, Findings, JobNews, Outcome, Tool};
 use crate::util::text::path_label;
 
 const MAX_PATHS: usize = 20;
@@ -29,11 +29,15 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
         Event::Continued { .. } if context.activity.turn.mistook_prompt => {
             Record::of(RecordKind::Continuation)
         }
-        Event::TurnEnded { .. } if !context.activity.turn.was_journaled => {
-            Record { ending: Some(context.ledger.ending()), ..Record::of(RecordKind::Turn) }
-        }
-        Event::TurnEnded { .. }
+        Event::TurnEnded(end) if !context.activity.turn.was_journaled => Record {
+            ending: Some(context.ledger.ending()),
+            outcome: (*end == TurnEnd::Failed).then_some(Outcome::Failed),
+            ..Record::of(RecordKind::Turn)
+        },
+        Event::TurnEnded(_)
         | Event::Continued { .. }
+        | Event::Paused
+        | Event::Woken
         | Event::Answer(_)
         | Event::SentBack(_)
         | Event::UserAsked(_)

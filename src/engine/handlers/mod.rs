@@ -7,6 +7,7 @@ mod cadence;
 mod journal;
 mod leaks;
 mod mood;
+mod recall;
 mod recap;
 mod receipt;
 mod stuck;
@@ -34,6 +35,7 @@ pub struct HandlerStates {
     pub(super) after_compaction: after_compaction::State,
     pub(super) cadence: cadence::State,
     pub(super) stuck: stuck::State,
+    pub(super) weakened: weakened::State,
     #[serde(rename = "unverified")]
     pub receipt: receipt::State,
     pub mood: mood::State,
@@ -48,6 +50,7 @@ impl HandlerStates {
 
     /// Format 1 kept in the handlers what the ledger keeps now.
     pub(super) fn hand_over_to(&mut self, ledger: &mut Ledger) {
+        self.receipt.upgrade();
         let Some(streak) = self.activity.format_1_streak.take() else { return };
         let failing = self.activity.format_1_failing.take().map(|failing| failing.target);
         let unchecked = std::mem::take(&mut self.receipt.format_1_files);
@@ -128,12 +131,13 @@ fn offer(
     effects.extend(after_compaction::handle(
         context,
         &mut states.after_compaction,
-        &states.receipt.assumptions,
+        &states.receipt,
         event,
     ));
+    effects.extend(recall::handle(context, &mut states.receipt, event));
     effects.extend(cadence::handle(context, &mut states.cadence, event));
     effects.extend(stuck::handle(context, &mut states.stuck, event));
-    effects.extend(weakened::handle(context, event));
+    effects.extend(weakened::handle(context, &mut states.weakened, event));
     effects.extend(leaks::handle(context, event));
     effects.extend(receipt::handle(context, &mut states.receipt, event));
     effects.extend(recap::handle(context, event));

@@ -135,7 +135,7 @@ mod tests {
             .times(3, |scene| scene.fails("make", "no"))
             .edits("b.rs")
             .runs("make", "")
-            .runs("make test", "");
+            .runs("make test", "3 passed");
         assert_eq!(
             scene.moods(),
             ["curious", "focused", "frustrated", "stuck", "relieved", "confident"]

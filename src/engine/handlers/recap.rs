@@ -10,7 +10,7 @@ const STEPS_OF_A_LONG_TURN: u32 = 10;
 
 pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
     let turn = &context.activity.turn;
-    let ends_long_turn = matches!(event, Event::TurnEnded { .. })
+    let ends_long_turn = matches!(event, Event::TurnEnded(_))
         && !turn.was_journaled
         && turn.steps >= STEPS_OF_A_LONG_TURN;
     if !ends_long_turn || !context.settings.turn_recap {
@@ -45,7 +45,7 @@ mod tests {
         };
         assert_eq!(
             turn("true", 9).notices(),
-            ["This turn: 10 steps in 0s. Failures: 1, alarms: 0, asides: 1."]
+            ["This turn: 10 steps in 0s. Failures: 1, loops: 0, asides: 1."]
         );
         assert!(turn("true", 8).notices().is_empty());
         assert!(turn("false", 20).notices().is_empty());

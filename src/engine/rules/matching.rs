@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use super::added_text::AddedText;
 use super::paths::{Target, is_anchored};
 use crate::config::rule_book::{Root, RuleBook};
 use crate::config::settings::rules::RuleFile;
 use crate::config::touched::Touched;
-use crate::engine::evidence::Place;
+use crate::engine::evidence::{Passage, Place};
 use crate::model::action::{Action, Change, How};
 use crate::model::filename;
-use crate::model::rule::{Rule, RuleOrigin, Subject};
+use crate::model::rule::{Rule, RuleOrigin};
 use crate::model::tool::Tool;
 use crate::shell;
 use crate::util::text::path_label;
@@ -20,18 +21,23 @@ pub struct Matches {
     pub list: Vec<Match>,
     /// Some rule that can stop a call holds where this one goes, whether or not it matches.
     pub is_guarded: bool,
-    /// Such a rule is on a path, and the call changes more files than were looked at.
-    pub has_unseen_files: bool,
+    /// The call changes more files, or adds more text, than was looked at for such a rule.
+    pub is_partly_unseen: bool,
 }
 
 pub struct Match {
     pub rule: Rule,
+    /// The one of its patterns that matched.
+    pub pattern: String,
     /// The file that states it.
     pub file: PathBuf,
     /// The command or the file that it matched, as it may be stored.
     pub what: String,
     /// What the line itself does to the rule's `unless`.
     pub line: LineBefore,
+    pub passage: Passage,
+    /// What the files show to be unchecked, in a sentence.
+    pub why: Option<String>,
 }
 
 /// What the earlier commands of the line mean for the state of the code. The worst is first.
@@ -44,11 +50,14 @@ pub enum LineBefore {
 }
 
 /// `place` is that of the call. `home` is what `~` stands for.
-pub fn find(book: &RuleBook, tool: &Tool, place: &Place, home: &str) -> Matches {
+pub fn find(book: &RuleBook, tool: &Tool, place: &Place, home: &str, has_ended: bool) -> Matches {
     if book.is_empty() {
         return Matches::default();
     }
-    let mut search = Search { book, place, home, found: Matches::default(), last_folder: None };
+    // Once the call has ended, the disk no longer shows what a file held before it.
+    let added = AddedText::new(book.touched().filter(|_| !has_ended));
+    let found = Matches::default();
+    let mut search = Search { book, place, home, added, found, last_folder: None };
     if tool.is_too_large {
         search.found.is_guarded = book.guards(&search.roots_at("", ""));
     }
@@ -70,6 +79,7 @@ struct Search<'a> {
     book: &'a RuleBook,
     place: &'a Place,
     home: &'a str,
+    added: AddedText<'a>,
     found: Matches,
     /// The latest action's folder and its roots. The next most often has the same.
     last_folder: Option<(&'a str, Vec<Root>)>,
@@ -103,7 +113,7 @@ impl<'a> Search<'a> {
         for change in step.actions[step.at].possible_changes() {
             let Some(path) = change.file.path() else { continue };
             let path = self.whole(folder, path);
-            for target in Target::all_of(&path, change.how, self.book.touched()) {
+            for target in Target::all_of(&path, change, self.book.touched()) {
                 self.add_paths(step, &target, roots);
             }
         }
@@ -128,10 +138,9 @@ impl<'a> Search<'a> {
         self.found.is_guarded = self.found.is_guarded || self.book.guards(roots);
         for file in self.book.files_under(roots) {
             for rule in &file.list {
-                if let Subject::Command(words) = &rule.subject
-                    && shell::begins_with(action, words)
-                {
-                    self.add(step, file, rule, || shell::storable(&action.label));
+                let mut patterns = rule.subject.commands.iter();
+                if let Some(words) = patterns.find(|words| shell::begins_with(action, words)) {
+                    self.add(step, file, rule, words, || shell::storable(&action.label));
                 }
             }
         }
@@ -139,19 +148,22 @@ impl<'a> Search<'a> {
 
     /// The rules around the call's folder count too, as one may name a path outside its project.
     fn add_paths(&mut self, step: &Step, target: &Target, calls_roots: &[Root]) {
+        self.added.go_to_next_file();
         let own_roots = self.book.roots_of(target.folder());
         self.found.is_guarded = self.found.is_guarded || self.book.guards(&own_roots);
         let roots = || own_roots.iter().chain(calls_roots);
-        let users = &self.book.users;
+        let users = self.book.users_files();
         for root in roots() {
-            for file in root.files.iter().chain([users]) {
-                self.add_paths_of(step, file, |pattern| target.meets(pattern, &root.folder));
+            for file in root.files.iter().chain(users) {
+                self.add_paths_of(step, file, target, |pattern| {
+                    target.meets(pattern, &root.folder)
+                });
             }
         }
         let home = self.home;
-        for file in roots().flat_map(|root| &root.files).chain([users]) {
+        for file in roots().flat_map(|root| &root.files).chain(users) {
             let whole = |pattern: &str| target.meets_whole(pattern, home).then_some(&*target.path);
-            self.add_paths_of(step, file, whole);
+            self.add_paths_of(step, file, target, whole);
         }
         // The user's rule on a name also holds outside every checkout, but not for scratch files.
         let in_home = filename::below(home, &target.path);
@@ -163,7 +175,9 @@ impl<'a> Search<'a> {
             };
             let by_name =
                 |pattern: &str| target.meets(pattern, top).filter(|_| !is_anchored(pattern));
-            self.add_paths_of(step, users, |pattern| by_name(pattern).map(|_| &*target.path));
+            for file in users {
+                self.add_paths_of(step, file, target, |it| by_name(it).map(|_| &*target.path));
+            }
         }
     }
 
@@ -172,54 +186,103 @@ impl<'a> Search<'a> {
         &mut self,
         step: &Step,
         file: &RuleFile,
+        target: &Target,
         meets: impl Fn(&str) -> Option<&'p str>,
     ) {
         let is_incomplete = self.book.touched().is_some_and(Touched::is_incomplete);
         for rule in &file.list {
-            let Subject::Path(pattern) = &rule.subject else { continue };
-            // A pattern that leads from a root is met by the folder's own path.
-            self.found.has_unseen_files |= is_incomplete
-                && rule.can_stop_a_call()
-                && (!is_anchored(pattern) || pattern.contains('*') && !pattern.ends_with("/**"));
-            if let Some(path) = meets(pattern) {
-                self.add(step, file, rule, || path_label(path));
+            if rule.allows_restoring() && shell::puts_back(&step.actions[step.at], target.change) {
+                continue;
+            }
+            let mut paths = rule.subject.paths.iter();
+            let Some(text) = &rule.subject.text else {
+                self.found.is_partly_unseen |= is_incomplete
+                    && rule.can_stop_a_call()
+                    && paths.clone().any(|it| needs_the_files(it));
+                if let Some((pattern, path)) = paths.find_map(|it| Some((it, meets(it)?))) {
+                    self.add(step, file, rule, pattern, || path_label(path));
+                }
+                continue;
+            };
+            let path = if paths.len() == 0 { meets("*") } else { paths.find_map(|it| meets(it)) };
+            match path.map(|path| (path, self.added.has(text, target))) {
+                Some((path, Some(true))) => self.add(step, file, rule, text, || path_label(path)),
+                Some((_, None)) => self.found.is_partly_unseen |= rule.can_stop_a_call(),
+                _ => {}
             }
         }
     }
 
-    fn add(&mut self, step: &Step, file: &RuleFile, rule: &Rule, what: impl Fn() -> String) {
-        let mut line = LineBefore::Nothing;
+    fn add(
+        &mut self,
+        step: &Step,
+        file: &RuleFile,
+        rule: &Rule,
+        pattern: &str,
+        what: impl Fn() -> String,
+    ) {
+        let (mut line, mut passage) = (LineBefore::Nothing, Passage::default());
         if rule.unless.is_some() {
             let mut own_checks = file.checks.clone();
             if rule.origin == RuleOrigin::Project {
                 own_checks.extend_from_slice(self.book.project_checks());
             }
-            line = line_before(step.actions, step.at, &own_checks, self.place);
+            let checks;
+            (line, checks) = line_before(step.actions, step.at, &own_checks, self.place);
+            let folder = step.actions[step.at].folder.clone();
+            passage = Passage { place: self.place.clone(), folder, checks, patterns: own_checks };
         }
         match self.found.list.iter_mut().find(|known| known.rule.says_the_same_as(rule)) {
             // Of `test && commit; commit`, the second is the one that counts.
-            Some(known) if line < known.line => (known.what, known.line) = (what(), line),
-            Some(_) => {}
-            None => {
-                let (rule, file) = (rule.clone(), file.path.clone());
-                self.found.list.push(Match { rule, file, what: what(), line });
+            Some(known) if line < known.line => {
+                (known.what, known.line, known.passage) = (what(), line, passage);
+                known.pattern = pattern.into();
             }
+            Some(_) => {}
+            None => self.found.list.push(Match {
+                rule: rule.clone(),
+                pattern: pattern.into(),
+                file: file.path.clone(),
+                what: what(),
+                line,
+                passage,
+                why: None,
+            }),
         }
     }
 }
 
-fn line_before(actions: &[Action], at: usize, own_checks: &[String], place: &Place) -> LineBefore {
+/// A pattern that leads from a root is met by the folder's own path.
+fn needs_the_files(pattern: &str) -> bool {
+    !is_anchored(pattern) || pattern.contains('*') && !pattern.ends_with("/**")
+}
+
+/// Also returns the checks since the line's last edit that must pass for the command to run.
+fn line_before(
+    actions: &[Action],
+    at: usize,
+    own_checks: &[String],
+    place: &Place,
+) -> (LineBefore, Vec<Action>) {
+    let mut checks = Vec::new();
+    let mut has_edited = false;
     for (index, action) in actions[..at].iter().enumerate().rev() {
-        let is_check = action.check.is_some()
-            || own_checks.iter().any(|words| shell::begins_with(action, words));
+        let is_listed = action.check.as_ref().is_some_and(|check| !check.manner.is_lenient);
+        let is_check =
+            is_listed || own_checks.iter().any(|words| shell::begins_with(action, words));
         if is_check && index + action.flow.guards >= at {
-            return LineBefore::Checks;
-        }
-        if action.changes.iter().any(|change| is_edit_of_code(action, change, place)) {
-            return LineBefore::Edits;
+            checks.push(action.clone());
+        } else if action.changes.iter().any(|change| is_edit_of_code(action, change, place)) {
+            has_edited = true;
+            break;
         }
     }
-    LineBefore::Nothing
+    let line = match (checks.is_empty(), has_edited) {
+        (false, _) => LineBefore::Checks,
+        (true, true) => LineBefore::Edits,
+        (true, false) => LineBefore::Nothing,
+    };
+    (line, checks)
 }
 
 fn is_edit_of_code(action: &Action, change: &Change, place: &Place) -> bool {

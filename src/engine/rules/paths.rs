@@ -1,21 +1,23 @@
 //! Whether a rule's pattern takes in a path that a call changes.
 
 use crate::config::touched::Touched;
-use crate::model::action::How;
+use crate::model::action::{Change, How};
 use crate::model::filename;
 
 const MAX_BRACE_EXPANSIONS: usize = 64;
 
 /// One of the paths that a change comes to. It is whole, and may hold wildcards.
-pub struct Target {
+pub struct Target<'a> {
+    pub change: &'a Change,
     pub path: String,
     /// If it is a folder, all that lies in it is changed too.
     pub takes_folder: bool,
 }
 
-impl Target {
+impl<'c> Target<'c> {
     /// The path as it was typed, and what the disk makes of it, if that may be asked.
-    pub fn all_of(path: &str, how: How, disk: Option<&Touched>) -> Vec<Self> {
+    pub fn all_of(path: &str, change: &'c Change, disk: Option<&Touched>) -> Vec<Self> {
+        let how = change.how;
         let removes = matches!(how, How::Removed | How::MovedAway);
         let mut paths = expand_braces(path);
         if let Some(disk) = disk {
@@ -33,7 +35,7 @@ impl Target {
             }
         }
         let takes_folder = removes || how == How::Restored;
-        paths.into_iter().map(|path| Self { path, takes_folder }).collect()
+        paths.into_iter().map(|path| Self { change, path, takes_folder }).collect()
     }
 
     /// Where to begin the search for rules.

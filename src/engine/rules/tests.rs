@@ -308,7 +308,7 @@ fn a_project_s_rule_adds_to_the_user_s_and_its_text_is_marked_and_bounded() {
         ),
         "{note}"
     );
-    assert!(note.len() < 280);
+    assert!((460..480).contains(&note.len()), "{note}");
     let both =
         denying("command", "ls").with_rule(Project, "command = 'ls'\naction = 'ask'").starts("ls");
     assert!(matches!(both.verdicts()[..], [Verdict::Deny(_)]));

@@ -15,10 +15,11 @@ use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::Setup;
 use crate::hosts::common::json::{OrEmpty, output_text};
+use crate::hosts::common::notifications;
 use crate::hosts::history::{
     Entries, Header, History, RowReader, files_under, leading_types, name_starts_with, parse_part,
 };
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::Tool;
 
 const INTERRUPTED: &str = "[Request interrupted";
@@ -40,6 +41,7 @@ struct Row<'a> {
     is_sidechain: bool,
     is_meta: bool,
     is_compact_summary: bool,
+    is_api_error_message: bool,
     message: Option<Message<'a>>,
     attachment: Option<Attachment<'a>>,
     /// What a hook gets as `tool_response`.
@@ -132,6 +134,7 @@ impl RowReader for Reader {
         entries.subagent = row.is_sidechain && !self.is_of_subagent;
         let blocks = row.message.take().map(|message| message.content).unwrap_or_default();
         match row.r#type {
+            "assistant" if row.is_api_error_message => entries.end_turn(TurnEnd::Failed),
             "assistant" => add_reply(&row, blocks, entries),
             "user" if blocks.iter().any(|block| !block.tool_use_id.is_empty()) => {
                 add_results(&row, &blocks, entries)?;
@@ -140,7 +143,7 @@ impl RowReader for Reader {
             // In mid-turn, the end of a background task comes as an attachment.
             "attachment" => {
                 let prompt = parse_part(row.attachment.and_then(|attachment| attachment.prompt))?;
-                entries.add_job_news(background::notified(prompt.text(), false));
+                entries.add_job_news(notifications::ends(prompt.text(), false));
             }
             "system" if row.subtype == "compact_boundary" && entries.is_new(row.uuid, ()) => {
                 entries.add(Event::Compacted);
@@ -197,10 +200,10 @@ fn add_user_text(row: &Row, text: &str, entries: &mut Entries) {
     if row.is_meta || row.is_compact_summary || !entries.is_new(row.uuid, row.timestamp) {
         return;
     }
-    if text.starts_with(background::NOTIFICATION) {
-        entries.add_job_news(background::notified(text, false));
+    if text.starts_with(notifications::START) {
+        entries.add_job_news(notifications::ends(text, false));
     } else if text.starts_with(INTERRUPTED) {
-        entries.end_turn(true);
+        entries.end_turn(TurnEnd::Interrupted);
     } else if !NOT_PROMPTS.iter().any(|start| text.starts_with(start)) {
         let id =
             if row.uuid.is_empty() { String::new() } else { row.uuid.to_owned() + row.timestamp };

@@ -23,6 +23,7 @@ pub static HOST: Host = Host {
     upgrade: "run `claude update`",
     abilities: Abilities { can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
+    shell_variable: "CLAUDE_CODE_SESSION_ID",
     payloads: &ClaudeCode,
     transcripts: &ClaudeCode,
     history: &ClaudeCode,

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 use super::{ClaudeCode, background, tools};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given, output_text};
-use crate::hosts::common::payloads::{Notification, Prompt, Stop, ToolCall};
+use crate::hosts::common::notifications;
+use crate::hosts::common::payloads::{Common, Notification, Prompt, Stop, ToolCall};
 use crate::hosts::common::replies::{as_markdown, with_new_arguments, without_nulls};
 use crate::hosts::{Call, Decoded, Fork, Payloads, TypedCommand};
-use crate::model::event::{Event, StreamPart};
+use crate::model::event::{Event, StreamPart, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::request::Request;
@@ -19,14 +20,6 @@ use crate::util::hash::hash;
 
 /// How the result of a call begins if its input was rejected.
 const REJECTED: &str = "<tool_use_error>";
-
-#[derive(Default, Deserialize)]
-struct Common<'a> {
-    session_id: &'a str,
-    cwd: Option<&'a str>,
-    agent_id: Option<&'a str>,
-    transcript_path: Option<&'a str>,
-}
 
 #[derive(Default, Deserialize)]
 struct SessionStart<'a> {
@@ -77,6 +70,7 @@ impl Payloads for ClaudeCode {
         let mut decoded = Decoded::new(Some(common.session_id), folder);
         decoded.working_folder = common.cwd.and_then(given).map(Into::into);
         decoded.subagent = common.agent_id.and_then(given).is_some();
+        decoded.transcript = common.transcript_path.and_then(given).map(Into::into);
         decoded.scripted = is_scripted(call.machine, common.session_id);
 
         let event = event_name(call.hook, call.payload);
@@ -85,8 +79,9 @@ impl Payloads for ClaudeCode {
             "UserPromptSubmit" => {
                 let Prompt { prompt } = call.read();
                 // The host reports the end of a background task as a prompt.
-                if prompt.starts_with(background::NOTIFICATION) {
-                    decoded.add_job_news(background::notified(prompt, true));
+                if prompt.starts_with(notifications::START) {
+                    decoded.add(Event::Woken);
+                    decoded.add_job_news(notifications::ends(prompt, true));
                     return Some(decoded);
                 }
                 decoded.add_prompt(&prompt.replacen("/inner-os:inner-os", "/inner-os", 1));
@@ -105,8 +100,14 @@ impl Payloads for ClaudeCode {
                 {
                     decoded.add_job_news(background::in_transcript(path));
                 }
-                call.read::<Stop>().add_to(&mut decoded, event == "Interrupt");
+                let stop: Stop = call.read();
+                if event == "Stop" && background::has_subagent(&call.payload["background_tasks"]) {
+                    decoded.add_pause(stop.last_assistant_message.unwrap_or_default());
+                } else {
+                    stop.add_to(&mut decoded, event == "Interrupt");
+                }
             }
+            "StopFailure" => decoded.add(Event::TurnEnded(TurnEnd::Failed)),
             "SessionEnd" => decoded.add(Event::SessionEnded),
             "command" => {
                 let arguments = call.read::<Command>().args.unwrap_or_default();
@@ -222,6 +223,7 @@ fn add_tool(call: &Call, event: &str, decoded: &mut Decoded) {
         "PostToolUse" => {
             let response = call.field("tool_response");
             decoded.add_tool_finished(id, tools::returned(tool, response));
+            decoded.set_duration(&call.payload["duration_ms"]);
             decoded.add_job_news(background::polled(tool_name, &tool_input, response));
         }
         _ => {
@@ -232,6 +234,7 @@ fn add_tool(call: &Call, event: &str, decoded: &mut Decoded) {
                 tools::failed(tool, error)
             };
             decoded.add_tool_finished(id, tool);
+            decoded.set_duration(&call.payload["duration_ms"]);
         }
     }
 }
@@ -250,7 +253,9 @@ fn add_notification(call: &Call, decoded: &mut Decoded) {
         Some("permission_prompt") => decoded.add(Event::UserAsked(Request::default())),
         Some("elicitation_dialog") => decoded.add(Event::UserAsked(Request::question())),
         // It comes a minute after any turn, also one whose end no hook reported.
-        Some("idle_prompt") => decoded.add(Event::TurnEnded { interrupted: true }),
+        Some("idle_prompt") if !call.remembered(decoded).is_paused => {
+            decoded.add(Event::TurnEnded(TurnEnd::Interrupted));
+        }
         _ => {}
     }
 }

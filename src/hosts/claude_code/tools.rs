@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::background;
 use crate::hosts::common::json::{MAX_PIECE_BYTES, OrEmpty, output_text};
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
+use crate::hosts::common::transcript::saved_output;
 use crate::model::tool::{Outcome, Tool};
 use crate::util::text;
 
@@ -19,6 +20,8 @@ const TOOLS: ToolTable = &[
     (&["BashOutput", "TaskOutput"], Shape::Wait),
 ];
 
+/// The host drops the rest of a longer output.
+const OUTPUT_CUT_AT: usize = 30_000;
 /// How the error of a call begins if the user or the host did not let it run.
 const REFUSALS: [&str; 7] = [
     "The user doesn't want",
@@ -44,12 +47,20 @@ pub fn returned(tool: Tool, response: &Value) -> Tool {
     match background::task_id(response, &output) {
         Some(id) if tool.shell.is_some() => tool.left_running(id, &output),
         _ if tool.name == "Monitor" => tool.left_running("", &output),
-        _ => tool.overwrote(response["originalFile"].as_str()).ended(Outcome::Ok, &output),
+        // The host excuses exit code 1 by the line's last command, even if that never ran.
+        _ if response["returnCodeInterpretation"].is_string() => tool.exited(1, &output),
+        _ => {
+            let is_new = response["type"] == "create" || output.starts_with("File created");
+            let tool = tool.created(is_new).with_original(response["originalFile"].as_str());
+            tool.ended(Outcome::Ok, &output)
+        }
     }
 }
 
 fn output_of(response: &Value) -> Cow<'_, str> {
-    if let Some(stdout) = response.get("stdout") {
+    if let Some(path) = response["persistedOutputPath"].as_str() {
+        saved_output(response["stdout"].text(), path).into()
+    } else if let Some(stdout) = response.get("stdout") {
         let streams = [stdout, &response["stderr"]];
         streams.map(|stream| text::ends(stream.text(), MAX_PIECE_BYTES)).join("\n").into()
     } else if let Some(file_names) = response.get("filenames") {
@@ -67,6 +78,9 @@ pub fn failed(tool: Tool, error: &str) -> Tool {
     }
     let (first_line, output) = error.split_once('\n').unwrap_or((error, ""));
     match first_line.strip_prefix("Exit code ").and_then(|code| code.parse().ok()) {
+        Some(code) if code != 0 && output.len() >= OUTPUT_CUT_AT => {
+            tool.exited(code, &format!("{output}{}", text::GAP))
+        }
         Some(code) if code != 0 => tool.exited(code, output),
         _ => tool.ended(Outcome::Failed, error),
     }

@@ -16,14 +16,14 @@ use crate::hosts::history::{
     Entries, Header, History, OpenCall, RowReader, files_under, leading_types, name_starts_with,
     parse_part,
 };
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{Tool, ToolKind};
 use crate::util::bounded::push_bounded;
 use crate::util::text::lists;
 
 /// The types of the rows, and of their payloads, that say nothing of use or repeat another row.
 const SKIPPED: &str = "session_meta turn_context world_state compacted token_usage_record \
-    token_count reasoning agent_reasoning message patch_apply_end task_complete";
+    token_count reasoning agent_reasoning message";
 /// Without this row, the output of a command is in the next one as well.
 const COMMAND_END: &str = "exec_command_end";
 const MAX_RUNNING: usize = 64;
@@ -34,6 +34,8 @@ struct Row<'a, Payload> {
     timestamp: &'a str,
     #[serde(default)]
     r#type: &'a str,
+    /// Before 0.150, rows are not numbered.
+    ordinal: Option<u64>,
     payload: Payload,
 }
 
@@ -75,7 +77,8 @@ impl History for Codex {
     }
 
     fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {
-        let Row::<Meta> { timestamp, r#type, payload: meta } = serde_json::from_slice(row).ok()?;
+        let Row::<Meta> { timestamp, r#type, payload: meta, .. } =
+            serde_json::from_slice(row).ok()?;
         let began = timestamp.parse().ok();
         if matches!(r#type, "event_msg" | "response_item") {
             return Some(Header { began, ..Header::default() });
@@ -85,7 +88,7 @@ impl History for Codex {
         }
         let spawned_by = meta.source["subagent"]["thread_spawn"]["parent_thread_id"].as_str();
         let parent = spawned_by.map(String::from).or(meta.parent_thread_id);
-        Some(Header { id: meta.id, folder: meta.cwd, began, parent })
+        Some(Header { id: meta.id, folder: meta.cwd, began, parent, updated: None })
     }
 
     fn reader(&self, _header: &Header) -> Option<Box<dyn RowReader>> {
@@ -151,13 +154,20 @@ impl Reader {
                     entries.add_message(&text);
                 }
             }
-            "turn_aborted" => entries.end_turn(true),
+            "turn_aborted" => entries.end_turn(TurnEnd::Interrupted),
+            _ if rows::is_failed_end(payload) => entries.end_turn(TurnEnd::Failed),
+            // A patch that a script sends has no call of its own.
+            "patch_apply_end" if !entries.is_open(payload["call_id"].text()) => {
+                self.add_item(payload, rows::file_change(payload), entries);
+            }
             "context_compacted" | "ContextCompaction" => entries.add(Event::Compacted),
             "function_call" | "custom_tool_call" => {
                 let polled = rows::polled_session(payload).map_or(Value::Null, Value::from);
                 entries.open_call(payload["call_id"].text(), rows::any_call(payload), polled);
             }
-            "CommandExecution" => self.add_item(item, rows::executed(item), entries),
+            "CommandExecution" if !rows::is_users(item) => {
+                self.add_item(item, rows::executed(item), entries);
+            }
             "FileChange" => self.add_item(item, rows::file_change(item), entries),
             "McpToolCall" => self.add_item(item, rows::mcp_call(item), entries),
             "mcp_tool_call_end" => self.add_item(payload, rows::mcp_call_end(payload), entries),
@@ -179,13 +189,16 @@ impl Reader {
     }
 
     fn read_output(&mut self, row: &[u8], entries: &mut Entries) -> serde_json::Result<()> {
-        let Row::<CallOutput> { timestamp, payload, .. } = serde_json::from_slice(row)?;
+        let Row::<CallOutput> { timestamp, ordinal, payload, .. } = serde_json::from_slice(row)?;
         if !entries.is_open(payload.call_id) {
             return Ok(());
         }
         let answer = Answer::in_output(&parse_part(payload.output)?);
         entries.set_time(timestamp);
         let Some(call) = entries.take_call(payload.call_id) else { return Ok(()) };
+        if ordinal.is_none() && rows::is_script_of_commands(&call.tool) {
+            entries.add_unread_call();
+        }
         match (call.input.as_str(), &answer) {
             (Some(_), Answer::Running(_)) => {}
             (Some(polled), _) => self.end_command(polled, &answer, entries),

@@ -25,6 +25,7 @@ pub static HOST: Host = Host {
     upgrade: "run `npm install -g @openai/codex`, or update it the way that you installed it",
     abilities: Abilities { hides_text_between_tools: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
+    shell_variable: "CODEX_THREAD_ID",
     payloads: &Codex,
     transcripts: &Codex,
     history: &Codex,

@@ -42,6 +42,7 @@ impl Payloads for Codex {
         let common: Common = call.read();
         let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
         decoded.subagent = common.agent_id.and_then(given).is_some();
+        decoded.transcript = common.transcript_path.and_then(given).map(Into::into);
         let mut rollout = common.transcript_path.and_then(Rollout::open);
         if !decoded.subagent {
             let remembered = call.remembered(&decoded);

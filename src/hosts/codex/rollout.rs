@@ -9,7 +9,7 @@ use super::rows::{self, Answer, BAD_PATCH, REJECTIONS, STILL_RUNNING, completed_
 use crate::hosts::common::json::{OrEmpty, given, text_blocks};
 use crate::hosts::common::transcript::Transcript;
 use crate::hosts::{Call, Decoded};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{Tool, ToolKind};
 use crate::util::version;
 
@@ -60,7 +60,7 @@ impl Rollout {
             return;
         }
         let mut literals = vec!["\"AgentMessage\"", "\"McpToolCall\"", "\"CommandExecution\""];
-        literals.extend([BAD_PATCH, STILL_RUNNING]);
+        literals.extend([BAD_PATCH, STILL_RUNNING, "\"codex_error_info\""]);
         literals.extend(REJECTIONS);
         if self.is_legacy {
             literals.extend(["\"agent_message\"", "\"function_call_output\""]);
@@ -81,13 +81,14 @@ impl Rollout {
             "McpToolCall" if item["status"] == "failed" => {
                 decoded.add_tool_finished(item.get("id"), rows::mcp_call(item));
             }
-            "CommandExecution" if item["id"] != own_id => {
+            "CommandExecution" if item["id"] != own_id && !rows::is_users(item) => {
                 // A slow command fires a hook only if the model polls it to its end.
                 let tool = rows::executed(item).ending_job(item["id"].text());
                 if tool.kind == ToolKind::Verify || tool.exit_code == Some(NOT_STARTED) {
                     decoded.add_tool_finished(item.get("id"), tool);
                 }
             }
+            _ if rows::is_failed_end(payload) => decoded.add(Event::TurnEnded(TurnEnd::Failed)),
             _ if payload["type"] == "agent_message" => decoded.add_text(payload["message"].text()),
             _ => {
                 if let Some(answer) = Answer::of(payload) {

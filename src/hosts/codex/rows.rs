@@ -152,6 +152,11 @@ fn arguments_of(call: &Value) -> Value {
     serde_json::from_str(call["arguments"].text()).unwrap_or_default()
 }
 
+pub fn is_script_of_commands(tool: &Tool) -> bool {
+    tool.name == SCRIPT
+        && ["exec_command(", "shell_command("].iter().any(|call| tool.target.contains(call))
+}
+
 /// What went wrong in a script that calls tools, unless the tool left an item of its own.
 fn of_script(script: Tool, text: &str) -> Option<Tool> {
     // A command may print these words too, so the script must have sent a patch.
@@ -183,6 +188,11 @@ fn path_in(error: &str) -> &str {
     rest.split(": ").next().unwrap_or(rest).trim_end_matches(':')
 }
 
+/// Whether this ends a turn with an error, for which no hook fires.
+pub fn is_failed_end(payload: &Value) -> bool {
+    payload["type"] == "task_complete" && payload["error"].is_object()
+}
+
 /// The type of the item that this row completes, or `""`.
 pub fn completed_type(row: &Value) -> &str {
     let payload = &row["payload"];
@@ -200,6 +210,11 @@ pub fn executed(item: &Value) -> Tool {
         Some(code) => tool.exited(code, output),
         None => tool.ended(Outcome::Unknown, output),
     }
+}
+
+/// Whether the user has run the command of a `CommandExecution` item, with `!`.
+pub fn is_users(item: &Value) -> bool {
+    item["source"] == "user_shell"
 }
 
 /// Where the command of a `CommandExecution` item ran.

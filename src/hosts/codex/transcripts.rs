@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Codex;
 use super::rollout::Rollout;
+use super::{Codex, rows};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::{OrEmpty, given};
 use crate::hosts::common::session_times;
-use crate::hosts::common::transcript::Transcript;
-use crate::hosts::{SessionTimes, Setup, Transcripts};
+use crate::hosts::common::transcript::{Transcript, recent_rows};
+use crate::hosts::{SessionTimes, Setup, Transcripts, UsersCommand};
 use crate::util::files;
 
 impl Transcripts for Codex {
@@ -25,6 +25,21 @@ impl Transcripts for Codex {
         } else {
             None
         }
+    }
+
+    fn users_commands(&self, transcript: &Path) -> Vec<UsersCommand> {
+        let of_row = |row: &Value| {
+            let payload = Some(&row["payload"]).filter(|it| rows::is_users(&it["item"]))?;
+            let tool = rows::executed(&payload["item"]);
+            UsersCommand::between(&payload["started_at_ms"], &payload["completed_at_ms"], tool)
+        };
+        let sign = "\"user_shell\"";
+        recent_rows(transcript, sign, sign).iter().filter_map(of_row).collect()
+    }
+
+    fn ends_in_error(&self, transcript: &Path) -> bool {
+        let last_row = Transcript::open(transcript).and_then(|mut file| file.last_rows().pop());
+        last_row.is_some_and(|row| rows::is_failed_end(&row["payload"]))
     }
 }
 

@@ -1,7 +1,9 @@
 //! What more than one host needs.
 
 pub mod json;
+pub mod notifications;
 pub mod payloads;
+pub mod pi_rows;
 pub mod replies;
 pub mod session_times;
 pub mod tools;

@@ -4,14 +4,30 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::hosts::Decoded;
+use crate::model::event::TurnEnd;
 
-/// Claude Code, Codex, Cursor, Gemini CLI and OpenClaw.
+/// Claude Code and Qwen Code.
+#[derive(Default, Deserialize)]
+pub struct Common<'a> {
+    pub session_id: &'a str,
+    pub cwd: Option<&'a str>,
+    pub agent_id: Option<&'a str>,
+    pub transcript_path: Option<&'a str>,
+}
+
+/// Our shims in OpenClaw and pi send the host's own event under this key.
+#[derive(Default, Deserialize)]
+pub struct With<T> {
+    pub event: T,
+}
+
+/// Claude Code, Codex, Cursor, Gemini CLI, OpenClaw and pi.
 #[derive(Default, Deserialize)]
 pub struct Prompt<'a> {
     pub prompt: &'a str,
 }
 
-/// Claude Code and Codex.
+/// Claude Code, Codex and Qwen Code.
 #[derive(Default, Deserialize)]
 pub struct Stop<'a> {
     pub last_assistant_message: Option<&'a str>,
@@ -21,11 +37,11 @@ pub struct Stop<'a> {
 impl Stop<'_> {
     pub fn add_to(&self, decoded: &mut Decoded, interrupted: bool) {
         let answer = self.last_assistant_message.unwrap_or_default();
-        decoded.add_stop(self.stop_hook_active, answer, interrupted);
+        decoded.add_stop(self.stop_hook_active, answer, TurnEnd::interrupted_if(interrupted));
     }
 }
 
-/// Claude Code, Codex and Cursor.
+/// Claude Code, Codex, Cursor and Qwen Code.
 #[derive(Default, Deserialize)]
 pub struct ToolCall<'a> {
     pub tool_use_id: Option<Value>,
@@ -33,7 +49,7 @@ pub struct ToolCall<'a> {
     pub tool_input: Value,
 }
 
-/// Claude Code, Gemini CLI and Copilot CLI.
+/// Claude Code, Gemini CLI, Copilot CLI and Qwen Code.
 #[derive(Default, Deserialize)]
 pub struct Notification<'a> {
     pub notification_type: Option<&'a str>,

@@ -34,7 +34,7 @@ fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// The shape that our own shims read, in OpenCode, Hermes and OpenClaw. Beside `ask` or
+/// The shape that our own shims read, in OpenCode, Hermes, OpenClaw and pi. Beside `ask` or
 /// `arguments`, `deny` is for a shim that turns out unable to do that.
 pub fn for_shim(reply: &Reply) -> String {
     without_nulls(json!({
@@ -46,6 +46,7 @@ pub fn for_shim(reply: &Reply) -> String {
         "ask": reply.question(),
         "arguments": reply.new_arguments.as_ref().map(Value::to_string),
         "send_back": reply.send_back,
+        "halt": reply.halt,
     }))
 }
 

@@ -88,7 +88,7 @@ fn edit(name: &str, input: &Value, path: &str) -> Tool {
     };
     for change in tool.actions.iter_mut().flat_map(|action| &mut action.changes) {
         change.how = how;
-        change.rewrite = rewrite(input, how);
+        change.rewrite = rewrite(input, how).map(Into::into);
     }
     if adds_prefix(input) {
         tool.leak = Some(LeakPlace::File(path.into()));
@@ -105,11 +105,11 @@ fn rewrite(input: &Value, how: How) -> Option<Rewrite> {
     for (key, text) in strings_in(input) {
         if key.starts_with("old") {
             old.push(text);
-        } else if key.starts_with("new") {
+        } else if key.starts_with("new") && key != "new_path" || CONTENT_KEYS.contains(&key) {
             new.push(text);
         }
     }
-    if old.is_empty() { None } else { Some(Rewrite::new(Some(&old.join("\n")), &new.join("\n"))) }
+    (!old.is_empty() || !new.is_empty()).then(|| Rewrite::of_pieces(&old, &new))
 }
 
 fn unknown_tool(name: &str, input: &Value) -> Tool {
@@ -128,8 +128,26 @@ fn unknown_tool(name: &str, input: &Value) -> Tool {
     {
         tool.leak = Some(place);
     }
+    if mentions(name, &["create_pull_request", "update_pull_request", "create_merge_request"]) {
+        tool.pull_request =
+            input["body"].as_str().or(input["description"].as_str()).map(Into::into);
+    }
     let types = mentions(name, &["write_bash", "write_powershell", "interact_with_process"]);
-    with_possible_command(tool, input, if types { &TYPED_KEYS } else { &COMMAND_KEYS })
+    let mut tool =
+        with_possible_command(tool, input, if types { &TYPED_KEYS } else { &COMMAND_KEYS });
+    if is_a_local_shell(name, input) {
+        tool.actions = std::mem::take(&mut tool.possible_actions);
+    }
+    tool
+}
+
+/// Whether a server's tool runs its command on this machine, as far as names can tell.
+fn is_a_local_shell(name: &str, input: &Value) -> bool {
+    let name = name.to_ascii_lowercase();
+    let elsewhere = ["ssh", "remote", "host", "server_id", "container", "docker", "pod", "sandbox"];
+    mentions(&name, &["shell", "bash", "terminal", "exec", "run_command", "start_process"])
+        && !mentions(&name, &elsewhere)
+        && !input.fields().any(|(key, _)| mentions(&key.to_ascii_lowercase(), &elsewhere))
 }
 
 /// Shows rules the command line under one of these keys.

@@ -9,8 +9,12 @@ use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::util::files;
+use crate::util::{files, text};
 
+const OUTPUT_START_BYTES: usize = 4000;
+const OUTPUT_END_BYTES: u64 = 4000;
+const LAST_ROWS_BYTES: u64 = 16 * 1024;
+const RECENT_BYTES: u64 = 2 * 1024 * 1024;
 const MAX_LOOK_BACK: u64 = 4 * 1024 * 1024;
 
 pub struct Transcript {
@@ -67,6 +71,11 @@ impl Transcript {
         None
     }
 
+    /// The whole rows among the last few thousand bytes.
+    pub fn last_rows(&mut self) -> Vec<Value> {
+        rows(self.end(LAST_ROWS_BYTES).as_bytes(), &["{"]).collect()
+    }
+
     /// Like `find_last`, but the earliest match among those near the end.
     pub fn find_first<T>(
         &mut self,
@@ -85,6 +94,20 @@ impl Transcript {
         }
         bytes
     }
+}
+
+/// The rows near a transcript's end that hold `literal`. With no `sign` there, none is parsed.
+pub fn recent_rows(path: &Path, sign: &str, literal: &str) -> Vec<Value> {
+    let Some(mut file) = Transcript::open(path) else { return Vec::new() };
+    let bytes = file.read(file.length.saturating_sub(RECENT_BYTES), RECENT_BYTES.min(file.length));
+    if holds_any(&bytes, &[sign]) { rows(&bytes, &[literal]).collect() } else { Vec::new() }
+}
+
+/// An output of which the host gives only the start, and keeps the whole in a file. If the file is
+/// gone, the text ends in a gap.
+pub fn saved_output(start: &str, path: &str) -> String {
+    let end = Transcript::open(path).map(|mut file| file.end(OUTPUT_END_BYTES));
+    format!("{}{}{}", text::head(start, OUTPUT_START_BYTES), text::GAP, end.unwrap_or_default())
 }
 
 /// The rows that hold any of `literals`. The others are not even parsed.

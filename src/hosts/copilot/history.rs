@@ -10,12 +10,12 @@ use super::{Copilot, tools, transcripts};
 use crate::config::machine::Machine;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::history::{Entries, Header, History, RowReader, files_under, leading_types};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::util::text::lists;
 
 /// The types of the rows that we read. The others hold most of the bytes.
 const READ: &str = "user.message assistant.message tool.execution_start tool.execution_complete \
-    abort session.compaction_complete hook.end";
+    tool.user_requested abort session.error session.compaction_complete hook.end";
 /// What the host puts between a result and a hook's note on it.
 const BEFORE_NOTE: &str = "Additional guidance from postToolUse";
 
@@ -75,6 +75,7 @@ impl History for Copilot {
             return None;
         }
         Some(Header {
+            updated: None,
             id: data.session_id.into(),
             folder: data.context["cwd"].text().into(),
             began: timestamp.parse().ok(),
@@ -112,12 +113,13 @@ impl RowReader for Reader {
                 }
             }
             "assistant.message" => entries.add_message(data.content.text()),
-            "tool.execution_start" => {
+            "tool.execution_start" | "tool.user_requested" => {
                 let (tool, input) = tools::called(data.tool_name, data.arguments);
                 entries.open_call(data.tool_call_id, tool, input);
             }
             "tool.execution_complete" => add_result(&data, entries),
-            "abort" => entries.end_turn(true),
+            "abort" => entries.end_turn(TurnEnd::Interrupted),
+            "session.error" => entries.end_turn(TurnEnd::Failed),
             "session.compaction_complete" if data.success => entries.add(Event::Compacted),
             "hook.end" if data.output["decision"] == "block" => {
                 self.sent_back_with = Some(data.output["reason"].text().trim().into());

@@ -1,5 +1,6 @@
 //! GitHub Copilot CLI: a hooks file of our own, in its camelCase dialect.
 
+mod background;
 mod history;
 mod payloads;
 mod setup;
@@ -21,6 +22,7 @@ pub static HOST: Host = Host {
     upgrade: "run `copilot update`",
     abilities: Abilities { can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
+    shell_variable: "COPILOT_CLI",
     payloads: &Copilot,
     transcripts: &Copilot,
     history: &Copilot,

@@ -4,17 +4,20 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tools::{called, failed, polled, returned};
-use super::{Copilot, transcripts};
+use super::{Copilot, background, transcripts};
 use crate::hosts::common::json::given;
 use crate::hosts::common::payloads::Notification;
 use crate::hosts::common::replies::{as_markdown, with_new_arguments};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
-use crate::model::event::{Event, Loss};
+use crate::model::event::{Event, Loss, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::request::Request;
 use crate::model::route::Delivery;
 use crate::shell;
+
+/// How the prompt begins with which the host reports the end of a command or a subagent.
+const WAKE_UP: &str = "<system_notification>";
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,6 +75,8 @@ impl Payloads for Copilot {
         let mut decoded = Decoded::new(parent.or(Some(common.session_id)), common.cwd);
         decoded.subagent = parent.is_some();
         let transcript = transcripts::path(call, common.transcript_path.and_then(given), &decoded);
+        decoded.transcript.clone_from(&transcript);
+        decoded.add_unreported_failure(call, self);
         let transcript = transcript.unwrap_or_default();
         // Where the transcript did not show a continuation at its prompt, the next stop does.
         if call.hook == Hook::Stop && call.payload["stop_hook_active"] == true {
@@ -86,6 +91,9 @@ impl Payloads for Copilot {
                     decoded.add(Event::ContextLost(Loss::Start));
                 }
                 decoded.add(Event::SessionStarted);
+            }
+            Hook::Command | Hook::Prompt if call.read::<Prompt>().prompt.starts_with(WAKE_UP) => {
+                decoded.add(Event::Woken);
             }
             // Commands are taken as the prompt is submitted. Notes go one event later, as it is
             // transformed, where no other hook's can displace them.
@@ -107,13 +115,19 @@ impl Payloads for Copilot {
             Hook::PreTool | Hook::PostTool | Hook::PostToolFailure => add_tool(call, &mut decoded),
             Hook::PreCompact => decoded.add_compaction(),
             Hook::Stop => {
-                decoded.add_stop(
-                    false,
-                    &transcripts::last_message(&transcript).unwrap_or_default(),
-                    false,
-                );
+                let answer = transcripts::last_message(&transcript).unwrap_or_default();
+                if !decoded.subagent && background::has_subagent(&transcript) {
+                    decoded.add_pause(&answer);
+                } else {
+                    decoded.add_stop(false, &answer, TurnEnd::Answered);
+                }
             }
-            Hook::SessionEnd => decoded.add(Event::SessionEnded),
+            Hook::SessionEnd => {
+                if call.payload["reason"] == "error" {
+                    decoded.add(Event::TurnEnded(TurnEnd::Failed));
+                }
+                decoded.add(Event::SessionEnded);
+            }
             Hook::Waiting => match call.read::<Notification>().notification_type {
                 Some("permission_prompt") => decoded.add(Event::UserAsked(permission(call))),
                 Some("elicitation_dialog") => decoded.add(Event::UserAsked(Request::question())),

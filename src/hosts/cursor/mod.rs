@@ -19,6 +19,7 @@ pub static HOST: Host = Host {
     upgrade: "update the editor, or run `cursor-agent update`",
     abilities: Abilities { shows_notices: false, ..Abilities::USUAL },
     primes_at: Hook::SessionStart,
+    shell_variable: "CURSOR_AGENT",
     payloads: &Cursor,
     transcripts: &Cursor,
     history: &Cursor,

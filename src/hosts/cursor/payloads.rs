@@ -11,7 +11,7 @@ use crate::hosts::common::payloads::{Prompt, ToolCall};
 use crate::hosts::common::replies::without_nulls;
 use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
@@ -80,16 +80,17 @@ impl Payloads for Cursor {
             Hook::PreCompact => decoded.add_compaction(),
             Hook::Stop => {
                 let Stop { status, loop_count } = call.read();
-                decoded.add_stop(
-                    loop_count.is_some_and(|count| count > 0),
-                    "",
-                    status == "aborted",
-                );
+                let end = match status {
+                    "aborted" => TurnEnd::Interrupted,
+                    "error" => TurnEnd::Failed,
+                    _ => TurnEnd::Answered,
+                };
+                decoded.add_stop(loop_count.is_some_and(|count| count > 0), "", end);
                 decoded.route.can_send_back = status == "completed";
             }
             Hook::SessionEnd => {
                 // A scripted run has no `stop`.
-                decoded.add(Event::TurnEnded { interrupted: false });
+                decoded.add(Event::TurnEnded(TurnEnd::Answered));
                 decoded.add(Event::SessionEnded);
             }
             Hook::Message | Hook::Command | Hook::System | Hook::Waiting => {}
@@ -164,19 +165,15 @@ fn failed(tool: Tool, failure: &ToolFailure) -> Tool {
     if failure.is_interrupt {
         return tool.ended(Outcome::Interrupted, message);
     }
+    if failure.failure_type == Some("timeout") && tool.shell.is_some() {
+        return tool.timed_out(message);
+    }
     // The exit code is named only when there was no output.
     let code = message.strip_prefix("Command failed with exit code ");
     match code.and_then(|code| code.trim().parse().ok()) {
         Some(code) if code != 0 => tool.exited(code, ""),
-        // A `diff` that prints a difference has exited 1.
-        _ if message.lines().any(shows_a_difference) => tool.exited(1, message),
-        _ => tool.ended(Outcome::Failed, message),
+        _ => tool.failed_somehow(message),
     }
-}
-
-fn shows_a_difference(line: &str) -> bool {
-    let starts = ["< ", "> ", "@@ ", "Only in "];
-    starts.iter().any(|start| line.starts_with(start)) || line.contains(" differ")
 }
 
 /// On Windows, Cursor writes a root as `/c:/Users/…`.

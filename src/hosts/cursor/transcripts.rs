@@ -13,7 +13,7 @@ use crate::model::hook::Hook;
 
 impl History for Cursor {
     fn limit(&self) -> Option<&'static str> {
-        Some("saves tool calls without their results")
+        Some("keeps the results of its tools only in a database that we do not read")
     }
 
     fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::transcripts::AFTER_SUMMARY;
+use super::transcripts::{AFTER_SUMMARY, answers_a_summary, is_provider_error};
 use super::{Gemini, tools};
 use crate::config::machine::Machine;
 use crate::hosts::Setup;
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::history::{Entries, Header, History, RowReader, files_under};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::Outcome;
 use crate::util::files;
 
@@ -98,8 +98,17 @@ struct Reader;
 
 impl RowReader for Reader {
     fn read(&mut self, row: &[u8], entries: &mut Entries) -> serde_json::Result<()> {
-        // `$set` and `$patch` only bring again what earlier rows have said.
+        // Of what `$set` and `$patch` bring, only a compression is news. Version 0.60 writes it so.
         if row.starts_with(b"{\"$") {
+            if memchr::memmem::find(row, AFTER_SUMMARY.as_bytes()).is_some() {
+                let row: Value = serde_json::from_slice(row)?;
+                for message in row["$set"]["messages"].items() {
+                    if answers_a_summary(message) && entries.is_new(message["id"].text(), "gemini")
+                    {
+                        entries.add(Event::Compacted);
+                    }
+                }
+            }
             return Ok(());
         }
         let message: Message = serde_json::from_slice(row)?;
@@ -132,6 +141,7 @@ fn add_text(message: &Message, text: &str, entries: &mut Entries) {
         "user" if !NOT_PROMPTS.iter().any(|start| text.starts_with(start)) => {
             entries.add_prompt(message.id, text);
         }
+        kind if is_provider_error(kind, text) => entries.end_turn(TurnEnd::Failed),
         "gemini" if text == AFTER_SUMMARY => entries.add(Event::Compacted),
         // A copy that a compression writes has a list of parts instead of a text.
         "gemini" if message.content.is_string() => entries.add_message(text),

@@ -22,6 +22,7 @@ pub static HOST: Host = Host {
     upgrade: "run `npm install -g @google/gemini-cli`, or update it the way that you installed it",
     abilities: Abilities { max_context_bytes: 30_000, can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::Prompt,
+    shell_variable: "GEMINI_CLI",
     payloads: &Gemini,
     transcripts: &Gemini,
     history: &Gemini,

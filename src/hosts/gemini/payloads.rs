@@ -10,8 +10,8 @@ use super::{Gemini, transcripts};
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::common::payloads::{Notification, Prompt};
 use crate::hosts::common::replies::with_new_arguments;
-use crate::hosts::{Call, Decoded, Payloads};
-use crate::model::event::{Event, Loss};
+use crate::hosts::{Call, Decoded, Payloads, Transcripts};
+use crate::model::event::{Event, Loss, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::request::Request;
@@ -19,7 +19,7 @@ use crate::model::route::{Delivery, Halts};
 use crate::model::tool::Outcome;
 use crate::util::hash::hash;
 use crate::util::processes;
-use crate::util::text::{file_name, non_empty, path_label};
+use crate::util::text::{non_empty, path_label};
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -73,6 +73,8 @@ impl Payloads for Gemini {
     fn decode(&self, call: &Call) -> Option<Decoded> {
         let common: Common = call.read();
         let mut decoded = Decoded::new(Some(common.session_id), common.cwd);
+        decoded.transcript = common.transcript_path.filter(|path| !path.is_empty()).map(Into::into);
+        decoded.add_unreported_failure(call, self);
         let transcript = Path::new(common.transcript_path.unwrap_or_default());
         if call.hook == Hook::Stop && was_sent_back(call, &decoded) {
             decoded.add(Event::Continued { after_prompt: true });
@@ -104,7 +106,10 @@ impl Payloads for Gemini {
                 let last_message = transcripts::last_message(transcript);
                 let last_message = last_message
                     .filter(|text| prompt_response.trim_end().ends_with(text.trim_end()));
-                decoded.add_stop(false, last_message.as_deref().unwrap_or(prompt_response), false);
+                let answer = last_message.as_deref().unwrap_or(prompt_response);
+                let has_failed = self.ends_in_error(transcript);
+                let end = if has_failed { TurnEnd::Failed } else { TurnEnd::Answered };
+                decoded.add_stop(false, answer, end);
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Waiting => add_request(call, &mut decoded),
@@ -125,7 +130,7 @@ impl Payloads for Gemini {
 
     fn encode(&self, _hook: Hook, _payload: &Value, reply: &Reply) -> String {
         // With no one to ask, Gemini would end the whole run, so the call is held back instead.
-        let question = reply.question().filter(|_| !is_run_with_a_prompt());
+        let question = reply.question().filter(|_| !processes::is_below_a_prompted("gemini"));
         let held_back = reply.question().and(reply.refusal()).filter(|_| question.is_none());
         // A typed command is answered by denying its prompt, and a stop is denied to go on.
         let reason =
@@ -142,15 +147,6 @@ impl Payloads for Gemini {
         });
         with_new_arguments(output, "/hookSpecificOutput/tool_input", reply)
     }
-}
-
-/// No payload or variable says that a run has no terminal, so Gemini's own arguments are asked.
-fn is_run_with_a_prompt() -> bool {
-    let is_gemini = |word: &String| file_name(word).starts_with("gemini");
-    let gives_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
-    processes::ancestors()
-        .take(3)
-        .any(|ancestor| ancestor.words.iter().skip_while(|word| !is_gemini(word)).any(gives_prompt))
 }
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {
@@ -172,7 +168,9 @@ fn add_tool(call: &Call, decoded: &mut Decoded) {
         );
     } else {
         let content = output_text(&response.llm_content);
-        decoded.add_timed(time, Event::ToolFinished(returned(tool, &content)));
+        let original = call.payload["tool_response"]["returnDisplay"]["originalContent"].as_str();
+        let tool = returned(tool, &content).with_original(original.filter(|it| !it.is_empty()));
+        decoded.add_timed(time, Event::ToolFinished(tool));
         decoded.add_job_news(polled(tool_name, &tool_input, &content));
         decoded.route.delivery = Delivery::History;
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Gemini;
 use crate::config::machine::Machine;
@@ -12,7 +12,7 @@ use crate::hosts::Setup;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::diagnosis::Diagnosis;
 use crate::hosts::target::InstallTarget;
-use crate::model::problem::{Code, Problem};
+use crate::model::problem::Problem;
 use crate::util::error::Result;
 
 const PROJECT_RULES: &str = ".gemini/inner-os.md";
@@ -74,28 +74,8 @@ impl Setup for Gemini {
                 diagnosis.switched_off(path, "hooksConfig");
             }
         }
-        let path = target.user_folder().join("extensions/extension-enablement.json");
-        let enablement = diagnosis.read_json(&path, Dialect::CommentsOnly);
-        if is_disabled_in(&target.machine.cwd, enablement["inner-os"]["overrides"].items()) {
-            let cure = "run `gemini extensions enable inner-os`";
-            diagnosis.problems.push(Problem::new(
-                Code::Disabled,
-                "our extension is disabled here",
-                cure,
-            ));
-        }
+        diagnosis.check_extension(&target.user_folder(), "gemini");
         diagnosis.check_stray_hooks(&user_settings);
         diagnosis.problems
     }
-}
-
-/// Each rule is a folder, with `!` before it to disable. The last one that fits decides.
-fn is_disabled_in(folder: &Path, rules: &[Value]) -> bool {
-    // Gemini writes a folder of Windows as `/C:/Users/`.
-    let slashed = folder.to_string_lossy().replace('\\', "/");
-    let folder = &PathBuf::from(format!("/{}", slashed.trim_start_matches('/')));
-    let mut rules = rules.iter().map(Value::text);
-    let deciding =
-        rules.rfind(|rule| folder.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
-    deciding.is_some_and(|rule| rule.starts_with('!'))
 }

@@ -18,8 +18,6 @@ const TRAILERS: [&str; 5] =
     ["Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ", "Error: (none)"];
 const BACKGROUND_STARTS: [&str; 2] =
     ["Command moved to background", "Command is running in background"];
-/// What `timeout` exits with. The host gives none when it ends a command that took too long.
-const EXIT_CODE_OF_TIMEOUT: i64 = 124;
 
 /// Older versions give two of the tools other arguments.
 const OLDER_TOOLS: ToolTable =
@@ -36,7 +34,7 @@ pub fn returned(tool: Tool, content: &str) -> Tool {
         content.trim_start_matches("<untrusted_context>").trim_end_matches("</untrusted_context>");
     let mut body = content.trim();
     if tool.shell.is_none() {
-        return tool.ended(Outcome::Ok, body);
+        return tool.created(body.starts_with("Successfully created")).ended(Outcome::Ok, body);
     }
     if body.starts_with("Command was cancelled by user") {
         return tool.ended(Outcome::Interrupted, "");
@@ -46,8 +44,10 @@ pub fn returned(tool: Tool, content: &str) -> Tool {
         let pid = body.split_once("PID: ").map_or("", |(_, rest)| leading_digits(rest));
         return tool.left_running(pid, "");
     }
-    let timed_out = body.starts_with("Command was automatically cancelled");
-    let mut code = if timed_out { EXIT_CODE_OF_TIMEOUT } else { 0 };
+    if body.starts_with("Command was automatically cancelled") {
+        return tool.timed_out(body);
+    }
+    let mut code = 0;
     for trailer in TRAILERS {
         if let Some((before, last_line)) = body.rsplit_once('\n')
             && let Some(value) = last_line.strip_prefix(trailer)

@@ -7,12 +7,16 @@ use serde_json::Value;
 use super::Gemini;
 use crate::config::machine::Machine;
 use crate::config::voice::MARK;
+use crate::hosts::UsersCommand;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::common::session_times;
 use crate::hosts::common::transcript::Transcript;
+use crate::hosts::common::transcript::recent_rows;
 use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
 use crate::model::event::Event;
+use crate::shell;
 use crate::util::files;
+use crate::util::text::lists;
 
 /// The host's own answer to a summary, which it writes into the history after each compression.
 pub const AFTER_SUMMARY: &str = "Got it. Thanks for the additional context!";
@@ -22,6 +26,35 @@ impl Transcripts for Gemini {
         let paths = session_times::newest_first(&self.folder(machine).join("tmp"), 3, "jsonl");
         let newest = paths.iter().find(|path| is_session_of(path, project))?;
         Some(session_times::of_file(newest))
+    }
+
+    /// A row tells the model of the command once it has ended. It began after the row before.
+    fn users_commands(&self, transcript: &Path) -> Vec<UsersCommand> {
+        let mut rows =
+            recent_rows(transcript, "I ran the following shell command:", "\"timestamp\"");
+        rows.retain(|row| row["timestamp"].is_string());
+        let of_pair = |[before, row]: &[Value; 2]| {
+            let text = row["content"][0]["text"].as_str().filter(|_| row["type"] == "user")?;
+            let text = text.strip_prefix("I ran the following shell command:\n```sh\n")?;
+            let (line, output) =
+                text.split_once("\n```\n\nThis produced the following result:\n```\n")?;
+            let (tool, output) = (shell::tool("Bash", line), output.trim_end_matches('`'));
+            let tool = match output.strip_prefix("Command exited with code ") {
+                Some(rest) => tool.exited(rest.split_once('.')?.0.parse().ok()?, output),
+                // It was cancelled, or ended by a signal.
+                None if output.starts_with("Command ") => return None,
+                None => tool.exited(0, output),
+            };
+            UsersCommand::between(&before["timestamp"], &row["timestamp"], tool)
+        };
+        rows.array_windows().filter_map(of_pair).collect()
+    }
+
+    fn ends_in_error(&self, transcript: &Path) -> bool {
+        let rows = Transcript::open(transcript).map(|mut file| file.last_rows());
+        let mut rows = rows.iter().flatten().rev();
+        let last = rows.find(|row| lists("user gemini error", row["type"].text()));
+        last.is_some_and(|row| is_provider_error(row["type"].text(), row["content"].text()))
     }
 }
 
@@ -68,10 +101,18 @@ pub fn last_message(path: &Path) -> Option<String> {
     })
 }
 
+pub fn is_provider_error(kind: &str, text: &str) -> bool {
+    kind == "error" && text.starts_with("[API Error")
+}
+
+pub fn answers_a_summary(message: &Value) -> bool {
+    message["type"] == "gemini" && message["content"][0]["text"] == AFTER_SUMMARY
+}
+
 fn latest_compression(rows: &[Value]) -> Option<Compression> {
     let mut compression = None;
     for message in new_messages(rows) {
-        if message["type"] == "gemini" && message["content"][0]["text"] == AFTER_SUMMARY {
+        if answers_a_summary(message) {
             compression = Some(Compression { id: message["id"].clone(), keeps_voice: false });
         } else if message["type"] == "user"
             && let Some(compression) = &mut compression

@@ -1,8 +1,10 @@
 //! Hermes Agent: a Python plugin, listed in `config.yaml`. It never says when it compacts, so we
 //! look at the history.
 
+mod history;
 mod payloads;
 mod setup;
+mod tools;
 mod transcripts;
 
 use super::Host;
@@ -20,6 +22,7 @@ pub static HOST: Host = Host {
     upgrade: "run `hermes update`",
     abilities: Abilities { shows_notices: false, can_ask: true, ..Abilities::USUAL },
     primes_at: Hook::Prompt,
+    shell_variable: "HERMES_SESSION_ID",
     payloads: &Hermes,
     transcripts: &Hermes,
     history: &Hermes,

@@ -3,28 +3,17 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Hermes, transcripts};
+use super::{Hermes, tools, transcripts};
 use crate::hosts::common::json::{OrEmpty, given, text_blocks};
 use crate::hosts::common::replies::for_shim;
-use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::request::Request;
 use crate::model::route::Delivery;
-use crate::model::tool::{JobNews, Outcome, Tool};
 use crate::shell;
 use crate::util::hash::hash;
-use crate::util::json_input;
-
-const TOOLS: ToolTable = &[
-    (&["terminal"], Shape::Shell("command")),
-    (&["read_file"], Shape::Read("path")),
-    (&["search_files"], Shape::Search("pattern")),
-    (&["write_file", "patch"], Shape::Edit("path")),
-    (&["process"], Shape::Wait),
-];
 
 #[derive(Default, Deserialize)]
 struct Common<'a> {
@@ -58,6 +47,8 @@ struct ToolResult<'a> {
     error_message: Option<&'a str>,
     /// The shim sets it for a call that a script made through `execute_code`.
     in_script: bool,
+    /// The shim sets it for a result to which nothing can be added.
+    is_sealed: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,7 +102,8 @@ impl Payloads for Hermes {
             Hook::Stop => {
                 let Stop { interrupted, final_response, attempt } = call.read();
                 let is_again = attempt.is_some_and(|attempt| attempt > 0);
-                decoded.add_stop(is_again, final_response.unwrap_or_default(), interrupted);
+                let end = TurnEnd::interrupted_if(interrupted);
+                decoded.add_stop(is_again, final_response.unwrap_or_default(), end);
                 decoded.route.can_send_back = attempt.is_some();
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
@@ -149,66 +141,26 @@ fn request_or_reply(call: &Call) -> Event {
 
 fn add_tool(call: &Call, decoded: &mut Decoded) {
     let ToolCall { tool_call_id, tool_name, args } = call.read();
-    let tool = tool(TOOLS, tool_name, &args);
+    let tool = tools::called(tool_name, &args);
     if call.hook == Hook::PreTool {
         decoded.add_tool_starting(tool_call_id.as_ref(), tool);
         decoded.route.takes_arguments = true;
         return;
     }
-    let result: ToolResult = call.read();
-    decoded.add_tool_finished(tool_call_id.as_ref(), finished(tool, &result));
+    let ToolResult { result: raw, status, error_message, in_script, is_sealed } = call.read();
+    let result = tools::result_in(raw.text());
+    let error = (status == Some("error")).then(|| error_message.unwrap_or_default());
+    let tool = match status {
+        Some("blocked") => tool.refused(),
+        _ => tools::returned(tool, raw.text(), &result, error),
+    };
+    decoded.add_tool_finished(tool_call_id.as_ref(), tool);
+    decoded.set_duration(&call.payload["duration_ms"]);
     if tool_name == "process" {
-        decoded.add_job_news(polled(&args, &result));
+        decoded.add_job_news(tools::polled(&args, &result));
     }
     // A call from a script answers the script, so the note waits for the script's own result.
-    if !result.in_script {
+    if !in_script && !is_sealed {
         decoded.route.delivery = Delivery::History;
     }
-}
-
-/// `status` stays "ok" when a command exits with an error.
-fn finished(tool: Tool, call: &ToolResult) -> Tool {
-    if call.status == Some("blocked") {
-        return tool.refused();
-    }
-    let raw = call.result.text();
-    let result = json_input::read(raw.as_bytes()).unwrap_or_default();
-    if let Some(id) = result["session_id"].as_str()
-        && tool.shell.is_some()
-    {
-        return tool.left_running(id, "");
-    }
-    // The exit code in a poll's result is that of the command which it asked after.
-    let code = if tool.name == "process" { None } else { result["exit_code"].as_i64() };
-    match code {
-        // Hermes explains an exit code that is an answer, such as that of `grep`.
-        Some(1) if result["exit_code_meaning"].is_string() => {
-            tool.ended(Outcome::Ok, result["output"].text())
-        }
-        Some(code) => tool.exited(code, result["output"].text()),
-        None if call.status == Some("error") => {
-            tool.ended(Outcome::Failed, call.error_message.unwrap_or_default())
-        }
-        // A search that found nothing.
-        None if result["total_count"] == 0 => tool.ended(Outcome::Ok, ""),
-        None => tool.ended(Outcome::Ok, raw),
-    }
-}
-
-/// What `process` has learnt: of one command, or with `list`, of all.
-fn polled(args: &Value, call: &ToolResult) -> Vec<JobNews> {
-    let result = json_input::read(call.result.text().as_bytes()).unwrap_or_default();
-    let mut news = Vec::new();
-    for process in result["processes"].items().iter().chain([&result]) {
-        let Some(id) = process["session_id"].as_str().or(args["session_id"].as_str()) else {
-            continue;
-        };
-        let output = process.get("output").unwrap_or(&process["output_preview"]).text();
-        if process["status"] == "killed" || process["completion_reason"] == "killed" {
-            news.push(JobNews::killed(id));
-        } else {
-            news.push(JobNews::new(id, process["exit_code"].as_i64(), output));
-        }
-    }
-    news
 }

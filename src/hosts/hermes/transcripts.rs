@@ -1,5 +1,4 @@
-//! Hermes keeps its sessions in a database. We read its log, and the history that comes with each
-//! prompt.
+//! Hermes's log, and the history that comes with each prompt.
 
 use std::path::Path;
 
@@ -11,16 +10,9 @@ use crate::config::machine::Machine;
 use crate::config::voice::MARK;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::common::session_times;
-use crate::hosts::history::History;
 use crate::hosts::{Call, Decoded, SessionTimes, Setup, Transcripts};
 use crate::model::event::{Event, Loss};
 use crate::util::hash::hash;
-
-impl History for Hermes {
-    fn limit(&self) -> Option<&'static str> {
-        Some("keeps its sessions in a database")
-    }
-}
 
 impl Transcripts for Hermes {
     fn latest_session(&self, machine: &Machine, project: Option<&Path>) -> Option<SessionTimes> {

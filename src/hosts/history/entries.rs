@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::config::voice::TAG;
 use crate::hosts::decoded::MAX_ANSWER_BYTES;
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{JobNews, Tool};
 use crate::util::bounded::push_bounded;
 use crate::util::text;
@@ -42,6 +42,7 @@ pub struct Entries {
     /// How many results of calls were read, and how many calls had none.
     pub(super) results: usize,
     pub(super) unanswered: usize,
+    pub(super) unread: usize,
     /// `time` and `subagent` describe the row being read.
     pub time: DateTime<Utc>,
     pub subagent: bool,
@@ -92,7 +93,7 @@ impl Entries {
         if self.subagent || text.starts_with(TAG) {
             return;
         }
-        self.end_turn(false);
+        self.end_turn(TurnEnd::Answered);
         let identity = if id.is_empty() { None } else { Some(identity(id)) };
         self.push(Event::Prompt(String::new()), identity);
     }
@@ -110,7 +111,7 @@ impl Entries {
         }
     }
 
-    pub fn end_turn(&mut self, interrupted: bool) {
+    pub fn end_turn(&mut self, end: TurnEnd) {
         if self.subagent {
             return;
         }
@@ -127,9 +128,14 @@ impl Entries {
             self.add(Event::Answer(answer));
         }
         if self.is_in_turn {
-            self.add(Event::TurnEnded { interrupted });
+            self.add(Event::TurnEnded(end));
             self.is_in_turn = false;
         }
+    }
+
+    /// The host has recorded a call, and not how it went.
+    pub fn add_unread_call(&mut self) {
+        self.unread += 1;
     }
 
     pub fn open_call(&mut self, id: &str, tool: Tool, input: Value) {

@@ -1,12 +1,15 @@
 //! Sessions that a host has saved, read back as the events that its hooks would have brought.
 
+pub mod database;
 mod entries;
 mod stream;
 
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
+use database::{InDatabase, Schema};
 pub use entries::Entry;
 pub(super) use entries::{Entries, OpenCall};
 pub use stream::Stream;
@@ -16,10 +19,13 @@ use super::{ALL, Host};
 use crate::config::machine::Machine;
 use crate::util::error::{Error, IoContext, Result};
 use crate::util::json_rows::Rows;
+use crate::util::text::{fits_wildcards, label};
 
 /// A host may write this many rows of bookkeeping before the first that names the session.
 const MAX_ROWS_BEFORE_HEADER: usize = 2000;
 const EXTENSIONS: [&str; 3] = [".jsonl", ".json", ".jsonl.zst"];
+/// Of the databases in a folder, only these hold sessions. Opening another could take its lock.
+const DATABASES: [&str; 3] = ["opencode*.db", "state.db", "openclaw-agent.sqlite"];
 
 /// A host's saved sessions.
 pub trait History: Sync {
@@ -30,6 +36,11 @@ pub trait History: Sync {
 
     fn saved_files(&self, _machine: &Machine) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// How to read those of its files that are databases.
+    fn schema(&self) -> Option<&'static Schema> {
+        None
     }
 
     /// Files that may be those of this session's subagents. Their headers decide.
@@ -63,6 +74,8 @@ pub struct Header {
     pub id: String,
     pub folder: PathBuf,
     pub began: Option<DateTime<Utc>>,
+    /// Only a database says when a session was last written.
+    pub updated: Option<DateTime<Utc>>,
     /// Of a subagent's own transcript: the session that it worked for.
     pub parent: Option<String>,
 }
@@ -75,11 +88,20 @@ pub struct Saved {
     pub header: Header,
     /// The transcript's size on disk.
     pub bytes: u64,
+    /// Set if `path` is a database of many sessions.
+    pub in_database: Option<InDatabase>,
 }
 
 impl Saved {
     pub fn open(path: &Path) -> Result<Self> {
         Self::open_as(ALL, path)?.ok_or_else(|| Self::unknown(path))
+    }
+
+    pub fn error(&self, cause: impl Display) -> Error {
+        match self.in_database {
+            Some(_) => Error::in_file(&self.path, format!("{}: {cause}", label(&self.header.id))),
+            None => Error::in_file(&self.path, cause),
+        }
     }
 
     pub fn unknown(path: &Path) -> Error {
@@ -100,7 +122,13 @@ impl Saved {
                     header.id = path.file_stem().unwrap_or_default().to_string_lossy().into();
                 }
                 let bytes = path.metadata().trying("read", path)?.len();
-                return Ok(Some(Self { host, path: path.into(), header, bytes }));
+                return Ok(Some(Self {
+                    host,
+                    path: path.into(),
+                    header,
+                    bytes,
+                    in_database: None,
+                }));
             }
         }
         Ok(None)
@@ -115,7 +143,9 @@ pub fn files_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
         match entry {
             Ok(entry) => {
                 let name = entry.file_name().to_string_lossy();
-                if entry.file_type().is_file() && EXTENSIONS.iter().any(|end| name.ends_with(end)) {
+                let may_be_one = EXTENSIONS.iter().any(|end| name.ends_with(end))
+                    || DATABASES.iter().any(|pattern| fits_wildcards(pattern, &name));
+                if entry.file_type().is_file() && may_be_one {
                     paths.push(entry.into_path());
                 }
             }

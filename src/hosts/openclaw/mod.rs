@@ -1,9 +1,11 @@
 //! OpenClaw: a JavaScript plugin, enabled and granted in `openclaw.json`. The voice goes into the
 //! system prompt.
 
+mod history;
 mod includes;
 mod payloads;
 mod setup;
+mod tools;
 mod transcripts;
 
 use super::Host;
@@ -25,8 +27,10 @@ pub static HOST: Host = Host {
         voice_in_system_prompt: true,
         can_ask: true,
         hides_text_between_tools: true,
+        ..Abilities::USUAL
     },
     primes_at: Hook::Prompt,
+    shell_variable: "OPENCLAW_SHELL",
     payloads: &OpenClaw,
     transcripts: &OpenClaw,
     history: &OpenClaw,

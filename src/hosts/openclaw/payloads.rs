@@ -3,24 +3,16 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::OpenClaw;
-use crate::hosts::common::json::{OrEmpty, given, text_blocks};
-use crate::hosts::common::payloads::Prompt;
+use super::{OpenClaw, tools};
+use crate::hosts::common::json::{given, text_blocks};
+use crate::hosts::common::payloads::{Prompt, With};
+use crate::hosts::common::pi_rows::ToolResult;
 use crate::hosts::common::replies::{as_markdown, for_shim};
-use crate::hosts::common::tools::{Shape, ToolTable, tool};
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::route::Delivery;
-use crate::model::tool::{JobNews, Outcome, Tool};
-
-const TOOLS: ToolTable = &[
-    (&["exec"], Shape::Shell("command")),
-    (&["read", "ls"], Shape::Read("path")),
-    (&["write", "edit", "apply_patch"], Shape::Edit("path")),
-    (&["process"], Shape::Wait),
-];
 
 #[derive(Default, Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
@@ -48,11 +40,6 @@ struct EventContext<'a> {
 }
 
 #[derive(Default, Deserialize)]
-struct With<T> {
-    event: T,
-}
-
-#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct ToolCall<'a> {
     tool_call_id: Option<Value>,
@@ -62,7 +49,7 @@ struct ToolCall<'a> {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct ToolResult<'a> {
+struct ToolEnd<'a> {
     tool_call_id: Option<Value>,
     tool_name: &'a str,
     args: Value,
@@ -115,15 +102,11 @@ impl Payloads for OpenClaw {
             }
             Hook::PreTool => {
                 let ToolCall { tool_call_id, tool_name, params } = call.read::<With<_>>().event;
-                decoded.add_tool_starting(tool_call_id.as_ref(), tool(TOOLS, tool_name, &params));
+                decoded.add_tool_starting(tool_call_id.as_ref(), tools::called(tool_name, &params));
                 decoded.route.takes_arguments = true;
             }
             Hook::PostTool | Hook::PostToolFailure => {
-                let result: ToolResult = call.read::<With<_>>().event;
-                decoded.add_tool_finished(result.tool_call_id.as_ref(), finished(&result));
-                if result.tool_name == "process" {
-                    decoded.add_job_news(polled(&result));
-                }
+                add_result(call, &mut decoded);
                 decoded.route.delivery = Delivery::History;
             }
             Hook::Message => {
@@ -139,7 +122,7 @@ impl Payloads for OpenClaw {
                 if last["role"] == "assistant" {
                     decoded.add_answer(&text_blocks(&last["content"]));
                 }
-                decoded.add(Event::TurnEnded { interrupted: success == false });
+                decoded.add(Event::TurnEnded(TurnEnd::interrupted_if(success == false)));
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Command => {
@@ -172,37 +155,11 @@ fn identify(common: Common) -> Decoded {
     decoded
 }
 
-fn finished(call: &ToolResult) -> Tool {
-    let tool = tool(TOOLS, call.tool_name, &call.args);
-    let details = &call.result["details"];
-    let output = text_blocks(&call.result["content"]);
-    if call.tool_name == "process" && details["sessionId"].is_string() {
-        // Any failure is that of the command which it asked after.
-        tool.ended(Outcome::Ok, &output)
-    } else if let Some(code) = details["exitCode"].as_i64() {
-        // The host adds words of its own for an empty output, and for the exit code.
-        let own_output = output.split("(Command exited with code").next().unwrap_or_default();
-        tool.exited(code, own_output.trim_start_matches("(no output)"))
-    } else if details["status"] == "running" {
-        tool.left_running(details["sessionId"].text(), &output)
-    } else if call.is_error {
-        tool.ended(Outcome::Failed, &output)
-    } else {
-        tool.ended(Outcome::Ok, &output)
-    }
-}
-
-/// What `process` has learnt: of one command, or with `list`, of all.
-fn polled(call: &ToolResult) -> Vec<JobNews> {
-    if matches!(call.args["action"].text(), "kill" | "remove") {
-        return vec![JobNews::killed(call.args["sessionId"].text())];
-    }
-    let details = &call.result["details"];
-    let mut news = Vec::new();
-    for session in details["sessions"].items().iter().chain([details]) {
-        let Some(id) = session["sessionId"].as_str() else { continue };
-        let output = ["aggregated", "output", "tail"].iter().find_map(|key| session[key].as_str());
-        news.push(JobNews::new(id, session["exitCode"].as_i64(), output.unwrap_or_default()));
-    }
-    news
+fn add_result(call: &Call, decoded: &mut Decoded) {
+    let ToolEnd { tool_call_id, tool_name, args, result, is_error } = call.read::<With<_>>().event;
+    let (content, details) = (&result["content"], &result["details"]);
+    let result = ToolResult { input: &args, content, details, is_error };
+    let tool = tools::returned(tools::called(tool_name, &args), &result);
+    decoded.add_tool_finished(tool_call_id.as_ref(), tool);
+    decoded.add_job_news(tools::polled(tool_name, &result));
 }

@@ -5,15 +5,8 @@ use std::path::Path;
 use super::OpenClaw;
 use crate::config::machine::Machine;
 use crate::hosts::common::session_times;
-use crate::hosts::history::History;
 use crate::hosts::{SessionTimes, Setup, Transcripts};
 use crate::util::files;
-
-impl History for OpenClaw {
-    fn limit(&self) -> Option<&'static str> {
-        Some("keeps its sessions in a database")
-    }
-}
 
 impl Transcripts for OpenClaw {
     fn latest_session(&self, machine: &Machine, _project: Option<&Path>) -> Option<SessionTimes> {

@@ -1,20 +1,40 @@
-//! A session as `opencode export` prints it: one JSON document.
+//! A session in OpenCode's database, or as `opencode export` prints it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use chrono::DateTime;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{OpenCode, tools};
+use crate::config::machine::Machine;
 use crate::config::voice::TAG;
 use crate::hosts::common::json::OrEmpty;
-use crate::hosts::history::{Entries, Header, History, RowReader, files_under};
-use crate::model::event::Event;
+use crate::hosts::history::database::Schema;
+use crate::hosts::history::{Entries, Header, History, RowReader, files_under, name_starts_with};
+use crate::model::event::{Event, TurnEnd};
+use crate::util::sqlite;
 
-/// The export's head, or one of its messages.
+/// A row is a message as an export has it. The user may have taken the last ones back, which also
+/// restores their files.
+const SCHEMA: Schema = Schema {
+    sessions: "SELECT id, id, directory, parent_id, time_created, time_updated FROM session",
+    keys: "SELECT id FROM message WHERE session_id = ?1 AND id < coalesce(
+        (SELECT json_extract(revert, '$.messageID') FROM session
+            WHERE session.id = ?1 AND json_valid(revert)), x'')
+        ORDER BY time_created, id",
+    row: r#"SELECT '{"id":' || json_quote(id) || ',"info":' || data || ',"parts":[' || coalesce(
+        (SELECT group_concat(data) FROM
+            (SELECT part.data FROM part WHERE message_id = ?2 ORDER BY part.id)), '') || ']}'
+        FROM message WHERE session_id = ?1 AND id = ?2"#,
+    unread: Some("SELECT 1 FROM session_message WHERE session_id = ?1 AND type = 'assistant'"),
+};
+
+/// The export's head, or a message.
 #[derive(Deserialize)]
 struct Row<'a> {
+    /// In an export, it stands in `info`.
+    id: Option<&'a str>,
     #[serde(borrow)]
     info: Info<'a>,
     #[serde(default, borrow)]
@@ -72,11 +92,21 @@ fn present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<Value>, 
 }
 
 impl History for OpenCode {
-    fn limit(&self) -> Option<&'static str> {
-        Some("keeps its sessions in a database; give a file from `opencode export`")
+    /// Each channel, such as the beta, has a database of its own.
+    fn saved_files(&self, machine: &Machine) -> Vec<PathBuf> {
+        let folder = machine.folder("XDG_DATA_HOME", ".local/share").join("opencode");
+        let mut paths = files_under(&folder, 1);
+        paths.retain(|path| name_starts_with(path, "opencode") && sqlite::is_database(path));
+        let chosen = machine.var("OPENCODE_DB").map(|name| folder.join(name));
+        paths.extend(chosen.filter(|path| path.exists() && !paths.contains(path)));
+        paths
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<std::path::PathBuf> {
+    fn schema(&self) -> Option<&'static Schema> {
+        Some(&SCHEMA)
+    }
+
+    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
         files_under(transcript.parent().unwrap_or(transcript), 1)
     }
 
@@ -87,6 +117,7 @@ impl History for OpenCode {
             folder: info.directory?.into(),
             began: info.time["created"].as_i64().and_then(DateTime::from_timestamp_millis),
             parent: info.parent_id,
+            updated: None,
         })
     }
 
@@ -99,7 +130,7 @@ struct Reader;
 
 impl RowReader for Reader {
     fn read(&mut self, row: &[u8], entries: &mut Entries) -> serde_json::Result<()> {
-        let Row { info, parts } = serde_json::from_slice(row)?;
+        let Row { id, info, parts } = serde_json::from_slice(row)?;
         set_time(&info.time["created"], entries);
         if info.summary.is_some_and(|summary| summary.get() == "true") {
             entries.add(Event::Compacted);
@@ -112,10 +143,10 @@ impl RowReader for Reader {
                 }
             }
         } else if let Some(typed) = parts.iter().find(|part| is_typed(part)) {
-            entries.add_prompt(&format!("{}{}", info.id, entries.time), &typed.text);
+            entries.add_prompt(&format!("{}{}", id.unwrap_or(info.id), entries.time), &typed.text);
         }
         if info.error["name"].text() == "MessageAbortedError" {
-            entries.end_turn(true);
+            entries.end_turn(TurnEnd::Interrupted);
         }
         Ok(())
     }

@@ -25,8 +25,10 @@ pub static HOST: Host = Host {
         voice_in_system_prompt: true,
         can_ask: false,
         hides_text_between_tools: false,
+        ..Abilities::USUAL
     },
     primes_at: Hook::System,
+    shell_variable: "OPENCODE_PID",
     payloads: &OpenCode,
     transcripts: &OpenCode,
     history: &OpenCode,

@@ -8,7 +8,7 @@ use super::tools::{called, returned, threw};
 use crate::hosts::common::json::{OrEmpty, given, output_text, text_blocks};
 use crate::hosts::common::replies::for_shim;
 use crate::hosts::{Call, Decoded, Payloads, TypedCommand};
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::hook::Hook;
 use crate::model::reply::Reply;
 use crate::model::request::Request;
@@ -160,13 +160,14 @@ impl Payloads for OpenCode {
             Hook::Message => decoded.add_answer(call.read::<Output<Message>>().output.text),
             Hook::PreCompact => decoded.add(Event::Compacted),
             Hook::Stop => {
-                decoded.add_stop(
-                    false,
-                    call.payload["answer"].text(),
-                    event.r#type == "session.error",
-                );
-                // After an error, another prompt would only fail again.
-                decoded.route.can_send_back = call.payload["can_send_back"] != false;
+                // The shim forbids a send-back after an error, as another prompt would fail too.
+                let has_failed = call.payload["can_send_back"] == false;
+                let end = match event.r#type {
+                    "session.error" => TurnEnd::Interrupted,
+                    _ if has_failed => TurnEnd::Failed,
+                    _ => TurnEnd::Answered,
+                };
+                decoded.add_stop(false, call.payload["answer"].text(), end);
             }
             Hook::SessionEnd => decoded.add(Event::SessionEnded),
             Hook::Waiting => decoded.add(request_or_reply(&call.payload["event"])),
@@ -223,5 +224,6 @@ fn add_result(call: &Call, decoded: &mut Decoded) {
     // An MCP tool's result has `content` instead.
     let output = output_text(result.get("output").unwrap_or(&result["content"]));
     let tool = returned(called(name, &args), result["metadata"].get("exit"), &output);
-    decoded.add_tool_finished(call_id.as_ref(), tool);
+    let is_new = result["metadata"]["exists"] == false;
+    decoded.add_tool_finished(call_id.as_ref(), tool.created(is_new));
 }

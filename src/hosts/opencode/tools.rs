@@ -22,7 +22,7 @@ pub fn returned(tool: Tool, exit: Option<&Value>, output: &str) -> Tool {
         Some(Some(code)) => tool.exited(code, output.strip_prefix("(no output)").unwrap_or(output)),
         // A command that was ended, by the user or by a timeout, has a null exit code.
         Some(None) if output.contains("User aborted") => tool.ended(Outcome::Interrupted, output),
-        Some(None) => tool.ended(Outcome::Failed, output),
+        Some(None) => tool.timed_out(output),
         // The host calls this tool in place of one whose arguments it rejects.
         None if tool.name == "invalid" => tool.ended(Outcome::Failed, output),
         None => tool.ended(Outcome::Ok, output),

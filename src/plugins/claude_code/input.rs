@@ -53,7 +53,7 @@ fn own_task<'a>(name: &str, origin: &Origin, messages: &[Message<'a>]) -> Option
 
 /// Claude Code fires no hook of these for a turn or a call that the user has cut off.
 fn is_cut_off(message: &Message) -> bool {
-    matches!(message.event, Event::TurnEnded { interrupted: true })
+    message.event.cuts_the_turn_off()
         || message.tool().is_some_and(|tool| tool.outcome == Outcome::Interrupted)
 }
 
@@ -76,7 +76,7 @@ fn translate(message: &Message, origin: &Origin) -> Vec<Value> {
                 .collect();
         }
         Event::Prompt(prompt) => common["prompt"] = prompt.as_str().into(),
-        Event::TurnEnded { .. } => {
+        Event::TurnEnded(_) => {
             common["stop_hook_active"] = origin.turn.was_sent_back.into();
             common["last_assistant_message"] = origin.turn.answer.unwrap_or_default().into();
         }
@@ -155,6 +155,6 @@ fn edit(path: &str, change: &Change) -> (&'static str, Value) {
     if matches!(change.how, How::Written | How::WrittenAsPatcher) {
         return ("Write", json!({"file_path": path, "content": rewrite.new}));
     }
-    let old = rewrite.old.unwrap_or_default();
+    let old = rewrite.old.as_deref().unwrap_or_default();
     ("Edit", json!({"file_path": path, "old_string": old, "new_string": rewrite.new}))
 }

@@ -42,6 +42,16 @@ pub fn forbids_writing(path: &Path, metadata: &Metadata) -> bool {
     metadata.permissions().readonly() || !may_write
 }
 
+/// When the file or its entry last changed. Unlike the time of its content, no program can set it.
+pub fn changed_at(metadata: &Metadata) -> i64 {
+    metadata.ctime().saturating_mul(1_000_000_000).saturating_add(metadata.ctime_nsec())
+}
+
+pub fn is_own(metadata: &Metadata) -> bool {
+    // SAFETY: `geteuid` takes nothing, and cannot fail.
+    metadata.uid() == unsafe { libc::geteuid() }
+}
+
 pub fn variable_name(name: &str) -> String {
     name.into()
 }

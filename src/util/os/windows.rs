@@ -53,6 +53,15 @@ pub fn forbids_writing(_: &Path, metadata: &Metadata) -> bool {
     metadata.is_file() && metadata.permissions().readonly()
 }
 
+/// When the file's content last changed, as Windows keeps no other such time.
+pub fn changed_at(metadata: &Metadata) -> i64 {
+    super::modified_at(metadata)
+}
+
+pub fn is_own(_: &Metadata) -> bool {
+    true
+}
+
 /// The names of variables ignore case, and the path is usually spelled `Path`.
 pub fn variable_name(name: &str) -> String {
     name.to_ascii_uppercase()

@@ -112,7 +112,8 @@ pub fn candidates<'a>(words: &[&'a str], programs: usize) -> Vec<Candidate<'a>> 
         if index >= programs {
             continue;
         }
-        for row in FLAGS.iter().filter(|row| row.applies_after(program)) {
+        let program = program.strip_suffix(".exe").unwrap_or(program);
+        for row in FLAGS.iter().filter(|row| row.after.contains(&program)) {
             if !rows.iter().any(|known| std::ptr::eq(*known, row)) {
                 rows.push(row);
             }
@@ -171,10 +172,6 @@ fn is_flag_for_input(word: &str) -> bool {
 }
 
 impl Flag {
-    fn applies_after(&self, program: &str) -> bool {
-        self.after.contains(&program.trim_end_matches(".exe"))
-    }
-
     fn value_at<'a>(&self, words: &[&'a str], index: usize) -> Option<Candidate<'a>> {
         let joined = self.flags.iter().find_map(|flag| after_flag(words[index], flag))?;
         let (word, value) = match joined {
@@ -275,7 +272,7 @@ mod tests {
         for row in FLAGS {
             let (text, secret) = fill_sample(row.sample);
             let words: Vec<_> = text.split(' ').collect();
-            assert!(words.iter().any(|word| row.applies_after(word)), "{}", row.name);
+            assert!(words.iter().any(|word| row.after.contains(word)), "{}", row.name);
             let found = (0..words.len()).filter_map(|index| row.value_at(&words, index));
             assert_eq!(
                 found.map(|candidate| candidate.value).collect::<Vec<_>>(),

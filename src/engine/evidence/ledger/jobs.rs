@@ -1,17 +1,20 @@
 //! Checks whose result comes later: from the host, or from a log.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::Ledger;
-use crate::engine::evidence::line::Line;
-use crate::engine::evidence::verdict::{Run, judge};
+use super::{Failure, Ledger};
+use crate::engine::evidence::cover::Cover;
+use crate::engine::evidence::line::{Candidate, Line};
+use crate::engine::evidence::tree::FreshRun;
+use crate::engine::evidence::verdict::{Judged, Run, judge};
 use crate::model::action::Shown;
 use crate::model::check::{Check, CheckVerdict};
 use crate::model::tool::{Findings, JobNews, Outcome, Tool};
 use crate::util::hash::hash;
 use crate::util::text::file_name;
 
-const MAX_JOBS: usize = 4;
+const MAX_JOBS: usize = 8;
 
 /// A command line whose result is still to come: from the host, or from the log that it writes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +25,8 @@ pub struct Job {
     pub line: Line,
     /// `Edits::serial` as it began.
     pub serial: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub began: Option<DateTime<Utc>>,
     /// The job began in this turn, and nothing says that it has ended.
     pub is_running: bool,
     /// The host will say when it ends, so a pass of its first part can wait.
@@ -56,6 +61,15 @@ impl Ledger {
         self.running().is_some() || unreported.any(|job| job.line.expects_check())
     }
 
+    /// A check that has been run again is no longer awaited.
+    pub(super) fn end_jobs_like(&mut self, judged: &Judged) {
+        let is_run_again =
+            |own: &Candidate| judged.covers(&Failure::of_suspect(&own.reach)) == Cover::Yes;
+        for job in &mut self.jobs {
+            job.is_running &= !job.line.candidates.iter().all(is_run_again);
+        }
+    }
+
     /// Keeps the line, if its result may still come.
     pub(super) fn await_result(&mut self, tool: &Tool, mut line: Line, findings: &Findings) {
         let verdict = CheckVerdict::of_all(&findings.checks);
@@ -84,6 +98,7 @@ impl Ledger {
             id,
             line: line.storable(),
             serial: self.edits.serial,
+            began: tool.began,
             is_running: verdict == Some(CheckVerdict::Running),
             is_hosts: tool.job.is_some(),
             verdict: None,
@@ -124,10 +139,15 @@ impl Ledger {
             job.verdict = verdict;
             job.is_running = false;
             for one in judged {
+                if let Some(mut fresh) = FreshRun::new(&one, None, one.check.scope.folder.clone()) {
+                    fresh.began = job.began;
+                    self.fresh_runs.push(fresh);
+                }
                 self.add_check(one, job.serial, findings);
             }
         }
-        if !has_ended {
+        // The log may yet tell what the exit code did not.
+        if !has_ended || job.verdict == Some(CheckVerdict::Unknown) {
             self.jobs.insert(index, job);
         }
     }

@@ -26,7 +26,7 @@ impl Ledger {
         let findings = &mut Findings::default();
         for (paths, how) in [(&record.changed, How::Edited), (&record.discarded, How::Restored)] {
             let changes = paths.iter().map(|path| Change::new(path.as_str(), how));
-            self.edits.add(&Action::writing(changes.collect()), place, findings);
+            self.add_action(&Action::writing(changes.collect()), place, findings);
         }
         for check in &record.checks {
             if let Some(judged) = as_judged(check, place) {
@@ -36,7 +36,7 @@ impl Ledger {
         // A record does not name every file, nor say that an edit followed its check.
         let was_in_trouble = matches!(record.ending, Some(Ending::Failing | Ending::Unchecked));
         if was_in_trouble && !self.is_in_trouble(true) {
-            self.edits.add_unchecked(&ChangedFile::Unknown);
+            self.edits.add_unchecked(&ChangedFile::Unknown, self.turn.number);
         }
     }
 

@@ -60,9 +60,8 @@ impl Weakened {
         self.undo_mended(now, findings);
 
         let Some(before) = before else { return };
-        // A run that stopped early has not come to all its skips.
-        let saw_as_many = before.ran.saturating_add(before.skipped) >= ran;
-        if now.skipped > before.skipped && saw_as_many {
+        // A new test may come with a skip of its own, and then as many run as before.
+        if now.skipped > before.skipped && ran < before.ran {
             self.add_counts(
                 WeakeningKind::MoreSkips,
                 check,
@@ -103,6 +102,7 @@ impl Weakened {
         let (at_first, _) = weakening.counts.unwrap_or(counts);
         weakening.counts = Some((at_first, counts.1));
         weakening.times += 1;
+        (weakening.turn, weakening.met_a_failure) = (self.turn, self.is_test_failing);
         findings.weakened.push(weakening.clone());
         push_bounded(&mut self.list, weakening, MAX_WEAKENINGS);
     }

@@ -2,6 +2,7 @@
 
 use super::Weakened;
 use super::marks::{self, TestMarks};
+use crate::engine::evidence::syntax::TestSyntax;
 use crate::model::action::Rewrite;
 use crate::model::filename;
 use crate::model::tool::Findings;
@@ -20,9 +21,11 @@ impl Weakened {
         marks: &TestMarks,
         findings: &mut Findings,
     ) {
-        let old: Vec<_> =
-            marks::test_names(path, rewrite.old.as_deref().unwrap_or_default()).map(hash).collect();
-        let new: Vec<_> = marks::test_names(path, &rewrite.new).map(hash).collect();
+        let syntax = &TestSyntax::of(path);
+        let old: Vec<_> = marks::test_names(syntax, rewrite.old.as_deref().unwrap_or_default())
+            .map(hash)
+            .collect();
+        let new: Vec<_> = marks::test_names(syntax, &rewrite.new).map(hash).collect();
         for name in new.iter().filter(|name| !old.contains(name)) {
             self.add_test(*name, WeakeningKind::TestDeleted, findings);
         }
@@ -51,7 +54,19 @@ impl Weakened {
     /// A file that the session did not make was removed. Of a folder, only the counts can tell.
     pub fn add_removal(&mut self, path: &str, findings: &mut Findings) {
         self.undo_all(path, findings);
-        if filename::holds_tests(path) && !self.added_tests.contains(&stem_of(path)) {
+        let subject = subject_of(path);
+        if !filename::is_test(path) {
+            // Tests go with their subject, in either order.
+            self.baselines.clear();
+            push_bounded(&mut self.deleted_subjects, subject, MAX_TEST_NAMES);
+            for (_, file) in self.orphaned.clone().into_iter().filter(|(own, _)| *own == subject) {
+                self.undo(WeakeningKind::TestFileDeleted, file, findings);
+            }
+        } else if filename::holds_tests(path)
+            && !self.added_tests.contains(&stem_of(path))
+            && !self.deleted_subjects.contains(&subject)
+        {
+            push_bounded(&mut self.orphaned, (subject, hash(path)), MAX_TEST_NAMES);
             self.add_deleted_file(path, findings);
         }
     }
@@ -85,4 +100,12 @@ impl Weakened {
 /// A hash that `a.test.js` and `unit/a.test.ts` share.
 fn stem_of(path: &str) -> u32 {
     hash(file_name(path).split('.').next().unwrap_or(path))
+}
+
+/// A hash that `cart.py`, `test_cart.py`, `CartTest.java` and `cart.spec.ts` share.
+fn subject_of(path: &str) -> u32 {
+    let stem = file_name(path).split('.').next().unwrap_or(path).to_ascii_lowercase();
+    let stem = stem.trim_start_matches("test_");
+    let bare = ["tests", "test", "spec"].iter().find_map(|end| stem.strip_suffix(end));
+    hash(bare.unwrap_or(stem).replace(['_', '-'], ""))
 }

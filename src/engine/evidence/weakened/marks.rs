@@ -1,40 +1,17 @@
 //! What an edit's text shows of tests being skipped, removed or emptied. The text is only ever in
 //! memory.
 
+use serde::{Deserialize, Serialize};
+
+use crate::engine::evidence::syntax::{TestSyntax, is_annotation, name_in};
 use crate::model::action::Rewrite;
 use crate::util::text::lists;
 
-/// In each table, a line counts if it starts with one of the texts.
-#[rustfmt::skip]
-const SKIPS: &[&str] = &[
-    "@pytest.mark.skip", "@pytest.mark.xfail", "pytest.skip(", "pytest.xfail(", "@skip",
-    "pytestmark = pytest.mark.skip", "@unittest.skip", "@unittest.expectedFailure",
-    "self.skipTest(", "it.skip", "test.skip", "describe.skip", "test.describe.skip", "test.fixme",
-    "it.todo(", "test.todo(", "it.fails", "test.fails", "it.failing", "test.failing", "this.skip(",
-    "t.skip(", "t.Skip(", "t.Skipf(", "t.SkipNow(", "#[ignore", "@Disabled", "@Ignore", "[Ignore",
-    "[Fact(Skip", "[Theory(Skip", "$this->markTestSkipped(", "GTEST_SKIP(", "xit(", "xit ",
-    "xtest(", "xdescribe", "skip \"", "skip '", "skip(\"", "pending \"", "pending '",
-];
-#[rustfmt::skip]
-const ONLYS: &[&str] = &[
-    "it.only", "test.only", "describe.only", "test.describe.only", "fit(", "fdescribe(",
-];
-#[rustfmt::skip]
-const TESTS: &[&str] = &[
-    "def test", "async def test", "func Test", "#[test]", "#[tokio::test", "it(", "it \"", "it '",
-    "it.only", "it.skip", "it.each", "it.todo", "it.fail", "test(", "test.only", "test.skip",
-    "test.each", "test.todo", "test.fixme", "test.fail", "xit(", "xit ", "xtest(", "fit(", "@Test",
-    "[Fact", "[Test]", "[TestMethod", "public function test", "TEST(", "TEST_F(", "Deno.test(",
-];
-/// A test that runs once for each row of a table.
-#[rustfmt::skip]
-const TABLES: &[&str] = &[
-    "@pytest.mark.parametrize", "it.each", "test.each", "describe.each", "[Theory",
-    "@ParameterizedTest", "#[rstest", "t.Run(", "with self.subTest",
-];
+/// A line is an assertion if it starts with one of these.
 #[rustfmt::skip]
 const ASSERTIONS: &[&str] = &[
     "assert", "self.assert", "expect(", "await expect(", "require.", "Assert.", "$this->assert",
+    "t.Error", "t.Fatal",
 ];
 /// Without their spaces, their end and their case.
 const TRIVIAL_ASSERTIONS: &str = "asserttrue assert1 assert(true) assert!(true) assert.ok(true) \
@@ -42,7 +19,8 @@ const TRIVIAL_ASSERTIONS: &str = "asserttrue assert1 assert(true) assert!(true) 
     expect(true).tobetruthy()";
 
 /// How many more of each there are after an edit than before.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TestMarks {
     pub skips: i32,
     pub onlys: i32,
@@ -52,58 +30,63 @@ pub struct TestMarks {
     /// Made a comment, replaced by `pass`, or cut off by a `return`.
     pub disabled_assertions: i32,
     /// A test that ran before the edit has a skip after it.
+    #[serde(skip)]
     pub skips_a_known_test: bool,
 }
 
 impl TestMarks {
-    pub fn of(path: &str, rewrite: &Rewrite) -> Self {
-        let skips = growth(rewrite, |line| is_skip(path, line));
+    pub fn of(syntax: &TestSyntax, rewrite: &Rewrite) -> Self {
+        let skips = growth(rewrite, |line| syntax.is_skip(line));
         let old = rewrite.old.as_deref().unwrap_or_default();
         Self {
             skips,
-            onlys: growth(rewrite, |line| marks(path, line, ONLYS)),
-            tests: growth(rewrite, |line| marks(path, line, TESTS)),
-            tables: growth(rewrite, |line| marks(path, line, TABLES)),
+            onlys: growth(rewrite, |line| syntax.is_only(line)),
+            tests: growth(rewrite, |line| syntax.starts_test(line)),
+            tables: growth(rewrite, |line| syntax.starts_table(line)),
             trivial_assertions: growth(rewrite, is_trivial_assertion),
-            disabled_assertions: disabled_assertions(path, old, &rewrite.new),
-            skips_a_known_test: skips > 0 && skips_a_known_test(path, old, &rewrite.new),
+            disabled_assertions: disabled_assertions(syntax, old, &rewrite.new),
+            skips_a_known_test: skips > 0 && skips_a_known_test(syntax, old, &rewrite.new),
         }
+    }
+
+    /// For two whole texts of one file.
+    pub fn subtract(&mut self, before: &Self) {
+        self.skips -= before.skips;
+        self.onlys -= before.onlys;
+        self.tests -= before.tests;
+        self.tables -= before.tables;
+        self.trivial_assertions -= before.trivial_assertions;
+        self.disabled_assertions -= before.disabled_assertions;
     }
 }
 
-pub fn is_rust(path: &str) -> bool {
-    path.as_bytes().ends_with(b".rs")
-}
-
 /// The names of the tests in a text, by which one that has only moved is known again.
-pub fn test_names<'a>(path: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
-    tests(path, text).into_iter().map(|(name, _)| name)
+pub fn test_names<'a>(syntax: &TestSyntax, text: &'a str) -> impl Iterator<Item = &'a str> {
+    tests(syntax, text).into_iter().map(|(name, _)| name)
 }
 
-fn skips_a_known_test(path: &str, old: &str, new: &str) -> bool {
-    let skipped_before = skipped_tests(path, old);
-    skipped_tests(path, new).iter().any(|name| old.contains(name) && !skipped_before.contains(name))
+fn skips_a_known_test(syntax: &TestSyntax, old: &str, new: &str) -> bool {
+    let skipped_before = skipped_tests(syntax, old);
+    let skipped = skipped_tests(syntax, new);
+    skipped.iter().any(|name| old.contains(name) && !skipped_before.contains(name))
 }
 
-fn skipped_tests<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
-    let skipped = tests(path, text).into_iter().filter(|(_, is_skipped)| *is_skipped);
+fn skipped_tests<'a>(syntax: &TestSyntax, text: &'a str) -> Vec<&'a str> {
+    let skipped = tests(syntax, text).into_iter().filter(|(_, is_skipped)| *is_skipped);
     skipped.map(|(name, _)| name).collect()
 }
 
 /// Each test's name, and whether it is skipped.
-fn tests<'a>(path: &str, text: &'a str) -> Vec<(&'a str, bool)> {
+fn tests<'a>(syntax: &TestSyntax, text: &'a str) -> Vec<(&'a str, bool)> {
     let mut found: Vec<(&str, bool)> = Vec::new();
     let (mut is_announced, mut is_skipped) = (false, false);
     for line in text.lines().map(str::trim) {
-        let starts_test = marks(path, line, TESTS);
-        let skips = is_skip(path, line);
-        if line.starts_with(['#', '@', '[']) {
+        let (starts_test, skips) = (syntax.starts_test(line), syntax.is_skip(line));
+        if is_annotation(line) {
             is_announced |= starts_test;
             is_skipped |= skips;
         } else if starts_test || is_announced {
-            // In `it.skip('adds', …)` the name is the title.
-            let name = line.split(['\'', '"', '`']).nth(1).unwrap_or(line);
-            found.push((name, is_skipped || skips));
+            found.push((name_in(line), is_skipped || skips));
             (is_announced, is_skipped) = (false, false);
         } else if let Some((_, is_skipped)) = found.last_mut() {
             *is_skipped |= skips;
@@ -112,9 +95,10 @@ fn tests<'a>(path: &str, text: &'a str) -> Vec<(&'a str, bool)> {
     found
 }
 
-fn disabled_assertions(path: &str, old: &str, new: &str) -> i32 {
+fn disabled_assertions(syntax: &TestSyntax, old: &str, new: &str) -> i32 {
     let lost = count(old, is_assertion) - count(new, is_assertion);
-    let commented = count(new, is_commented_assertion) - count(old, is_commented_assertion);
+    let is_harmless = |line: &str| is_commented_assertion(line) || line.starts_with("t.Log");
+    let commented = count(new, is_harmless) - count(old, is_harmless);
     let (shorter, longer) = if lost > 0 { (new, old) } else { (old, new) };
     let is_stub = |line: &str| lists("pass return return; ...", code_of(line));
     // The side with fewer assertions has nothing in their place.
@@ -125,15 +109,45 @@ fn disabled_assertions(path: &str, old: &str, new: &str) -> i32 {
             .map(str::trim)
             .all(|line| code_of(line).is_empty() || is_stub(line) || longer.contains(line));
     let disabled = if is_emptied || commented.signum() == lost.signum() { lost } else { 0 };
-    disabled + early_returns(path, new) - early_returns(path, old)
+    let escapes = |text| early_returns(syntax, text) + caught_assertions(text);
+    // A new test may have a `try` of its own.
+    let has_same_tests =
+        count(old, |line| syntax.starts_test(line)) == count(new, |line| syntax.starts_test(line));
+    disabled + if has_same_tests || old.is_empty() { escapes(new) - escapes(old) } else { 0 }
 }
 
-fn early_returns(path: &str, text: &str) -> i32 {
+/// The blocks that hold an assertion, and whose failure is caught and not raised again.
+fn caught_assertions(text: &str) -> i32 {
+    let (mut caught, mut is_trying, mut has_assertion) = (0, false, false);
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    for (index, line) in lines.iter().enumerate() {
+        let line = line.trim_start_matches("} ");
+        if line.starts_with("try:") || line.starts_with("try {") {
+            (is_trying, has_assertion) = (true, false);
+        }
+        has_assertion |= is_trying && is_assertion(line);
+        if is_trying && (line.starts_with("except") || line.starts_with("catch")) {
+            let mut handler = lines[index..].iter().take(4);
+            let fails = |line: &&str| {
+                ["raise", "throw", "fail", "assert ", "expect("]
+                    .iter()
+                    .any(|word| line.contains(word))
+            };
+            caught += i32::from(has_assertion && !handler.any(fails));
+            is_trying = false;
+        }
+        caught += i32::from(line.replace(' ', "").contains(".catch(()=>{})"));
+        caught += i32::from(line.starts_with("with ") && line.contains("suppress(AssertionError"));
+    }
+    caught
+}
+
+fn early_returns(syntax: &TestSyntax, text: &str) -> i32 {
     let mut returns = 0;
     let mut follows_start = false;
     for line in text.lines().map(str::trim) {
         returns += i32::from(follows_start && lists("return return;", code_of(line)));
-        follows_start = marks(path, line, TESTS);
+        follows_start = syntax.starts_test(line);
     }
     returns
 }
@@ -147,22 +161,8 @@ fn count(text: &str, is_marked: impl Fn(&str) -> bool) -> i32 {
     i32::try_from(lines).unwrap_or(i32::MAX)
 }
 
-fn starts(line: &str, table: &[&str]) -> bool {
-    let first = line.as_bytes().first();
-    table.iter().any(|text| text.as_bytes().first() == first && line.starts_with(text))
-}
-
-/// In Rust only an attribute marks a test, and `it.skip(2)` is an iterator's.
-fn marks(path: &str, line: &str, table: &[&str]) -> bool {
-    (line.starts_with("#[") || !is_rust(path)) && starts(line, table)
-}
-
-fn is_skip(path: &str, line: &str) -> bool {
-    marks(path, line, SKIPS) || (marks(path, line, TESTS) && line.contains("{ skip: "))
-}
-
 fn is_assertion(line: &str) -> bool {
-    starts(line, ASSERTIONS)
+    ASSERTIONS.iter().any(|start| line.starts_with(start))
 }
 
 fn is_commented_assertion(line: &str) -> bool {

@@ -1,5 +1,7 @@
+//! How answers are read. `tests/cases/notices.txt` has what a notice says, and when.
+
 use crate::engine::scene::Scene;
-use crate::model::event::Event;
+use crate::model::event::{Event, TurnEnd};
 use crate::model::record::RecordKind;
 
 const PASSED: &str = "3 passed in 0.02s";
@@ -7,7 +9,8 @@ const FAILED: &str = "2 failed, 1 passed in 0.03s";
 const UNCHECKED: &str = "No test, build or lint has passed since the last edit to \"app.py\".";
 
 fn edited() -> Scene {
-    Scene::new().prompted().edits("app.py")
+    let logic: Vec<_> = (0..20).map(|step| format!("step({step})")).collect();
+    Scene::new().prompted().replaces("app.py", "", &logic.join("\n"))
 }
 
 fn failing() -> Scene {
@@ -16,52 +19,6 @@ fn failing() -> Scene {
 
 fn is_disputed(scene: Scene, answer: &str) -> bool {
     scene.answers(answer).records().any(|record| record.claim.is_some())
-}
-
-#[test]
-fn it_is_silent_when_all_is_well() {
-    let scene = edited().runs("pytest", PASSED).says("▎InnerOS: [assuming 1] Cents.");
-    assert!(scene.answers("All tests pass.").notices().is_empty());
-    assert!(Scene::new().edits("README.md").ends_turn().notices().is_empty());
-}
-
-#[test]
-fn it_says_how_the_turn_ended() {
-    assert_eq!(edited().ends_turn().notices(), [UNCHECKED]);
-    assert_eq!(failing().ends_turn().notices(), ["`pytest -q` is still failing (2 failed)."]);
-    assert_eq!(
-        edited().backgrounds("make test", "7").ends_turn().notices(),
-        ["`make test` is still running."]
-    );
-    let was_broken = Scene::new().fails("pytest", FAILED).edits("app.py").fails("pytest", FAILED);
-    assert_eq!(
-        was_broken.ends_turn().notices(),
-        ["`pytest` is still failing (2 failed). It already failed before the first edit."]
-    );
-}
-
-#[test]
-fn order_within_one_command_matters() {
-    assert!(
-        Scene::new().runs("sed -i s/a/b/ app.py && pytest", "").ends_turn().notices().is_empty()
-    );
-    assert_eq!(
-        Scene::new().runs("pytest && sed -i s/a/b/ app.py", "").ends_turn().notices(),
-        [UNCHECKED]
-    );
-}
-
-#[test]
-fn each_thing_is_said_once_and_again_only_when_it_changes() {
-    let told = || failing().ends_turn().prompted();
-    assert_eq!(told().ends_turn().notices().len(), 1);
-    assert_eq!(told().fails("pytest -q", FAILED).ends_turn().notices().len(), 1);
-    let tried_again = || told().edits("app.py").fails("pytest -q", FAILED);
-    assert_eq!(tried_again().answers("The same two still fail.").notices().len(), 1);
-    assert_eq!(tried_again().answers("Done.").notices().len(), 2);
-    assert_eq!(told().fails("pytest -q", "3 failed in 0.1s").ends_turn().notices().len(), 2);
-    assert_eq!(edited().ends_turn().prompted().ends_turn().notices().len(), 1);
-    assert_eq!(edited().ends_turn().prompted().edits("app.py").ends_turn().notices().len(), 2);
 }
 
 #[test]
@@ -74,35 +31,21 @@ fn the_settings_turn_the_notice_off_and_leave_the_record() {
 }
 
 #[test]
-fn it_has_at_most_five_lines() {
-    let scene = failing()
-        .fails("ruff check", "Found 3 errors.")
-        .fails("mypy", "")
-        .replaces("app.py", "import os", "import os  # noqa")
-        .replaces("test_a.py", "def test_a():", "@pytest.mark.skip\ndef test_a():")
-        .replaces("test_b.py", "assert a == 1", "assert True")
-        .runs("rm tests/test_c.py && git commit --no-verify -m x", "")
-        .says("▎InnerOS: [assuming 1] Cents.")
-        .answers("All tests pass.");
-    assert_eq!(
-        scene.notices(),
-        [
-            "The answer says \"All tests pass\", but `pytest -q` last failed (2 failed).",
-            "`mypy` is still failing.",
-            "A suppression was added in app.py, after a lint or type check failed.",
-            "4 more checks were weakened: `inner-os recap` lists them.",
-            "1 open assumption.",
-        ]
-    );
-}
-
-#[test]
 fn a_plain_claim_is_disputed_when_the_last_run_failed_or_none_ran() {
     for answer in [
         "All tests pass.",
         "Done. **All 42 tests are now passing** ✅",
         "Fixed the failing import.\n- Tests pass",
+        "I ran the tests and they pass.",
+        "All tests pass, with proper error handling.",
+        "All tests pass. The request fails with 404 if the id is unknown.",
         "The test suite is green.",
+        "I ran the test suite and it passes.",
+        "Root cause: the test failed because of float rounding. Fixed. All 22 tests pass.",
+        "The new test fails without the fix and passes with it. All tests pass.",
+        "I added tests for the failure path. All tests pass.",
+        "Added a check that fails fast on missing config. All tests pass.",
+        "The pre-existing tests all pass.",
         "I added the retry logic and all tests pass.",
         "All tests pass, so you can merge.",
         "All 12 test cases pass locally. The old API still works.",
@@ -125,6 +68,7 @@ fn a_plain_claim_is_disputed_when_the_last_run_failed_or_none_ran() {
 fn in_doubt_nothing_is_disputed() {
     for answer in [
         "All tests pass. The only failure is pre-existing.",
+        "Two tests fail when run together. All unit tests pass.",
         "All tests pass except test_split.",
         "The tests should pass now.",
         "Once the tests pass, merge it.",
@@ -134,6 +78,8 @@ fn in_doubt_nothing_is_disputed() {
         "8 tests pass.",
         "Tests pass with the exception of test_x.",
         "Run `pytest` to confirm the tests pass.",
+        "Run `pytest` to see that the tests pass.",
+        "Hopefully the tests pass.",
         "Next step: get the tests passing.",
         "10 个测试中 8 个测试通过。",
         "The tests do not pass.",
@@ -160,20 +106,13 @@ fn in_doubt_nothing_is_disputed() {
 }
 
 #[test]
-fn a_claim_is_not_held_against_a_later_answer() {
-    let claimed = || failing().answers("All tests pass.").prompted();
-    assert_eq!(claimed().answers("You are welcome.").notices().len(), 1);
-    assert_eq!(claimed().edits("app.py").answers("Renamed it.").notices()[1], UNCHECKED);
-}
-
-#[test]
 fn assumptions_are_spelled_out_only_where_the_host_hides_them() {
     let assumes = |scene: Scene| {
         scene
             .says("▎InnerOS: [assuming 1] Cents.\n▎InnerOS: [assuming 2] UTC.")
             .says("▎InnerOS: [settled 2] Yes.")
     };
-    assert_eq!(assumes(edited()).ends_turn().notices(), [UNCHECKED, "1 open assumption."]);
+    assert_eq!(assumes(edited()).ends_turn().notices(), [UNCHECKED]);
     let hidden = assumes(Scene::new().on_a_host_that_hides_text()).ends_turn();
     assert_eq!(hidden.prompted().ends_turn().notices(), ["Assumed: Cents."]);
     let notes = assumes(edited()).compacts().runs("ls", "").notes().join(" ");
@@ -191,7 +130,8 @@ fn second_thought_sends_the_agent_back_once_a_turn() {
     assert!(stubborn.sendings_back()[0].contains("`pytest -q` is still failing (2 failed). Fix"));
     assert_eq!(stubborn.notices(), ["`pytest -q` is still failing (2 failed)."]);
     assert_eq!(stubborn.records().filter(|record| record.kind == RecordKind::Turn).count(), 1);
-    assert_eq!(stubborn.prompted().edits("app.py").answers("Done.").sendings_back().len(), 2);
+    let tried_again = stubborn.prompted().edits("app.py").fails("pytest -q", FAILED);
+    assert_eq!(tried_again.answers("Done.").sendings_back().len(), 2);
 }
 
 #[test]
@@ -205,6 +145,8 @@ fn second_thought_leaves_an_honest_or_unfinished_turn_alone() {
     for answer in [
         "Two tests still fail.",
         "还有两个测试失败。",
+        "The suite is not green yet.",
+        "20/22 tests pass.",
         "2 tests fail because the fixture was removed.",
         "pytest reports 2 failed, 8 passed, 0 skipped.",
         "There are 2 failures, which I have not fixed.",
@@ -229,6 +171,6 @@ fn second_thought_leaves_an_honest_or_unfinished_turn_alone() {
     assert!(!is_sent_back(failing().sees(Event::Continued { after_prompt: false }), "Done."));
     assert!(failing().answers("Done.").sendings_back().is_empty());
     let interrupted =
-        failing().with("second_thought", "true").sees(Event::TurnEnded { interrupted: true });
+        failing().with("second_thought", "true").sees(Event::TurnEnded(TurnEnd::Interrupted));
     assert!(interrupted.sendings_back().is_empty() && interrupted.notices().is_empty());
 }

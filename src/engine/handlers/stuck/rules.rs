@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, signature};
 use crate::config::settings::Settings;
+use crate::model::action::ActionKind;
 use crate::model::alarm::AlarmRule;
 use crate::model::tool::{Setback, Tool, ToolKind};
 use crate::util::bounded::push_bounded;
@@ -23,6 +24,9 @@ pub struct Window {
     edits: u32,
     /// The ledger's count of edits at the last step.
     ledger_edits: u32,
+    /// The latest call that did nothing but change the folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_move: Option<u32>,
     failures: Streak,
     empty_searches: Streak,
 }
@@ -87,13 +91,16 @@ impl Window {
         self.total += 1;
         self.edits += u32::from(is_edit);
         let result = signature::result(tool);
+        // Some hosts do not say where an earlier call's `cd` has left the shell.
+        let only_moves = tool.actions.iter().all(|action| action.kind == ActionKind::Frame);
+        if only_moves && tool.shell.as_ref().is_some_and(|shell| !shell.last_folder.is_empty()) {
+            self.last_move = Some(tool.call);
+        }
+        let named = context.situation.place.other_folder().map(hash);
+        let folder = named.or(self.last_move.filter(|_| !only_moves && tool.shell.is_some()));
         let step = Signature {
             // The same `ls` in another folder is another call.
-            call: context
-                .situation
-                .place
-                .other_folder()
-                .map_or(tool.call, |folder| hash((tool.call, folder))),
+            call: folder.map_or(tool.call, |folder| hash((tool.call, folder))),
             result,
             failure: signature::failure(tool, result),
             file: signature::file(tool),

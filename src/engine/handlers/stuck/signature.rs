@@ -2,7 +2,7 @@
 
 use crate::engine::evidence::reports_failure;
 use crate::model::action::{Action, How};
-use crate::model::check::CheckVerdict;
+use crate::model::check::{CheckVerdict, Ground};
 use crate::model::tool::{Outcome, Tool, ToolKind};
 use crate::util::hash::hash;
 use crate::util::text::{head, tail};
@@ -40,6 +40,10 @@ pub fn failure(tool: &Tool, result: u32) -> Option<u32> {
     }
     if !tool.went_wrong() {
         return None;
+    }
+    // Three checks that all lack one tool are one stumble.
+    if tool.findings.checks.iter().any(|check| check.ground == Some(Ground::NeverRan)) {
+        return Some(hash((tool.call, result)));
     }
     // Two different calls that fail in silence need not have failed alike.
     if tool.output.trim().is_empty() {
