@@ -1,10 +1,11 @@
 """Times whole processes, interleaved in one run, each beside the cost of starting /bin/true.
 
-Usage: benchmark.py STATIC DYNAMIC [hooks] [scale] [payloads] [reports] [audit] [watch]
+Usage: benchmark.py STATIC DYNAMIC [hooks] [scale] [payloads] [reports] [audit] [watch] [trees]
 """
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import json
 import os
@@ -19,10 +20,11 @@ import tempfile
 import termios
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from benchmark_history import write_history
+from benchmark_history import write_database, write_history
+from benchmark_repository import write_repository
 
 Payload = dict[str, object]
 SERIAL = itertools.count()
@@ -34,6 +36,8 @@ class Case:
     command: list[str]
     home: Path
     payload: Callable[[], Payload] = dict
+    exit_codes: tuple[int, ...] = (0,)
+    folder: Path = Path()
     times: list[float] = field(default_factory=list)
 
     def prepare(self) -> dict[str, str]:
@@ -43,17 +47,17 @@ class Case:
     def run(self) -> float:
         """Milliseconds from spawn to exit."""
         env = self.prepare()
-        with open(self.home / "stdin") as stdin, open(os.devnull, "w") as stdout:
+        with open(self.home / "stdin") as stdin, open(os.devnull, "w") as stdout, contextlib.chdir(self.folder):
             files = [(os.POSIX_SPAWN_DUP2, file.fileno(), fd) for fd, file in enumerate([stdin, stdout, stdout])]
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawn(self.command[0], self.command, env, file_actions=files), 0)
             elapsed = time.perf_counter() - start
-        assert status == 0, self.name
+        assert os.waitstatus_to_exitcode(status) in self.exit_codes, self.name
         return elapsed * 1000
 
     def peak_megabytes(self) -> float:
         env, command = self.prepare(), ["/usr/bin/time", "--format=%M", *self.command]
-        with open(self.home / "stdin") as stdin:
+        with open(self.home / "stdin") as stdin, contextlib.chdir(self.folder):
             done = subprocess.run(command, env=env, stdin=stdin, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
         return int(done.stderr.split()[-1]) / 1024
 
@@ -227,6 +231,16 @@ def audit(scratch: Path, static: str, _dynamic: str) -> None:
         shutil.rmtree(folder)
 
 
+def databases(scratch: Path, static: str, _dynamic: str) -> None:
+    path = scratch / ".local/share/opencode/opencode.db"
+    for gigabytes in (1, 10):
+        write_database(path, gigabytes * 1000)
+        cases = [Case("wc -l", ["/usr/bin/wc", "-l", str(path)], scratch)]
+        cases += [Case(line, [static, *line.split()], scratch) for line in ["audit", "recap ses_000001"]]
+        race(f"A database of {gigabytes} GB", cases, rounds=1)
+        path.unlink()
+
+
 def watch(scratch: Path, static: str, _dynamic: str) -> None:
     home = new_home(scratch, static)
     case = Case("", [static, "post-tool"], home, lambda: tool_call(home, session_id=f"old-{next(SERIAL)}"))
@@ -257,9 +271,68 @@ def idle_share(binary: str, home: Path, seconds: int = 40) -> float:
     return share
 
 
+class Check(Case):
+    """Follows an edit, so that each look is a new one."""
+
+    def prepare(self) -> dict[str, str]:
+        (self.home / "project/part0/file0.py").write_text(f"x = {next(SERIAL)}\n")
+        time.sleep(0.005)
+        return super().prepare()
+
+
+def trees(scratch: Path, static: str, _dynamic: str) -> None:
+    for files, rounds in [(1_000, 250), (10_000, 250), (100_000, 15)]:
+        home = new_home(scratch, static)
+        write_repository(home / "project", files)
+        with contextlib.chdir(home / "project"):
+            race(f"A repository of {files:,} files", tree_cases(home, static), rounds)
+        shutil.rmtree(home)
+
+
+def tree_cases(home: Path, binary: str) -> list[Case]:
+    def call(command: str, output: str = "") -> Callable[[], Payload]:
+        return lambda: tool_call(home / "project", tool_input={"command": command}, tool_response={"stdout": output})
+
+    Case("", [binary, "rule", "add", "--command", "git commit", "--action", "deny", "--unless", "checked"], home).run()
+    status = [str(shutil.which("git")), "status", "--porcelain=v2", "-z", "--untracked-files=all"]
+    prompt: Payload = {"session_id": "bench", "cwd": str(home / "project")}
+    return [
+        Case("git status", status, home),
+        Case("prompt", [binary, "prompt"], home, lambda: prompt | {"prompt": str(next(SERIAL))}),
+        Check("post-tool after a check", [binary, "post-tool"], home, call("pytest -q", "7 passed in 0.1s")),
+        Case("pre-tool at the gate", [binary, "pre-tool"], home, call("git commit -am x")),
+        Case("checked", [binary, "checked"], home, exit_codes=(0, 1), folder=home / "project"),
+        Case("post-tool after any other command", [binary, "post-tool"], home, call("cat README.md")),
+        Case("/bin/true", ["/bin/true"], home),
+    ]
+
+
+def stores(scratch: Path, static: str, _dynamic: str) -> None:
+    """What a repository and a session collect, at a usual size and at ten times that."""
+    pairs = []
+    for scale in (1, 10):
+        home = new_home(scratch, static)
+        write_repository(home / "project", 1_000)
+        with contextlib.chdir(home / "project"):
+            _, prompt, check, gate, checked, other, _ = tree_cases(home, static)
+            prompt.run()
+            warm(check, 20 * scale)
+            for number in range(5 * scale):
+                aside = f"▎InnerOS: [assuming {number + 1}] Guess number {number}.\n"
+                message: Payload = {"session_id": "bench", "message_id": number, "index": 0, "delta": aside}
+                Case("", [static, "message"], home, message.copy).run()
+                Case("", [static, "dismiss", "--all"], home).run()
+            for number in range(2 * scale):
+                Case("", [static, "rule", "add", f"tool{number}", "--session", "bench"], home).run()
+            cases = [replace(case, name=f"{case.name}, {scale} times") for case in (gate, checked, other)]
+            pairs.append(cases)
+    for usual, larger in zip(*pairs):
+        race("20 runs, 5 dismissals and 2 rules of the session", [usual, larger], rounds=200)
+
+
 def main() -> None:
     static, dynamic = (str(Path(path).resolve()) for path in sys.argv[1:3])
-    for section in (hooks, scale, payloads, reports, audit, watch):
+    for section in (hooks, scale, payloads, reports, audit, databases, watch, trees, stores):
         if section.__name__ in sys.argv[3:] or not sys.argv[3:]:
             # On the disk, where a home would be: /tmp may be in memory.
             with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -77,3 +78,39 @@ def write_history(folder: Path, megabytes: int, each: int) -> list[str]:
     folder.mkdir()
     turns = [claude_code_turn, codex_turn]
     return [str(write_session(folder / f"{n}.jsonl", turns[n % 2], each)) for n in range(megabytes // each)]
+
+
+OPENCODE_TABLES = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE session (id TEXT PRIMARY KEY, parent_id, directory, time_created, time_updated, revert);
+    CREATE TABLE message (id TEXT PRIMARY KEY, session_id TEXT, time_created, data);
+    CREATE TABLE part (id TEXT PRIMARY KEY, message_id TEXT, data);
+    CREATE TABLE session_message (session_id, type);
+    CREATE TABLE event (data);
+    CREATE INDEX messages_in_order ON message (session_id, time_created, id);
+    CREATE INDEX parts_in_order ON part (message_id, id);
+"""
+
+
+def write_database(path: Path, megabytes: int) -> None:
+    """Sessions of 200 steps. Like OpenCode, it keeps each output twice in its part, and the part again as an event."""
+    turn: list[tuple[str, Row]] = [("user", {"type": "text", "text": "Mend the rounding."})]
+    for command, output in STEPS:
+        state = {"status": "completed", "input": {"command": command}, "output": output}
+        call = {"type": "tool", "tool": "bash", "callID": "CALL"}
+        turn.append(("assistant", call | {"state": state | {"metadata": {"exit": 0, "output": output}}}))
+    rows = [(json.dumps({"role": role}), json.dumps(part)) for role, part in turn] * 20
+    path.parent.mkdir(parents=True, exist_ok=True)
+    database, sessions = sqlite3.connect(path), 0
+    database.executescript(OPENCODE_TABLES)
+    while path.stat().st_size < megabytes * 1_000_000:
+        session, sessions = f"ses_{sessions:06}", sessions + 1
+        database.execute("INSERT INTO session VALUES (?, NULL, '/work/shop', 0, 0, NULL)", [session])
+        for number, (info, template) in enumerate(rows):
+            key = f"{session}_{number:03}"
+            part = template.replace("CALL", key, 1)
+            database.execute("INSERT INTO message VALUES (?, ?, ?, ?)", [key, session, number, info])
+            database.execute("INSERT INTO part VALUES (?, ?, ?)", [key, key, part])
+            database.execute("INSERT INTO event VALUES (?)", [part])
+    database.commit()
+    database.close()

@@ -1,6 +1,8 @@
 """Plays a folder of labelled agent runs through the real hooks, and scores the alarms and the score.
 
-Usage: score_runs.py BINARY FOLDER [--alarms]. docs/handlers.md describes the folder.
+Usage: score_runs.py BINARY FOLDER [--alarms].
+The folder has an `index.json` (for each run: `file`, `label`, `stuck` ranges, `user_turns`) and a JSON Lines file a run
+(for each step: `tool`, `target`, `input_hash`, `ok`, `output`).
 Settings in the environment, such as INNER_OS_STUCK_REPEATS, are passed on.
 """
 
@@ -72,8 +74,8 @@ def main() -> None:
 
     caught = [any(a <= step <= b for step, _ in run.alarms) for run in stuck for a, b in run.labels["stuck"]]
     print(f"Stuck ranges caught:  {sum(caught)} of {len(caught)}")
-    print(f"Healthy runs alarmed: {sum(bool(run.alarms) for run in healthy)} of {len(healthy)}")
-    print(f"Alarms per 100 steps: {100 * sum(len(run.alarms) for run in runs) / sum(run.steps for run in runs):.2f}")
+    print(f"Healthy runs with a loop: {sum(bool(run.alarms) for run in healthy)} of {len(healthy)}")
+    print(f"Loops per 100 steps: {100 * sum(len(run.alarms) for run in runs) / sum(run.steps for run in runs):.2f}")
     print(f"AUC of the score:     {auc([run.score for run in healthy], [run.score for run in stuck]):.3f}")
     print(f"AUC of length alone:  {auc([run.steps for run in stuck], [run.steps for run in healthy]):.3f}")
 
