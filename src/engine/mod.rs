@@ -53,6 +53,8 @@ pub struct Config<'a> {
     pub rules: &'a RuleBook,
     /// The state could not be locked or saved, so the ledger may lack what has happened.
     pub is_unrecorded: bool,
+    /// Whether the record of a call names its command and its files. A summary only counts calls.
+    pub names_calls: bool,
     /// What `~` stands for in a path.
     pub home: &'a Path,
     /// The folder of inner-os itself. Its files may hold the prefix of an aside.

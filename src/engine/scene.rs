@@ -267,6 +267,7 @@ impl Scene {
                 "/project".as_ref(),
             ),
             is_unrecorded: false,
+            names_calls: true,
             home: "/home/me".as_ref(),
             own_folder: &store.root,
             settings_fault: None,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::check::CheckKind;
 use super::runner::Runner;
 use super::tool::ChangedFile;
+use crate::util::deferred::Deferred;
 
 /// Of a larger file, an edit is read by itself.
 const MAX_WHOLE_BYTES: usize = 64 * 1024;
@@ -42,7 +43,7 @@ pub struct Action {
     /// The command is more than an assignment, or a keyword such as `done`.
     pub has_program: bool,
     /// The words of it that are understood. `shell::storable` cuts this to length.
-    pub label: String,
+    pub label: Deferred<String>,
     /// Where it runs, if a `cd` or a flag says so: absolute, or from where the line began.
     pub folder: String,
     pub elsewhere: Elsewhere,

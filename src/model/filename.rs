@@ -97,7 +97,7 @@ pub fn is_absolute(path: &str) -> bool {
 pub fn join(folder: &str, path: &str) -> String {
     let folder = if is_absolute(path) { "" } else { folder };
     let first = if folder.is_empty() { path } else { folder };
-    let mut names: Vec<&str> = Vec::new();
+    let mut names: Vec<&str> = Vec::with_capacity(16);
     for name in folder.split(['/', '\\']).chain(path.split(['/', '\\'])) {
         match name {
             "" | "." => {}
@@ -108,7 +108,7 @@ pub fn join(folder: &str, path: &str) -> String {
         }
     }
     let root = if first.starts_with(['/', '\\']) { "/" } else { "" };
-    format!("{root}{}", names.join("/"))
+    [root, &names.join("/")].concat()
 }
 
 /// A path of this system, as [`join`] spells it.

@@ -12,6 +12,7 @@ use super::check::{Check, CheckVerdict};
 use super::fact::Fact;
 use super::label::{self, Expect};
 use super::weakening::Weakening;
+use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::redact::redact;
 use crate::util::text::{self, lists};
@@ -110,7 +111,7 @@ pub struct Tool {
     /// The whole command, path or pattern, not yet redacted.
     pub target: String,
     /// The target as it may be stored and quoted.
-    pub label: String,
+    pub label: Deferred<String>,
     /// A hash of the arguments that decide what the call does.
     pub call: u32,
     pub files_read: Vec<String>,
@@ -259,10 +260,11 @@ impl Tool {
             }
             _ => {}
         }
-        tool.label = match kind {
-            ToolKind::Read | ToolKind::Edit => text::path_label(target),
-            _ => text::label(&label::of_text(target, Expect::Name)),
-        };
+        let target = target.to_owned();
+        tool.label = Deferred::new(move || match kind {
+            ToolKind::Read | ToolKind::Edit => text::path_label(&target),
+            _ => text::label(&label::of_text(&target, Expect::Name)),
+        });
         tool
     }
 

@@ -2,6 +2,7 @@
 //! `model::label` understands. Each word is judged in its whole line.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::checks;
 use super::contents::file_contents;
@@ -12,7 +13,7 @@ use crate::model::label::{self, Expect, GAP, is_of_another_script, unknown_in_te
 use crate::util::redact::{MARK, redact};
 use crate::util::sh::dialect::Dialect;
 use crate::util::sh::parse::{parse, parse_in};
-use crate::util::sh::syntax::{Separator, Simple, Word, is_keyword};
+use crate::util::sh::syntax::{Parsed, Separator, Simple, Word, is_keyword};
 use crate::util::spliced::{Replacement, range_of, replace};
 use crate::util::text::{LABEL_CHARS, head};
 
@@ -40,21 +41,19 @@ const SECRET_VERBS: &[&str] = &[
 ];
 const SECRET_FLAGS: &[&str] = &["-p", "-P", "--pass", "--pwd", "--pw", "--key", "--auth"];
 
-pub struct Labels<'a> {
-    source: &'a str,
+pub struct Labels {
+    source: String,
+    parsed: Arc<Parsed>,
     /// In order, and none overlaps the next.
     cuts: Vec<Replacement>,
-    /// What may make room: the variables before each program, and the start of a `cd`'s path.
-    prefixes: Vec<Range<usize>>,
 }
 
-impl<'a> Labels<'a> {
-    /// `commands` are those of the source.
-    pub fn new(dialect: Dialect, source: &'a str, commands: &[Simple]) -> Self {
-        let mut all = unknown_parts(source, commands, 0);
+impl Labels {
+    pub fn new(dialect: Dialect, source: String, parsed: Arc<Parsed>) -> Self {
+        let mut all = unknown_parts(&source, &parsed.commands, 0);
         all.extend(match dialect {
-            Dialect::Posix => file_contents(source, commands),
-            _ => file_contents(source, &parse(source)),
+            Dialect::Posix => file_contents(&source, &parsed.commands),
+            _ => file_contents(&source, &parse(&source)),
         });
         all.sort_by_key(|(range, stand_in)| (range.start, stand_in.is_empty()));
         let mut cuts: Vec<Replacement> = Vec::new();
@@ -64,25 +63,24 @@ impl<'a> Labels<'a> {
                 _ => cuts.push((range, stand_in)),
             }
         }
-        Self {
-            source,
-            cuts,
-            prefixes: commands.iter().filter_map(|command| prefix_of(source, command)).collect(),
-        }
+        Self { source, parsed, cuts }
     }
 
     /// At most 80 characters. Variables and folders make room for the programs, if need be.
     pub fn of_line(&self) -> String {
         let mut label = self.of(0..self.source.len(), &[]);
-        if is_too_long(&label) && !self.prefixes.is_empty() {
-            label = self.of(0..self.source.len(), &self.prefixes);
+        if is_too_long(&label) {
+            let commands = self.parsed.commands.iter();
+            let prefixes: Vec<_> = commands.filter_map(|it| prefix_of(&self.source, it)).collect();
+            label = self.of(0..self.source.len(), &prefixes);
         }
         label::finish(&without_known_secrets(&label))
     }
 
     /// From the first word that is no keyword or assignment. It is not yet cut to length, but a
     /// long one begins at its program, so that a check keeps its tool, its files and its filter.
-    pub fn of_command(&self, command: &Simple, program: &Program) -> String {
+    pub fn of_command(&self, index: usize) -> String {
+        let command = &self.parsed.commands[index];
         let is_skipped = |word: &&Word| {
             is_assignment(word)
                 || (is_keyword(word) && !matches!(word.as_str(), "for" | "case" | "!" | "time"))
@@ -93,7 +91,7 @@ impl<'a> Labels<'a> {
             return String::new();
         };
         let label = self.of(first.span.start..last.span.end, &[]);
-        match command.words.iter().rev().nth(program.args.len()) {
+        match command.words.iter().rev().nth(Program::of(command).args.len()) {
             Some(name) if is_too_long(&label) => self.of(name.span.start..last.span.end, &[]),
             _ => label,
         }

@@ -1,5 +1,7 @@
 //! Turns a command line into actions, one simple command after another.
 
+use std::sync::Arc;
+
 use super::label::Labels;
 use super::programs::Program;
 use super::state::Shell;
@@ -8,6 +10,7 @@ use super::{checks, flow, leak, pipes, vague, wrappers};
 use crate::model::action::{Action, ActionKind, Change, Elsewhere, Flow, How, Rewrite, Shown};
 use crate::model::filename;
 use crate::model::tool::{LeakPlace, MAX_FILES_IN_PATCH, ShellFacts, ToolKind};
+use crate::util::deferred::Deferred;
 use crate::util::sh::dialect::Dialect;
 use crate::util::sh::parse::{MAX_COMMANDS, MAX_WORDS, parse_in};
 use crate::util::sh::syntax::{Separator, Simple, Token, Word};
@@ -23,7 +26,7 @@ const MAX_BODY_BYTES: usize = 16 * 1024;
 #[derive(Default)]
 pub struct Script {
     /// The line as it may be stored.
-    pub label: String,
+    pub label: Deferred<String>,
     pub actions: Vec<Action>,
     /// The commands that run an inline script, which stands among the actions in their place.
     pub shells: Vec<Action>,
@@ -87,9 +90,10 @@ impl Script {
         source: &str,
         shell: &mut Shell,
         depth: usize,
-    ) -> String {
-        let parsed = parse_in(dialect, source);
-        let labels = Labels::new(dialect, source, &parsed.commands);
+    ) -> Deferred<String> {
+        let parsed = Arc::new(parse_in(dialect, source));
+        let (own_source, own_parsed) = (source.to_owned(), Arc::clone(&parsed));
+        let labels = Deferred::new(move || Labels::new(dialect, own_source, own_parsed));
         self.is_cut |= parsed.is_cut;
         for (position, token) in parsed.tokens.iter().enumerate() {
             match *token {
@@ -106,7 +110,7 @@ impl Script {
                     if !program.is_trivial() && parsed.commands.len() - index <= MAX_FOLLOWED {
                         flow = flow::of(&parsed, position, shell.options);
                     }
-                    let label = labels.of_command(command, &program);
+                    let label = labels.map(move |labels| labels.of_command(index));
                     let feeder = parsed.feeder_of(index);
                     let mut vague = vague::changes(command, &program, &input, feeder);
                     if let Some((dialect, script)) = program.inline_script(&input) {
@@ -133,7 +137,7 @@ impl Script {
         if self.executes() && before_last.any(may_fail_the_line) {
             self.facts.exit_1_is_ok = false;
         }
-        labels.of_line()
+        labels.map(Labels::of_line)
     }
 
     /// Adds the actions of `bash -c '…'`, whose own flow is `outer`.

@@ -274,7 +274,7 @@ fn the_label_leaves_out_file_contents() {
         ("[IO.File]::WriteAllText('a.py', \"a`\"mine\")", "[IO.File]::WriteAllText('a.py', \"…\""),
         ("'mine' | Out-File a.txt", "… | Out-File a.txt"),
     ] {
-        assert_eq!(script(command).label, label);
+        assert_eq!(script(command).label.as_str(), label);
     }
 }
 
@@ -286,7 +286,7 @@ fn the_label_keeps_what_goes_into_no_file() {
         "sed -n 1,5p a > b",
         "python a.py > out",
     ] {
-        assert_eq!(script(command).label, command);
+        assert_eq!(script(command).label.as_str(), command);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Plumbing that knows nothing of sessions or hosts.
 
 pub mod bounded;
+pub mod deferred;
 pub mod error;
 pub mod files;
 pub mod hash;

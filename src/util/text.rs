@@ -138,8 +138,14 @@ pub fn lists(table: &str, word: &str) -> bool {
     may_be_listed && table.split_ascii_whitespace().any(|listed| listed == word)
 }
 
+/// None of `starts` may be empty. Their first bytes rule out most, with no call to compare more.
+pub fn starts_with_any(text: &str, starts: &[&str]) -> bool {
+    let first = text.bytes().next();
+    starts.iter().any(|start| start.bytes().next() == first && text.starts_with(start))
+}
+
 pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
+    path.bytes().rposition(|byte| matches!(byte, b'/' | b'\\')).map_or(path, |at| &path[at + 1..])
 }
 
 #[cfg(test)]

@@ -389,3 +389,23 @@ fn a_host_that_cannot_be_read_is_named_only_if_it_is_on_the_machine() {
     home.write(".cursor/argv.json", "{}");
     assert_has(&home.ok("audit"), "Not read: Cursor");
 }
+
+#[test]
+fn a_named_transcript_brings_its_own_subagents_and_no_others() {
+    let home = Home::new();
+    let mut named = Vec::new();
+    for id in ["first", "second", "third"] {
+        named.push(Transcript::new(id).edits().says("Done.").save(&home));
+        let subagent = Transcript { is_subagent: true, ..Transcript::new(id) };
+        let text = subagent.prompt().runs(&format!("pytest {id}"), "3 passed in 0.1s").text();
+        home.write(&format!("{SAVED}/agent-of-{id}.jsonl"), text);
+    }
+    let audit = home.json(&format!("audit {} {}", named[0], named[2]));
+    let mut found = ids(&audit, "sessions");
+    found.sort_unstable();
+    assert_eq!(found, ["first", "third"]);
+    for session in audit["sessions"].as_array().unwrap() {
+        assert_eq!(session["subagent_steps"], 1, "{session}");
+    }
+    assert_eq!(home.json("recap --session SEC")["subagent_steps"], 1);
+}

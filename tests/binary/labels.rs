@@ -37,7 +37,7 @@ const WITH_A_SECRET: &[&str] = &[
 ];
 
 fn label(command: &str) -> String {
-    shell_tool("Bash", command).label
+    shell_tool("Bash", command).label.to_string()
 }
 
 #[test]

@@ -60,15 +60,21 @@ enum Candidate {
 
 impl Search {
     pub fn find(&self, machine: &Machine) -> Result<(Vec<Family>, Vec<Unread>)> {
-        let opened: Vec<_> = self.candidates(machine).par_iter().map(open).collect();
-        let mut all = Vec::new();
-        let mut unread = Vec::new();
-        for result in opened {
+        let candidates = self.candidates(machine);
+        let opened: Vec<_> = candidates.par_iter().map(open).collect();
+        let (mut all, mut named, mut unread) = (Vec::new(), Vec::new(), Vec::new());
+        for (candidate, result) in candidates.iter().zip(opened) {
             match result {
-                Ok(saved) => all.extend(saved),
+                Ok(saved) => {
+                    let is_named = matches!(candidate, Candidate::Named(_));
+                    let files = saved.iter().filter(|it| is_named && it.in_database.is_none());
+                    named.extend(files.cloned());
+                    all.extend(saved);
+                }
                 Err(error) => unread.push(Unread::new(error, false)),
             }
         }
+        all.extend(Family::subagents_of(&named));
         all.retain(|saved| self.wants(saved.host));
         // A file may be named twice, or by itself and as a subagent's.
         let mut known = HashSet::new();
@@ -112,11 +118,11 @@ impl Search {
 
 fn open(candidate: &Candidate) -> Result<Vec<Saved>> {
     let (hosts, path) = match candidate {
-        Candidate::Named(path) => {
-            return Ok(Family::all_in(path)?.into_iter().flat_map(Family::into_members).collect());
+        Candidate::Named(path) if !sqlite::is_database(path) => {
+            return Ok(vec![Saved::open(path)?]);
         }
         Candidate::Of(host, path) => (std::slice::from_ref(host), path),
-        Candidate::InFolder(path) => (hosts::ALL, path),
+        Candidate::Named(path) | Candidate::InFolder(path) => (hosts::ALL, path),
     };
     if sqlite::is_database(path) {
         return database::sessions(hosts, path);

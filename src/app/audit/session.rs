@@ -75,7 +75,7 @@ pub fn read(
     family: &Family,
     progress: &AtomicU64,
 ) -> Result<(AuditedSession, Vec<Error>)> {
-    let replay = Replay::new(machine, family);
+    let replay = Replay::new(machine, family).only_counting_calls();
     let mut session = AuditedSession {
         saved: family.main.clone(),
         project: paths::text(&replay.project),

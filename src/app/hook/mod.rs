@@ -116,6 +116,7 @@ pub fn respond(
         rules: &RuleBook::on_disk(machine, &layers, &project)
             .with_session(&machine.store, files.id),
         is_unrecorded: lock.is_err(),
+        names_calls: true,
         home: &machine.home,
         own_folder: &machine.store.root,
         settings_fault: settings_fault(&warnings, &layers),

@@ -1,14 +1,14 @@
 //! A session's transcript, together with those of its subagents.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::config::machine::Machine;
 use crate::hosts;
-use crate::hosts::history::{Saved, database};
-use crate::util::error::{IoContext, Result, fail};
+use crate::hosts::history::{Near, Saved, database};
+use crate::util::error::{Result, fail};
 use crate::util::sqlite;
-use crate::util::text::label;
+use crate::util::text::{self, label};
 
 /// Ends a cycle of sessions that name each other as parents.
 const MAX_DEPTH: usize = 16;
@@ -32,7 +32,8 @@ impl Family {
     /// The one whose id this is, or else the only one whose id begins so.
     pub fn with_id(mut families: Vec<Self>, given: &str) -> Result<Option<Self>> {
         let start = given.trim().trim_end_matches('…');
-        families.retain(|family| !start.is_empty() && family.main.header.id.starts_with(start));
+        let fits = |id: &str| text::head(id, start.len()).eq_ignore_ascii_case(start);
+        families.retain(|family| !start.is_empty() && fits(&family.main.header.id));
         match families.iter().position(|family| family.main.header.id == start) {
             Some(at) => Ok(Some(families.swap_remove(at))),
             None if families.len() > 1 => {
@@ -48,20 +49,32 @@ impl Family {
 
     pub fn of(transcript: &Path) -> Result<Self> {
         let main = Saved::open(transcript)?;
-        let path = std::path::absolute(transcript).trying("read", transcript)?;
-        let mut all = vec![main.clone()];
-        for near in main.host.history.files_near(&path) {
-            if let Ok(Some(saved)) = Saved::open_as(&[main.host], &near)
-                && saved.header.parent.is_some()
-                && saved.header.id != main.header.id
-            {
-                all.push(saved);
+        let mut subagents = Self::subagents_of(std::slice::from_ref(&main));
+        subagents.retain(|saved| saved.header.id != main.header.id);
+        subagents.sort_by_key(|saved| saved.header.began);
+        Ok(Self { main, subagents })
+    }
+
+    /// The subagents of these transcripts, and theirs, from the files near them.
+    pub fn subagents_of(transcripts: &[Saved]) -> Vec<Saved> {
+        let mut subagents = Vec::new();
+        for &host in hosts::ALL {
+            let own = transcripts.iter().filter(|saved| saved.host.name == host.name);
+            let paths = own.clone().flat_map(|saved| std::path::absolute(&saved.path));
+            let places = paths.flat_map(|path| host.history.places_near(&path)).collect();
+            let open = |path: PathBuf| Saved::open_as(&[host], &path).ok()?;
+            let mut near: Vec<_> = Near::files_of(places).into_iter().filter_map(open).collect();
+            let mut parents: HashSet<_> = own.map(|saved| saved.header.id.clone()).collect();
+            while !parents.is_empty() {
+                let is_child = |saved: &mut Saved| {
+                    saved.header.parent.as_ref().is_some_and(|id| parents.contains(id))
+                };
+                let children: Vec<_> = near.extract_if(.., is_child).collect();
+                parents = children.iter().map(|saved| saved.header.id.clone()).collect();
+                subagents.extend(children);
             }
         }
-        // It is read as a session of its own even if it is a subagent's.
-        all[0].header.parent = None;
-        let subagents = Self::group(all).swap_remove(0).subagents;
-        Ok(Self { main, subagents })
+        subagents
     }
 
     /// A subagent whose parent is not among them is a session of its own. The order is kept.
@@ -106,10 +119,6 @@ impl Family {
         } else {
             folder.clone()
         }
-    }
-
-    pub fn into_members(self) -> Vec<Saved> {
-        std::iter::once(self.main).chain(self.subagents).collect()
     }
 
     pub fn bytes(&self) -> u64 {

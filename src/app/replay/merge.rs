@@ -16,28 +16,34 @@ const LARGE_BYTES: u64 = 32 * 1024 * 1024;
 const BATCH: usize = 64;
 const WAITING_BATCHES: usize = 4;
 
+/// `take` gives each event back. Threads that free each other's memory wait for the allocator's
+/// lock, so the thread that has parsed an event also drops it.
 pub fn for_each_entry(
     family: &Family,
     progress: &AtomicU64,
-    mut take: impl FnMut(Entry),
+    mut take: impl FnMut(Entry) -> Event,
 ) -> Result<Vec<Error>> {
     let mut merge = Merge::new(family, progress)?;
     if family.bytes() < LARGE_BYTES {
-        merge.by_ref().for_each(take);
+        merge.by_ref().map(take).for_each(drop);
         return merge.finish();
     }
     let (sender, batches) = mpsc::sync_channel(WAITING_BATCHES);
+    let (give_back, used) = mpsc::channel();
     std::thread::scope(|scope| {
         let merge = &mut merge;
         scope.spawn(move || {
             loop {
+                used.try_iter().for_each(drop);
                 let batch: Vec<_> = merge.take(BATCH).collect();
                 if batch.is_empty() || sender.send(batch).is_err() {
                     return;
                 }
             }
         });
-        batches.into_iter().flatten().for_each(&mut take);
+        for batch in batches {
+            let _ = give_back.send(batch.into_iter().map(&mut take).collect::<Vec<_>>());
+        }
     });
     merge.finish()
 }

@@ -28,6 +28,7 @@ pub struct Replay<'a> {
     family: &'a Family,
     pub project: PathBuf,
     layers: Layers,
+    names_calls: bool,
 }
 
 /// What an entry of the transcript led to.
@@ -46,7 +47,12 @@ impl<'a> Replay<'a> {
         let mut layers = Layers::load(machine, if is_here { Some(&project) } else { None });
         // The user asked for this report, and it is not stored, so the switches do not apply.
         layers.settings = Settings { enabled: true, journal: true, ..layers.settings };
-        Self { machine, family, project, layers }
+        Self { machine, family, project, layers, names_calls: true }
+    }
+
+    /// The record of a call then has only its outcome.
+    pub fn only_counting_calls(self) -> Self {
+        Self { names_calls: false, ..self }
     }
 
     /// Today's rules were not in force then, so a session's own story leaves them out.
@@ -79,6 +85,7 @@ impl<'a> Replay<'a> {
             project: &self.project,
             rules,
             is_unrecorded: false,
+            names_calls: self.names_calls,
             home: &self.machine.home,
             own_folder: &self.machine.store.root,
             settings_fault: None,
@@ -91,7 +98,7 @@ impl<'a> Replay<'a> {
             let Entry { time, event, subagent, identity } = entry;
             // Reading an answer takes as long as several calls do.
             if matches!(event, Event::Answer(_)) && !session.heeds_answer() {
-                return;
+                return event;
             }
             let mut input =
                 Input { time, subagent, folder: Some(folder.to_string()), ..Input::default() };
@@ -104,8 +111,9 @@ impl<'a> Replay<'a> {
             input.events.push(event.into());
             // The default route reaches no model, so nothing is said.
             let records = session.apply(&config, Route::default(), &input).records;
-            let event = &input.events[input.events.len() - 1].event;
-            take(Played { identity, event, records, session: &session });
+            let event = input.events.remove(input.events.len() - 1).event;
+            take(Played { identity, event: &event, records, session: &session });
+            event
         })
     }
 }

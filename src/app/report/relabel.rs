@@ -60,7 +60,7 @@ fn of_target(record: &Record, target: &str) -> String {
 }
 
 fn of_command(command: &str) -> String {
-    shell::tool("Bash", &command.replace(MARK, GAP)).label
+    shell::tool("Bash", &command.replace(MARK, GAP)).label.to_string()
 }
 
 fn relabel_check(check: &mut Check) {

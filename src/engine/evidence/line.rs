@@ -153,7 +153,7 @@ impl Candidate {
             at,
             action: if known.is_some() { ActionKind::Check } else { action.kind },
             check: Check {
-                command: action.label.clone(),
+                command: action.label.to_string(),
                 kind: command.kind,
                 scope,
                 ..Check::default()

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{ChangedFile, Outcome, Tool};
 use crate::util::bounded::push_bounded;
+use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::text::excerpt;
 
@@ -35,7 +36,7 @@ pub struct Activity {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RecentCall {
     pub tool: String,
-    pub target: String,
+    pub target: Deferred<String>,
     pub outcome: Outcome,
 }
 
@@ -180,7 +181,7 @@ impl Activity {
 
     pub(super) fn forget_text(&mut self) {
         for call in &mut self.recent {
-            call.target.clear();
+            call.target = Deferred::default();
         }
         self.changed.clear();
         self.last_aside = None;

@@ -14,7 +14,14 @@ pub(super) fn handle(context: &Context, event: &Event) -> Vec<Effect> {
     let record = match event {
         Event::SessionStarted | Event::SessionReset => Record::of(RecordKind::Session),
         Event::Prompt(_) => Record::of(RecordKind::Prompt),
-        Event::ToolFinished(tool) => tool_record(context, tool),
+        Event::ToolFinished(tool) if context.situation.config.names_calls => {
+            tool_record(context, tool)
+        }
+        Event::ToolFinished(tool) => Record {
+            outcome: Some(tool.outcome),
+            verdict: tool.verdict(),
+            ..Record::of(RecordKind::Tool)
+        },
         Event::JobStarted(Tool { findings, .. }) | Event::Job(JobNews { findings, .. }) => {
             let Some(check) = findings.checks.last() else { return Vec::new() };
             let target = Some(check.command.clone());
@@ -57,7 +64,7 @@ fn tool_record(context: &Context, tool: &Tool) -> Record {
     Record {
         tool: Some(tool.name.clone()),
         tool_kind: Some(tool.kind),
-        target: Some(tool.label.clone()),
+        target: Some(tool.label.to_string()),
         outcome: Some(tool.outcome),
         read: labels(files_read.iter().map(String::as_str).filter(|path| !path.is_empty())),
         ..with_findings(context, RecordKind::Tool, &tool.findings)

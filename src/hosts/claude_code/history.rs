@@ -17,7 +17,7 @@ use crate::hosts::Setup;
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::common::notifications;
 use crate::hosts::history::{
-    Entries, Header, History, RowReader, files_under, leading_types, name_starts_with, parse_part,
+    Entries, Header, History, Near, RowReader, files_under, leading_types, parse_part,
 };
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::Tool;
@@ -77,14 +77,16 @@ struct Block<'a> {
 
 impl History for ClaudeCode {
     fn saved_files(&self, machine: &Machine) -> Vec<PathBuf> {
-        transcripts_under(&self.folder(machine).join("projects"), 6)
+        let mut paths = files_under(&self.folder(machine).join("projects"), 6);
+        paths.retain(|path| path.extension().is_none_or(|extension| extension != "json"));
+        paths
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
-        let mut paths = transcripts_under(transcript.parent().unwrap_or(transcript), 1);
-        paths.retain(|path| name_starts_with(path, "agent-"));
-        paths.extend(transcripts_under(&transcript.with_extension("").join("subagents"), 3));
-        paths
+    fn places_near(&self, transcript: &Path) -> Vec<Near> {
+        vec![
+            Near { name_start: "agent-", ..Near::beside(transcript, 1) },
+            Near::under(&transcript.with_extension("").join("subagents"), 3),
+        ]
     }
 
     fn header(&self, transcript: &Path, row: &[u8]) -> Option<Header> {
@@ -110,12 +112,6 @@ impl History for ClaudeCode {
     fn reader(&self, header: &Header) -> Option<Box<dyn RowReader>> {
         Some(Box::new(Reader { is_of_subagent: header.parent.is_some() }))
     }
-}
-
-fn transcripts_under(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let mut paths = files_under(folder, depth);
-    paths.retain(|path| path.extension().is_none_or(|extension| extension != "json"));
-    paths
 }
 
 struct Reader {

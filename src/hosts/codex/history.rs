@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::Codex;
 use super::rows::{self, Answer};
@@ -13,8 +12,7 @@ use crate::config::machine::Machine;
 use crate::hosts::Setup;
 use crate::hosts::common::json::{OrEmpty, text_blocks};
 use crate::hosts::history::{
-    Entries, Header, History, OpenCall, RowReader, files_under, leading_types, name_starts_with,
-    parse_part,
+    Entries, Header, History, Near, OpenCall, RowReader, files_under, leading_types,
 };
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{Tool, ToolKind};
@@ -27,6 +25,9 @@ const SKIPPED: &str = "session_meta turn_context world_state compacted token_usa
 /// Without this row, the output of a command is in the next one as well.
 const COMMAND_END: &str = "exec_command_end";
 const MAX_RUNNING: usize = 64;
+const STORES: [&str; 2] = ["sessions", "archived_sessions"];
+/// A year, a month, a day and the file.
+const STORE_DEPTH: usize = 4;
 
 #[derive(Deserialize)]
 struct Row<'a, Payload> {
@@ -48,32 +49,32 @@ struct Meta {
     parent_thread_id: Option<String>,
 }
 
-/// A call's output row. Its text is parsed only if no item has told the result already.
 #[derive(Deserialize)]
 struct CallOutput<'a> {
     #[serde(default)]
     call_id: &'a str,
-    #[serde(borrow)]
-    output: Option<&'a RawValue>,
+    #[serde(default)]
+    output: Value,
 }
 
 impl History for Codex {
     fn saved_files(&self, machine: &Machine) -> Vec<PathBuf> {
-        rollouts_in(&self.folder(machine))
+        let folder = self.folder(machine);
+        STORES.iter().flat_map(|name| files_under(&folder.join(name), STORE_DEPTH)).collect()
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
-        let is_a_store =
-            |folder: &&Path| folder.ends_with("sessions") || folder.ends_with("archived_sessions");
-        let mut paths = match transcript.ancestors().find(is_a_store).and_then(Path::parent) {
-            Some(codex_folder) => rollouts_in(codex_folder),
-            None => files_under(transcript.parent().unwrap_or(transcript), 1),
+    fn places_near(&self, transcript: &Path) -> Vec<Near> {
+        let is_a_store = |folder: &&Path| STORES.iter().any(|name| folder.ends_with(name));
+        let places = match transcript.ancestors().find(is_a_store).and_then(Path::parent) {
+            Some(codex_folder) => {
+                STORES.map(|name| Near::under(&codex_folder.join(name), STORE_DEPTH)).into()
+            }
+            None => vec![Near::beside(transcript, 1)],
         };
         // A name goes on with the time at which its thread began, then with an id that grows.
-        paths.retain(|path| {
-            name_starts_with(path, "rollout-") && path.file_name() > transcript.file_name()
-        });
-        paths
+        let own_name = transcript.file_name().unwrap_or_default();
+        let later = |place| Near { name_start: "rollout-", after: own_name.into(), ..place };
+        places.into_iter().map(later).collect()
     }
 
     fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {
@@ -94,11 +95,6 @@ impl History for Codex {
     fn reader(&self, _header: &Header) -> Option<Box<dyn RowReader>> {
         Some(Box::<Reader>::default())
     }
-}
-
-fn rollouts_in(codex_folder: &Path) -> Vec<PathBuf> {
-    let stores = ["sessions", "archived_sessions"].map(|name| codex_folder.join(name));
-    stores.iter().flat_map(|store| files_under(store, 4)).collect()
 }
 
 #[derive(Default)]
@@ -189,11 +185,15 @@ impl Reader {
     }
 
     fn read_output(&mut self, row: &[u8], entries: &mut Entries) -> serde_json::Result<()> {
+        // An item has most often told the result already.
+        if !entries.has_open_call() {
+            return Ok(());
+        }
         let Row::<CallOutput> { timestamp, ordinal, payload, .. } = serde_json::from_slice(row)?;
         if !entries.is_open(payload.call_id) {
             return Ok(());
         }
-        let answer = Answer::in_output(&parse_part(payload.output)?);
+        let answer = Answer::in_output(&payload.output);
         entries.set_time(timestamp);
         let Some(call) = entries.take_call(payload.call_id) else { return Ok(()) };
         if ordinal.is_none() && rows::is_script_of_commands(&call.tool) {

@@ -11,7 +11,7 @@ use super::{Gemini, tools};
 use crate::config::machine::Machine;
 use crate::hosts::Setup;
 use crate::hosts::common::json::{OrEmpty, output_text};
-use crate::hosts::history::{Entries, Header, History, RowReader, files_under};
+use crate::hosts::history::{Entries, Header, History, Near, RowReader, files_under};
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::Outcome;
 use crate::util::files;
@@ -65,10 +65,8 @@ impl History for Gemini {
         projects.iter().flat_map(|project| files_under(&project.join("chats"), 2)).collect()
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
-        let beside = files::list(transcript.parent().unwrap_or(transcript));
-        let folders = beside.iter().filter(|path| path.is_dir());
-        folders.flat_map(|folder| files_under(folder, 1)).collect()
+    fn places_near(&self, transcript: &Path) -> Vec<Near> {
+        vec![Near::beside(transcript, 2)]
     }
 
     fn header(&self, transcript: &Path, row: &[u8]) -> Option<Header> {

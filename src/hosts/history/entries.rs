@@ -144,6 +144,10 @@ impl Entries {
         push_bounded(&mut self.open_calls, call, MAX_OPEN_CALLS);
     }
 
+    pub fn has_open_call(&self) -> bool {
+        !self.open_calls.is_empty()
+    }
+
     pub fn is_open(&self, id: &str) -> bool {
         self.open_calls.iter().any(|call| call.id == id)
     }

@@ -2,6 +2,7 @@
 
 pub mod database;
 mod entries;
+mod near;
 mod stream;
 
 use std::fmt::Display;
@@ -12,6 +13,7 @@ use chrono::{DateTime, Utc};
 use database::{InDatabase, Schema};
 pub use entries::Entry;
 pub(super) use entries::{Entries, OpenCall};
+pub use near::Near;
 pub use stream::Stream;
 use walkdir::WalkDir;
 
@@ -43,8 +45,8 @@ pub trait History: Sync {
         None
     }
 
-    /// Files that may be those of this session's subagents. Their headers decide.
-    fn files_near(&self, _transcript: &Path) -> Vec<PathBuf> {
+    /// Where the files of this session's subagents may lie. Their headers decide.
+    fn places_near(&self, _transcript: &Path) -> Vec<Near> {
         Vec::new()
     }
 

@@ -11,7 +11,9 @@ use crate::config::machine::Machine;
 use crate::config::voice::TAG;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::history::database::Schema;
-use crate::hosts::history::{Entries, Header, History, RowReader, files_under, name_starts_with};
+use crate::hosts::history::{
+    Entries, Header, History, Near, RowReader, files_under, name_starts_with,
+};
 use crate::model::event::{Event, TurnEnd};
 use crate::util::sqlite;
 
@@ -106,8 +108,8 @@ impl History for OpenCode {
         Some(&SCHEMA)
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
-        files_under(transcript.parent().unwrap_or(transcript), 1)
+    fn places_near(&self, transcript: &Path) -> Vec<Near> {
+        vec![Near::beside(transcript, 1)]
     }
 
     fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {

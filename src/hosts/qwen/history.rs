@@ -10,7 +10,7 @@ use crate::config::machine::Machine;
 use crate::config::voice::TAG;
 use crate::hosts::common::json::{OrEmpty, output_text};
 use crate::hosts::common::notifications;
-use crate::hosts::history::{Entries, Header, History, RowReader, files_under};
+use crate::hosts::history::{Entries, Header, History, Near, RowReader, files_under};
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::Outcome;
 
@@ -52,12 +52,12 @@ impl History for Qwen {
         paths
     }
 
-    fn files_near(&self, transcript: &Path) -> Vec<PathBuf> {
+    fn places_near(&self, transcript: &Path) -> Vec<Near> {
         let project = transcript.ancestors().nth(2).unwrap_or(transcript);
-        files_under(&project.join("subagents").join(transcript.file_stem().unwrap_or_default()), 1)
+        let session = transcript.file_stem().unwrap_or_default();
+        vec![Near::under(&project.join("subagents").join(session), 1)]
     }
 
-    /// Its rows have the keys of Claude Code's, and the `parts` of Gemini's.
     fn header(&self, _transcript: &Path, row: &[u8]) -> Option<Header> {
         let row: Row = serde_json::from_slice(row).ok()?;
         row.message?.parts.filter(|_| !row.session_id.is_empty() && !row.uuid.is_empty())?;

@@ -6,10 +6,12 @@ use std::collections::HashMap;
 use crate::model::action::{Change, How, Rewrite};
 use crate::model::filename;
 use crate::model::language::{Language, Role};
+use crate::util::text::starts_with_any;
 
 /// For a file that is removed, whose text we never see.
 const LINES_OF_A_FILE: u32 = 15;
 const LINES_OF_A_FUNCTION: usize = 2;
+const DOCSTRING: &str = "\"\"\"";
 const COMMENT_STARTS: &[&str] = &["//", "#", "/*", "*", "--", "<!--", ";;"];
 #[rustfmt::skip]
 const IMPORT_STARTS: &[&str] = &[
@@ -33,7 +35,7 @@ pub fn lines_changed(change: &Change, path: &str) -> u32 {
 pub fn removes_logic(change: &Change) -> bool {
     let shrinks = |rewrite: &Rewrite| {
         let before = logic_in(rewrite.old.as_deref().unwrap_or_default()).count();
-        before >= logic_in(&rewrite.new).count() + LINES_OF_A_FUNCTION
+        before >= logic_in(&rewrite.new).take(before).count() + LINES_OF_A_FUNCTION
     };
     change.how == How::Removed || change.rewrite.as_deref().is_some_and(shrinks)
 }
@@ -54,11 +56,10 @@ fn in_rewrite(rewrite: &Rewrite) -> u32 {
 fn logic_in(text: &str) -> impl Iterator<Item = &str> {
     let mut is_in_docstring = false;
     text.lines().map(str::trim).filter(move |line| {
-        let marks = line.matches("\"\"\"").count();
-        let is_text = is_in_docstring || line.starts_with("\"\"\"");
-        is_in_docstring ^= marks % 2 == 1;
+        let is_text = is_in_docstring || line.starts_with(DOCSTRING);
+        is_in_docstring ^= line.contains(DOCSTRING) && line.matches(DOCSTRING).count() % 2 == 1;
         let is_aside =
-            COMMENT_STARTS.iter().chain(IMPORT_STARTS).any(|start| line.starts_with(start));
+            starts_with_any(line, COMMENT_STARTS) || starts_with_any(line, IMPORT_STARTS);
         let is_a_text_in_a_table = line.split_once([':', '=']).is_some_and(|(key, value)| {
             let value = value.trim();
             !key.contains('(') && value.starts_with(['"', '\'']) && value.ends_with(',')

@@ -18,6 +18,7 @@ use crate::model::expectation::Expected;
 use crate::model::fact::{Fact, FactKind, Qualifier};
 use crate::model::filename;
 use crate::util::bounded::push_bounded;
+use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::text::{file_name, lists, path_label};
 
@@ -79,7 +80,7 @@ impl Expectations {
         self.seen.has(path)
     }
 
-    pub fn add_reading(&mut self, path: &str, text: &str) {
+    pub fn add_reading(&mut self, path: &str, text: &Deferred<String>) {
         if filename::holds_tests(path) {
             self.seen.add_reading(path, text);
         }

@@ -9,6 +9,7 @@ use super::compare::Difference;
 use super::parts::{self, Part};
 use crate::model::expectation::Expected;
 use crate::util::bounded::push_bounded;
+use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::text::GAP;
 
@@ -19,7 +20,7 @@ const OF_NAME: u32 = 0xffff_0000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Seen(VecDeque<(u32, Vec<u32>)>);
+pub struct Seen(VecDeque<(u32, Deferred<Vec<u32>>)>);
 
 impl Seen {
     pub fn is_empty(&self) -> bool {
@@ -38,27 +39,18 @@ impl Seen {
     }
 
     /// `text` may be a part of the file.
-    pub fn add_reading(&mut self, path: &str, text: &str) {
-        let mut tests = Vec::new();
-        for (index, piece) in text.split(GAP).enumerate() {
-            let mut found = parts::of(path, piece);
-            let is_cut_off = piece.matches(['(', '[']).count() > piece.matches([')', ']']).count();
-            if let Some(last) = found.last_mut().filter(|_| is_cut_off || text.contains(GAP)) {
-                last.assertions.pop();
-                last.others.pop();
-            }
-            // What lies in no test may be the end of one whose start was not shown.
-            let has_start = index == 0 && !piece.starts_with([' ', '\t']);
-            found[0].assertions.clear();
-            tests.extend(found.into_iter().skip(usize::from(!has_start)));
-        }
-        self.add(path, &tests);
+    pub fn add_reading(&mut self, path: &str, text: &Deferred<String>) {
+        let own_path = path.to_owned();
+        self.keep(path, text.map(move |text| first_items(&whole_parts(&own_path, text))));
     }
 
     pub fn add(&mut self, path: &str, parts: &[Part]) {
+        self.keep(path, first_items(parts).into());
+    }
+
+    fn keep(&mut self, path: &str, items: Deferred<Vec<u32>>) {
         self.forget(path);
-        let items = parts.iter().flat_map(items_of).take(MAX_ITEMS);
-        push_bounded(&mut self.0, (hash(path), items.collect()), MAX_FILES);
+        push_bounded(&mut self.0, (hash(path), items), MAX_FILES);
     }
 
     pub fn forget(&mut self, path: &str) {
@@ -95,6 +87,28 @@ impl Seen {
         };
         parts.iter().filter_map(differs).collect()
     }
+}
+
+/// The parts of a reading, without what a cut may have left incomplete.
+fn whole_parts(path: &str, text: &str) -> Vec<Part> {
+    let mut tests = Vec::new();
+    for (index, piece) in text.split(GAP).enumerate() {
+        let mut found = parts::of(path, piece);
+        let is_cut_off = piece.matches(['(', '[']).count() > piece.matches([')', ']']).count();
+        if let Some(last) = found.last_mut().filter(|_| is_cut_off || text.contains(GAP)) {
+            last.assertions.pop();
+            last.others.pop();
+        }
+        // What lies in no test may be the end of one whose start was not shown.
+        let has_start = index == 0 && !piece.starts_with([' ', '\t']);
+        found[0].assertions.clear();
+        tests.extend(found.into_iter().skip(usize::from(!has_start)));
+    }
+    tests
+}
+
+fn first_items(parts: &[Part]) -> Vec<u32> {
+    parts.iter().flat_map(items_of).take(MAX_ITEMS).collect()
 }
 
 /// The item of an assertion is odd, and that of any other value is even.

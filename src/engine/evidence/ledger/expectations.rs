@@ -10,6 +10,7 @@ use crate::model::action::{Action, Change, How};
 use crate::model::check::CheckKind;
 use crate::model::filename;
 use crate::model::tool::{Findings, Outcome, Tool};
+use crate::util::deferred::Deferred;
 
 impl Ledger {
     pub(super) fn follow_expectations(
@@ -50,7 +51,8 @@ impl Ledger {
             let location = place.locate(folder, path);
             let path = location.path();
             if filename::holds_tests(path) || is_settings(path) {
-                let text = as_in_file(path, &tool.output);
+                let (own_path, output) = (path.to_owned(), tool.output.clone());
+                let text = Deferred::new(move || as_in_file(&own_path, &output));
                 self.expectations.add_reading(path, &text);
                 self.weakened.add_reading(path, &text);
             }

@@ -212,7 +212,7 @@ impl Ledger {
             tool.findings.setback = Some(Setback { command, times, ..Setback::default() });
         }
         if matches!(tool.kind, ToolKind::Execute | ToolKind::Edit) {
-            self.failed_last = Some(tool.label.clone());
+            self.failed_last = Some(tool.label.to_string());
         }
     }
 
@@ -392,7 +392,7 @@ fn failed_part(tool: &Tool) -> String {
     let commands = tool.actions.iter().filter(|action| action.kind != ActionKind::Frame).count();
     let is_short = commands == 1 && tool.label.len() <= SHORT_LINE_BYTES;
     if texts.is_empty() || is_short {
-        tool.label.clone()
+        tool.label.to_string()
     } else {
         shell::storable(&texts.join(" && "))
     }

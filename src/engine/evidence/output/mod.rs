@@ -76,7 +76,7 @@ impl Output {
         let mut read = Self { echoed, has_several_runs, ..Self::default() };
         let others: &[Runner] = if expected.any_runner { &RUNNERS } else { &[] };
         let others = others.iter().filter(|runner| !expected.runners.contains(runner));
-        let proven = others.filter(|runner| !sightings(runner, &text, true).is_empty());
+        let proven = others.filter(|runner| signs::is_proven(runner, &text));
         for runner in expected.runners.iter().copied().chain(proven) {
             read.add(runner, &sightings(runner, &text, false), &text);
         }

@@ -41,22 +41,26 @@ pub fn names(runner: &Runner, text: &str) -> Vec<String> {
     names
 }
 
+/// Whether any line shows that this runner has run.
+pub fn is_proven(runner: &Runner, text: &str) -> bool {
+    let mut proofs = runner.signs.iter().filter(|sign| sign.is_proof && sign.says != Says::Name);
+    proofs.any(|sign| of_sign(sign, text).next().is_some())
+}
+
 fn find(signs: impl Iterator<Item = &'static Sign>, text: &str) -> Vec<Sighting<'_>> {
-    let mut found = Vec::new();
-    for sign in signs {
-        for position in lines_with_needles(sign, text) {
-            let line = trimmed(text[position..].split(['\n', '\r']).next().unwrap_or_default());
-            let mut forms = [Some(line), without_prefix(line)].into_iter().flatten();
-            if let Some((captures, line)) =
-                forms.find_map(|line| Some((matches(sign, line)?, line)))
-            {
-                found.push(Sighting { position, sign, captures, line });
-            }
-        }
-    }
+    let mut found: Vec<_> = signs.flat_map(|sign| of_sign(sign, text)).collect();
     found.sort_by_key(|sighting| sighting.position);
     found.dedup_by_key(|sighting| sighting.position);
     found
+}
+
+fn of_sign<'a>(sign: &'static Sign, text: &'a str) -> impl Iterator<Item = Sighting<'a>> {
+    lines_with_needles(sign, text).into_iter().filter_map(move |position| {
+        let line = trimmed(text[position..].split(['\n', '\r']).next().unwrap_or_default());
+        let mut forms = [Some(line), without_prefix(line)].into_iter().flatten();
+        let (captures, line) = forms.find_map(|line| Some((matches(sign, line)?, line)))?;
+        Some(Sighting { position, sign, captures, line })
+    })
 }
 
 pub fn trimmed(line: &str) -> &str {
@@ -67,7 +71,8 @@ pub fn trimmed(line: &str) -> &str {
 fn lines_with_needles(sign: &Sign, text: &str) -> Vec<usize> {
     let bytes = text.as_bytes();
     let mut starts = Vec::new();
-    for needle in sign.needles {
+    // `contains` has next to nothing to set up, and most needles are not there.
+    for needle in sign.needles.iter().filter(|needle| text.contains(**needle)) {
         for at in memmem::find_iter(bytes, needle) {
             starts.push(memchr::memrchr2(b'\n', b'\r', &bytes[..at]).map_or(0, |end| end + 1));
         }

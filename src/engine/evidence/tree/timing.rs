@@ -71,9 +71,11 @@ impl Timing {
     /// For a call that the ledger has read. What a formatter or Git changes is no edit of the
     /// agent's.
     pub fn end(&mut self, tool: &Tool, ended: DateTime<Utc>) {
-        let is_formatter = tool.label.contains("fmt")
-            || tool.label.contains("format")
-            || tool.actions.iter().any(|action| !shell::mended_by(action).is_empty());
+        let is_formatter = || {
+            tool.label.contains("fmt")
+                || tool.label.contains("format")
+                || tool.actions.iter().any(|action| !shell::mended_by(action).is_empty())
+        };
         let runs_git = tool.actions.iter().any(|action| !shell::git_words(action).is_empty());
         let may_write = tool
             .actions
@@ -82,11 +84,11 @@ impl Timing {
         if !tool.findings.checks.is_empty() {
             self.commands.clear();
         } else if let Some(began) =
-            tool.began.filter(|_| tool.shell.is_some() && may_write && !is_formatter && !runs_git)
+            tool.began.filter(|_| tool.shell.is_some() && may_write && !runs_git && !is_formatter())
         {
             push_bounded(
                 &mut self.commands,
-                Command { label: tool.label.clone(), began, ended },
+                Command { label: tool.label.to_string(), began, ended },
                 MAX_COMMANDS,
             );
         }

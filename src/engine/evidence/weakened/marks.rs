@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::evidence::syntax::{TestSyntax, is_annotation, name_in};
 use crate::model::action::Rewrite;
-use crate::util::text::lists;
+use crate::util::text::{lists, starts_with_any};
 
 /// A line is an assertion if it starts with one of these.
 #[rustfmt::skip]
@@ -162,7 +162,7 @@ fn count(text: &str, is_marked: impl Fn(&str) -> bool) -> i32 {
 }
 
 fn is_assertion(line: &str) -> bool {
-    ASSERTIONS.iter().any(|start| line.starts_with(start))
+    starts_with_any(line, ASSERTIONS)
 }
 
 fn is_commented_assertion(line: &str) -> bool {

@@ -22,6 +22,7 @@ use crate::model::runner::Runner;
 use crate::model::tool::Findings;
 use crate::model::weakening::{Weakening, WeakeningKind};
 use crate::util::bounded::push_bounded;
+use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::text::{lists, path_label};
 
@@ -60,7 +61,7 @@ pub struct Weakened {
     seen_settings: VecDeque<(u32, Vec<u16>)>,
     /// The same for files of tests, with how many of each mark they had.
     #[serde(skip_serializing_if = "VecDeque::is_empty")]
-    seen_tests: VecDeque<(u32, TestMarks)>,
+    seen_tests: VecDeque<(u32, Deferred<TestMarks>)>,
 }
 
 /// What was failing as a file was edited.
@@ -92,7 +93,7 @@ impl Weakened {
         let seen = self.seen_tests.iter().position(|(file, _)| *file == hash(path));
         let seen = seen.and_then(|at| self.seen_tests.remove(at)).filter(|_| rewrite.old.is_none());
         if rewrite.old.is_none() && filename::holds_tests(path) {
-            push_bounded(&mut self.seen_tests, (hash(path), marks.clone()), MAX_SEEN_FILES);
+            push_bounded(&mut self.seen_tests, (hash(path), marks.clone().into()), MAX_SEEN_FILES);
         }
         if let Some((_, before)) = &seen {
             marks.subtract(before);
@@ -120,11 +121,14 @@ impl Weakened {
     }
 
     /// Most hosts do not say what a file held before it was written whole.
-    pub fn add_reading(&mut self, path: &str, text: &str) {
-        self.see_settings(path, text);
+    pub fn add_reading(&mut self, path: &str, text: &Deferred<String>) {
+        if is_settings(path) {
+            self.see_settings(path, text);
+        }
         self.seen_tests.retain(|(file, _)| *file != hash(path));
         if filename::holds_tests(path) {
-            let marks = TestMarks::of(&TestSyntax::of(path), &Rewrite::new(None, text));
+            let syntax = TestSyntax::of(path);
+            let marks = text.map(move |text| TestMarks::of(&syntax, &Rewrite::new(None, text)));
             push_bounded(&mut self.seen_tests, (hash(path), marks), MAX_SEEN_FILES);
         }
     }

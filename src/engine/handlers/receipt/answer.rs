@@ -85,18 +85,20 @@ impl Answer {
     pub fn of(message: &str) -> Self {
         let mut answer = Self::default();
         let mut in_code = false;
-        let sentences = || message.lines().flat_map(Sentence::all_in);
-        let says_all_pass =
-            sentences().any(|it| it.has_word("all") && !claim::all_in(&it).is_empty());
+        let lines = message.lines().map(str::trim).filter(|line| !line.is_empty());
+        let lines: Vec<(_, Vec<_>)> =
+            lines.map(|line| (line, Sentence::all_in(line).collect())).collect();
+        let mut sentences = lines.iter().flat_map(|(_, sentences)| sentences);
+        let says_all_pass = sentences.any(|it| it.has_word("all") && !claim::all_in(it).is_empty());
         // How many more lines the latest question or wait reaches.
         let mut reach = 0_usize;
-        for line in message.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        for (line, sentences) in lines {
             in_code ^= line.starts_with("```");
             let is_own_words = !in_code && !line.starts_with('>');
             let is_aside = line.contains("InnerOS");
             let is_option = line.starts_with(['-', '*']) || line.starts_with(char::is_numeric);
             reach = reach.saturating_sub(usize::from(is_own_words && !is_option && !is_aside));
-            for sentence in Sentence::all_in(line) {
+            for sentence in sentences {
                 answer.read(&sentence, is_own_words, says_all_pass);
                 if is_own_words && !is_aside && waits(&sentence) {
                     reach = CLOSING_LINES;

@@ -51,7 +51,7 @@ pub fn failure(tool: &Tool, result: u32) -> Option<u32> {
     }
     // Each form of one rejected edit is quoted in its error, so there only the file counts.
     let is_edit = tool.kind == ToolKind::Edit && tool.shell.is_none();
-    Some(if is_edit { hash(("edit", &tool.label)) } else { result })
+    Some(if is_edit { hash(("edit", &*tool.label)) } else { result })
 }
 
 /// Edits are meant to change what a run prints, unless it already passes.
