@@ -5,13 +5,16 @@ use clap::Args;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::install::language_of_locale;
 use super::{App, Output};
 use crate::app::hook;
 use crate::app::report::concerns;
 use crate::app::report::terminal::{BOLD, DIM, PLAIN, VOICE, WARN, paint, wrap_indented};
 use crate::app::report::timeline::Row;
 use crate::config::machine::Machine;
+use crate::config::settings::Origin;
 use crate::config::voice::assets;
+use crate::config::voice::wording::Wording;
 use crate::engine::sentences;
 use crate::hosts;
 use crate::model::hook::Hook;
@@ -62,13 +65,19 @@ struct DemoLine {
 
 impl Demo {
     pub fn run(self, app: &App) -> Result<Output> {
-        let language = app.settings().language.name();
+        let mut settings = app.settings().clone();
+        // Before the first install, no language has been chosen.
+        if app.layers.origin("language") == Origin::Default {
+            settings.set("language", language_of_locale(app.machine))?;
+        }
+        let language = settings.language.name();
         let scratch = tempfile::tempdir().trying("create", &std::env::temp_dir())?;
         let variables = vec![("INNER_OS_LANGUAGE".into(), language.into())];
         let machine = Machine::new(scratch.path().into(), scratch.path().into(), variables);
         let lines = play(&machine, language)?;
         let facts = state::peek(&machine.store, SESSION_ID).unwrap_or_default().facts();
-        let receipt = sentences::lines(&app.words(), &facts);
+        let receipt =
+            sentences::lines(&Wording::new(&app.machine.store, settings.language), &facts);
 
         let mut text = paint(BOLD, "A sample session.");
         text += " The agent is scripted; what inner-os says is real.\n\n";

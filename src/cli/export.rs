@@ -12,7 +12,11 @@ use crate::app::report::export;
 use crate::hosts::history::Saved;
 use crate::store::reader::Journal;
 use crate::util::error::{Result, fail};
+use crate::util::text::lists;
 use crate::util::{files, os, sqlite};
+
+/// Whoever names such a file does not expect Markdown in it.
+const OTHER_FORMATS: &str = "json csv tsv yaml yml xml pdf docx";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -55,7 +59,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, app: &App) -> Result<Output> {
-        let format = self.chosen_format(app.json);
+        let format = self.chosen_format(app.json)?;
         let journal = self.source.journal(app)?;
         let Some(path) = self.output else {
             print(app, &journal, format)?;
@@ -68,10 +72,17 @@ impl Export {
         Ok(Output::new(format!("Wrote {}", app.machine.show(&path)), report))
     }
 
-    fn chosen_format(&self, json: bool) -> Format {
+    fn chosen_format(&self, json: bool) -> Result<Format> {
         let by_ending = self.output.as_deref().and_then(Format::of_file);
-        let default = if json { Format::Jsonl } else { Format::Md };
-        self.format.or(by_ending).unwrap_or(default)
+        if let Some(format) = self.format.or(by_ending).or(json.then_some(Format::Jsonl)) {
+            return Ok(format);
+        }
+        let ending = self.output.as_deref().and_then(Path::extension).unwrap_or_default();
+        let ending = ending.to_string_lossy().to_lowercase();
+        if lists(OTHER_FORMATS, &ending) {
+            fail!("we write no .{ending}: end the name in .md, .jsonl or .html, or give --format");
+        }
+        Ok(Format::Md)
     }
 }
 

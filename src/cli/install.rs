@@ -269,7 +269,7 @@ fn inherited_settings(machine: &Machine) -> Vec<(&'static str, String)> {
     inherited
 }
 
-fn language_of_locale(machine: &Machine) -> &'static str {
+pub(super) fn language_of_locale(machine: &Machine) -> &'static str {
     let locale = LOCALE_VARIABLES.iter().find_map(|name| machine.var(name)).unwrap_or_default();
     if locale.starts_with("zh") { "zh" } else { "en" }
 }

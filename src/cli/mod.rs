@@ -270,8 +270,7 @@ fn finish(output: Result<Output>, json: bool) -> ExitCode {
         // Whoever was reading has seen enough.
         Err(Error::Print(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
-            let message = printable(&error.to_string());
-            let _ = writeln!(anstream::stderr(), "{} {message}", paint(BAD, "error:"));
+            print_error(&error.to_string());
             ExitCode::FAILURE
         }
     }
@@ -283,6 +282,10 @@ fn print(output: Output, json: bool) -> Result<ExitCode> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(code),
     }
+}
+
+fn print_error(message: &str) {
+    let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), printable(message));
 }
 
 fn warn(message: &str) {

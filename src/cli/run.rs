@@ -7,7 +7,7 @@ use std::process::ExitStatus;
 use chrono::{DateTime, SubsecRound, Utc};
 use clap::Args;
 
-use super::{App, Output, warn};
+use super::{App, Output, print_error, warn};
 use crate::app::tree::{self, Actor, Moment, SHELL_TIME, Tree};
 use crate::engine::Place;
 use crate::engine::tree::{FreshRun, runs_in};
@@ -46,7 +46,8 @@ impl Run {
         let (status, output) = match relay::run(command) {
             Ok(ended) => ended,
             Err(error) => {
-                warn(&format!("cannot run '{}': {error}", label(&program.to_string_lossy())));
+                let name = label(&program.to_string_lossy());
+                print_error(&format!("cannot run '{name}': {error}"));
                 let code = if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN };
                 return Output { code, ..Output::default() };
             }

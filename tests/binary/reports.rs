@@ -182,6 +182,21 @@ fn an_export_that_cannot_be_written_keeps_the_old_file() {
 }
 
 #[test]
+fn an_export_is_refused_if_its_ending_promises_a_format_that_we_lack() {
+    let home = eventful();
+    let before = home.tree("project");
+    for name in ["a.json", "a.PDF"] {
+        let output = home.run(&format!("export -o {name}"));
+        assert_has(&text(&output.stderr), "end the name in .md, .jsonl or .html, or give --format");
+        assert_eq!((output.status.code(), &home.tree("project")), (Some(1), &before));
+    }
+    home.ok("export -o a.json --format jsonl");
+    home.ok("export -o a.txt");
+    assert!(home.read("project/a.json").starts_with('{'));
+    assert!(home.read("project/a.txt").starts_with('#'));
+}
+
+#[test]
 fn the_status_line_is_escaped_for_tmux_alone() {
     let home = Home::new();
     home.session("s").says("▎InnerOS: A #TODO and #[bold].");

@@ -58,7 +58,9 @@ fn it_says_what_it_has_not_recorded() {
     home.write("project/.inner-os.toml", "checks = ['./go']\n");
     assert_eq!(text(&home.run("run -- ./go").stderr), "");
     home.checked("", 0);
-    assert_eq!(home.run("run -- 'pytest -q'").status.code(), Some(127));
+    let missing = home.run("run -- 'pytest -q'");
+    assert_has(&text(&missing.stderr), "error: cannot run 'pytest -q'");
+    assert_eq!(missing.status.code(), Some(127));
     home.sh("rm -rf .git");
     assert_has(&text(&home.run("run -- ./go").stderr), "in no Git repository");
 }

@@ -85,6 +85,14 @@ fn help_completions_and_the_manual_know_the_commands() {
 }
 
 #[test]
+fn the_demo_follows_the_locale_until_a_language_is_chosen() {
+    let home = Home::new().with_env("LC_ALL", "zh_CN.UTF-8");
+    assert_has(&home.ok("demo"), "[承诺 1]");
+    home.ok("config set language en");
+    assert_has(&home.ok("demo"), "[promise 1]");
+}
+
+#[test]
 fn the_demo_fits_a_screen_and_leaves_nothing() {
     for (language, promise) in [("en", "[promise 1]"), ("zh", "[承诺 1]")] {
         let home = Home::new().with_env("INNER_OS_LANGUAGE", language).with_env("TMPDIR", "~");
