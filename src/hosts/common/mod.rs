@@ -1,5 +1,6 @@
 //! What more than one host needs.
 
+pub mod extension;
 pub mod json;
 pub mod notifications;
 pub mod payloads;

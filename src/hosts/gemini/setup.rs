@@ -9,6 +9,7 @@ use crate::config::machine::Machine;
 use crate::edit::json::Dialect;
 use crate::edit::plan::{Plan, Step};
 use crate::hosts::Setup;
+use crate::hosts::common::extension::Extension;
 use crate::hosts::common::json::OrEmpty;
 use crate::hosts::diagnosis::Diagnosis;
 use crate::hosts::target::InstallTarget;
@@ -16,7 +17,12 @@ use crate::model::problem::Problem;
 use crate::util::error::Result;
 
 const PROJECT_RULES: &str = ".gemini/inner-os.md";
-const EXTENSION: &str = "extensions/inner-os";
+const EXTENSION: Extension = Extension {
+    in_project: ".gemini",
+    manifest: "gemini-extension.json",
+    command_format: "toml",
+    context_file: "GEMINI.md",
+};
 
 impl Setup for Gemini {
     fn folder(&self, machine: &Machine) -> PathBuf {
@@ -24,24 +30,7 @@ impl Setup for Gemini {
     }
 
     fn hooks(&self, target: &InstallTarget) -> Result<Plan> {
-        let folder = target.folder(".gemini");
-        if target.project.is_some() {
-            return Ok(Plan::of([
-                target.file(folder.join("commands/inner-os.toml"), "command.toml")?,
-                target.entries(
-                    folder.join("settings.json"),
-                    "hooks.json",
-                    Dialect::CommentsOnly,
-                )?,
-            ]));
-        }
-        // An extension's hooks also run in untrusted folders, where those in settings are skipped.
-        let extension = target.user_folder().join(EXTENSION);
-        Ok(Plan::of([
-            target.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
-            target.file(extension.join("commands/inner-os.toml"), "command.toml")?,
-            target.file(extension.join("hooks/hooks.json"), "hooks.json")?,
-        ]))
+        EXTENSION.hooks(target)
     }
 
     fn rules(&self, target: &InstallTarget) -> Result<Plan> {
@@ -52,15 +41,11 @@ impl Setup for Gemini {
                 Step::block(project.join("GEMINI.md"), &format!("@./{PROJECT_RULES}")),
             ]));
         }
-        let extension = target.user_folder().join(EXTENSION);
-        Ok(Plan::of([
-            target.file(extension.join("gemini-extension.json"), "gemini-extension.json")?,
-            target.rules_file(extension.join("GEMINI.md"), ""),
-        ]))
+        EXTENSION.users_rules(target)
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
-        vec![self.folder(machine).join(EXTENSION).join("GEMINI.md"), project.join(PROJECT_RULES)]
+        vec![EXTENSION.rule_file(&self.folder(machine)), project.join(PROJECT_RULES)]
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Problem> {

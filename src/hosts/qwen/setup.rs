@@ -7,13 +7,18 @@ use crate::config::machine::Machine;
 use crate::edit::json::Dialect;
 use crate::edit::plan::Plan;
 use crate::hosts::Setup;
+use crate::hosts::common::extension::Extension;
 use crate::hosts::diagnosis::Diagnosis;
 use crate::hosts::target::InstallTarget;
 use crate::model::problem::Problem;
 use crate::util::error::Result;
 
-const EXTENSION: &str = "extensions/inner-os";
-const MANIFEST: &str = "qwen-extension.json";
+const EXTENSION: Extension = Extension {
+    in_project: ".qwen",
+    manifest: "qwen-extension.json",
+    command_format: "md",
+    context_file: "QWEN.md",
+};
 
 impl Setup for Qwen {
     fn folder(&self, machine: &Machine) -> PathBuf {
@@ -21,24 +26,7 @@ impl Setup for Qwen {
     }
 
     fn hooks(&self, target: &InstallTarget) -> Result<Plan> {
-        if target.project.is_some() {
-            let folder = target.folder(".qwen");
-            return Ok(Plan::of([
-                target.file(folder.join("commands/inner-os.md"), "command.md")?,
-                target.entries(
-                    folder.join("settings.json"),
-                    "hooks.json",
-                    Dialect::CommentsOnly,
-                )?,
-            ]));
-        }
-        // An extension's hooks also run in untrusted folders.
-        let extension = target.user_folder().join(EXTENSION);
-        Ok(Plan::of([
-            target.file(extension.join(MANIFEST), MANIFEST)?,
-            target.file(extension.join("commands/inner-os.md"), "command.md")?,
-            target.file(extension.join("hooks/hooks.json"), "hooks.json")?,
-        ]))
+        EXTENSION.hooks(target)
     }
 
     fn rules(&self, target: &InstallTarget) -> Result<Plan> {
@@ -46,15 +34,11 @@ impl Setup for Qwen {
             // It reads QWEN.md as well, so a copy there would come twice beside Codex's.
             return Ok(Plan::of([target.rules_block(project.join("AGENTS.md"))]));
         }
-        let extension = target.user_folder().join(EXTENSION);
-        Ok(Plan::of([
-            target.file(extension.join(MANIFEST), MANIFEST)?,
-            target.rules_file(extension.join("QWEN.md"), ""),
-        ]))
+        EXTENSION.users_rules(target)
     }
 
     fn rule_files(&self, machine: &Machine, project: &Path) -> Vec<PathBuf> {
-        vec![self.folder(machine).join(EXTENSION).join("QWEN.md"), project.join("AGENTS.md")]
+        vec![EXTENSION.rule_file(&self.folder(machine)), project.join("AGENTS.md")]
     }
 
     fn diagnose(&self, target: &InstallTarget) -> Vec<Problem> {
