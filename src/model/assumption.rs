@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tag::{TagKind, Tagged};
+use crate::util::bounded::keep_last;
 use crate::util::hash::hash;
 use crate::util::text::cut;
 
@@ -41,7 +42,7 @@ impl Assumptions {
             // A final answer may say it again.
             TagKind::Assuming if !text.is_empty() && self.open().all(|one| one.text != text) => {
                 self.0.push(Assumption { number, text, open: true, turn: 0, is_recalled: false });
-                self.0.drain(..self.0.len().saturating_sub(limit));
+                keep_last(&mut self.0, limit);
             }
             TagKind::Settled => self.settle(number),
             _ => {}

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::layout::Store;
 use crate::config::machine::main_checkout_of;
 use crate::model::fact::Fact;
+use crate::util::bounded::keep_last;
 use crate::util::error::{Error, Result};
 use crate::util::files;
 use crate::util::hash::hash;
@@ -55,7 +56,7 @@ impl Dismissed {
             Entry { key: fact.key, session: (!fact.is_of_the_project()).then(|| hash(session)) };
         self.entries.retain(|known| *known != entry);
         self.entries.extend(is_dismissed.then_some(entry));
-        self.entries.drain(..self.entries.len().saturating_sub(MAX_KEYS));
+        keep_last(&mut self.entries, MAX_KEYS);
     }
 
     /// These failures have been mended, so that the same test is news if it fails again.

@@ -8,3 +8,8 @@ pub fn push_bounded<T>(list: &mut VecDeque<T>, item: T, limit: usize) {
     list.drain(..excess);
     list.push_back(item);
 }
+
+/// Drops the oldest items beyond `limit`.
+pub fn keep_last<T>(list: &mut Vec<T>, limit: usize) {
+    list.drain(..list.len().saturating_sub(limit));
+}

@@ -13,6 +13,7 @@ use crate::model::check::{Check, CheckVerdict, Ending};
 use crate::model::filename;
 use crate::model::mood::Mood;
 use crate::model::record::{Record, RecordKind};
+use crate::util::bounded::keep_last;
 
 const MAX_KEY_ASIDES: usize = 5;
 const MAX_CHECKS: usize = 100;
@@ -185,7 +186,7 @@ impl Story {
             });
             self.checks.push(CheckRun { step, check, subagent: record.subagent });
         }
-        self.checks.drain(..self.checks.len().saturating_sub(MAX_CHECKS));
+        keep_last(&mut self.checks, MAX_CHECKS);
     }
 
     /// An editing tool names a file by its whole path, and a command by a relative one.

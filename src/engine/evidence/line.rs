@@ -10,6 +10,7 @@ use crate::model::check::{Check, CheckKind, Scope};
 use crate::model::label::GAP;
 use crate::model::runner::{Runner, Trait};
 use crate::shell;
+use crate::util::bounded::keep_last;
 use crate::util::text::{file_name, lists, path_label};
 
 /// A longer line is judged by its checks, and by the last of its other programs.
@@ -93,7 +94,7 @@ impl Line {
             spare -= usize::from(is_dropped);
             !is_dropped
         });
-        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_CHECKS));
+        keep_last(&mut line.candidates, MAX_CHECKS);
         line
     }
 
@@ -123,7 +124,7 @@ impl Line {
         if self.expects_check() {
             line.candidates.retain(Candidate::is_known);
         }
-        line.candidates.drain(..line.candidates.len().saturating_sub(MAX_STORED_CANDIDATES));
+        keep_last(&mut line.candidates, MAX_STORED_CANDIDATES);
         line.has_other_suspects |= line.candidates.len() < self.candidates.len();
         for candidate in &mut line.candidates {
             candidate.check = candidate.storable_check();

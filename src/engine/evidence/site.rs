@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::util::bounded::keep_last;
 use crate::util::hash::hash;
 
 const MAX_NAMES: usize = 32;
@@ -66,7 +67,7 @@ impl Sites {
         let site = self.of(checkout);
         self.names.retain(|(own, at)| (*own, at.checkout) != (hash(name), checkout));
         self.names.push((hash(name), site));
-        self.names.drain(..self.names.len().saturating_sub(MAX_NAMES));
+        keep_last(&mut self.names, MAX_NAMES);
     }
 
     pub fn switch(&mut self, checkout: u32, name: &str) {
@@ -82,7 +83,7 @@ impl Sites {
         self.here = Site { checkout, branch };
         self.switched.retain(|(site, _)| site.checkout != checkout);
         self.switched.push((self.here, from.branch));
-        self.switched.drain(..self.switched.len().saturating_sub(MAX_NAMES));
+        keep_last(&mut self.switched, MAX_NAMES);
         if name != "-" {
             self.name_branch(checkout, name);
         }
@@ -90,6 +91,6 @@ impl Sites {
 
     pub fn add_worktree(&mut self, path: &str) {
         self.worktrees.push(hash(path));
-        self.worktrees.drain(..self.worktrees.len().saturating_sub(MAX_NAMES));
+        keep_last(&mut self.worktrees, MAX_NAMES);
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::event::{Event, TurnEnd};
 use crate::model::tool::{ChangedFile, Outcome, Tool};
-use crate::util::bounded::push_bounded;
+use crate::util::bounded::{keep_last, push_bounded};
 use crate::util::deferred::Deferred;
 use crate::util::hash::hash;
 use crate::util::text::excerpt;
@@ -176,7 +176,7 @@ impl Activity {
             self.changed.retain(|known| *known != file);
             self.changed.push(file);
         }
-        self.changed.drain(..self.changed.len().saturating_sub(REMEMBERED_FILES));
+        keep_last(&mut self.changed, REMEMBERED_FILES);
     }
 
     pub(super) fn forget_text(&mut self) {

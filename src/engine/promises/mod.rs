@@ -23,6 +23,7 @@ use crate::model::rule::{Rule, RuleAction, RuleOrigin, Subject};
 use crate::model::tag::Tagged;
 use crate::model::tool::{Outcome, Tool};
 use crate::shell;
+use crate::util::bounded::keep_last;
 use crate::util::hash::hash;
 use crate::util::text::{cut, file_name, path_label};
 
@@ -89,7 +90,7 @@ impl Promises {
             let turn = ledger.turn_number();
             let key = hash(("promise", &text, turn));
             self.0.push(Promise { number, text, key, turn, breaches: Vec::new() });
-            self.0.drain(..self.0.len().saturating_sub(MAX_PROMISES));
+            keep_last(&mut self.0, MAX_PROMISES);
         }
     }
 
@@ -148,7 +149,7 @@ impl Promises {
                     }
                 }
             }
-            promise.breaches.drain(..promise.breaches.len().saturating_sub(MAX_BREACHES));
+            keep_last(&mut promise.breaches, MAX_BREACHES);
         }
         for action in &tool.actions {
             if shell::git_words(action).starts_with(&["reset", "--hard"]) {

@@ -14,6 +14,7 @@ use crate::model::check::{Check, CheckKind, CheckVerdict, Ground};
 use crate::model::fact::Qualifier;
 use crate::model::tool::{Findings, Setback};
 use crate::shell;
+use crate::util::bounded::keep_last;
 
 const MAX_CLEARED_BY_PROJECT: usize = 12;
 const MAX_PASSED: usize = 16;
@@ -149,7 +150,7 @@ impl Ledger {
         self.has_gap &= check.kind != CheckKind::Test;
         if !self.passed.contains(&reach.key()) {
             self.passed.push(reach.key());
-            self.passed.drain(..self.passed.len().saturating_sub(MAX_PASSED));
+            keep_last(&mut self.passed, MAX_PASSED);
         }
     }
 

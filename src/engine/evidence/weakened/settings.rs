@@ -57,7 +57,7 @@ impl Weakened {
     /// Keeps hashes of the lines of a file of settings, as it may next be written whole.
     pub(super) fn see_settings(&mut self, path: &str, text: &str) {
         let is_whole = !text.contains(GAP) && text.lines().count() <= MAX_SEEN_LINES;
-        if is_whole && is_settings(path) {
+        if is_whole {
             self.seen_settings.retain(|(file, _)| *file != hash(path));
             let lines = text.lines().map(line_key).collect();
             push_bounded(&mut self.seen_settings, (hash(path), lines), MAX_SEEN_FILES);
